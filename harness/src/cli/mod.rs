@@ -1,0 +1,84 @@
+//! The command line. Results go to standard output, progress and logs to standard error.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use crate::machine::Machine;
+use crate::report::model::Exit;
+use crate::spec::InputError;
+
+/// Tells you, with evidence from real brokers, whether your Kafka client works against your Kafka
+#[derive(Parser)]
+#[command(name = "kmatrix", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let filter = EnvFilter::try_from_env("KMATRIX_LOG").unwrap_or_else(|_| EnvFilter::new("kmatrix=warn"));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    dispatch(cli.command).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        if error.is::<InputError>() { Exit::BadInput } else { Exit::NoAnswer }.into()
+    })
+}
+
+fn dispatch(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Completions { shell } => {
+            clap_complete::generate(
+                shell,
+                &mut <Cli as clap::CommandFactory>::command(),
+                "kmatrix",
+                &mut std::io::stdout(),
+            );
+            Ok(Exit::Success.into())
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// What a command that starts things is given.
+pub struct Session {
+    pub machine: Arc<Machine>,
+    /// Cancelled by Ctrl-C, SIGTERM or SIGHUP.
+    pub interrupt: CancellationToken,
+}
+
+/// Runs a command that starts things. This is the one place that owns signals.
+pub fn in_session<E: Into<ExitCode>>(
+    offline: bool,
+    command: impl AsyncFnOnce(Session) -> Result<E>,
+) -> Result<ExitCode> {
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let interrupt = CancellationToken::new();
+        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+            let (mut signals, interrupt) = (signal(kind)?, interrupt.clone());
+            tokio::spawn(async move {
+                signals.recv().await;
+                interrupt.cancel();
+            });
+        }
+        let machine = Machine::new(std::env::current_exe()?, offline)?;
+        command(Session { machine, interrupt }).await.map(Into::into)
+    })
+}

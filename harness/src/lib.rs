@@ -1,0 +1,19 @@
+//! Tells a team, with evidence from real brokers, whether its Kafka client works against its Kafka.
+//!
+//! Data flows one way: `spec` → `plan` → `run` → `history` → `verdict` → `report`.
+//! `docs/architecture.md` describes each stage.
+
+pub mod cli;
+pub mod cluster;
+pub mod driver;
+pub mod feature;
+pub mod machine;
+pub mod plan;
+pub mod report;
+pub mod run;
+pub mod security;
+pub mod settings;
+pub mod spec;
+pub mod supply;
+pub mod version;
+pub mod wire;

@@ -1,0 +1,114 @@
+//! From a matrix to the cells that it means, and the clusters that they need.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::cluster::ClusterSpec;
+use crate::report::model::Verdict;
+use crate::security::SecurityMode;
+use crate::settings::Config;
+use crate::spec::InputError;
+use crate::spec::scenario::Scenario;
+use crate::supply::ClientRequest;
+use crate::version::Version;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub name: String,
+    /// The matrix, as the user named it.
+    pub file: PathBuf,
+    /// In the order of the matrix.
+    pub cells: Vec<Arc<Cell>>,
+    /// Each cell is in exactly one.
+    pub clusters: Vec<ClusterPlan>,
+    pub warnings: Vec<String>,
+    pub expectations: Expectations,
+}
+
+#[derive(Clone, Debug)]
+pub struct ClusterPlan {
+    /// Such as `2.8.2` or `2.8.2 x3 for leader-failover`; unique in the plan.
+    pub name: String,
+    pub spec: ClusterSpec,
+    /// Its one cell harms it, so each variant and each attempt gets a fresh one.
+    pub exclusive: bool,
+    pub cells: Vec<Arc<Cell>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cell {
+    /// The same in every run, unique in the plan, and safe as a file name.
+    pub id: String,
+    pub broker: Arc<Broker>,
+    pub client: Arc<Client>,
+    pub config: Arc<Config>,
+    pub security: SecurityMode,
+    pub scenario: Arc<Scenario>,
+    /// Who plays each of the scenario's roles.
+    pub roles: BTreeMap<String, Arc<Client>>,
+    /// The flags of `kmatrix run` that select just this cell.
+    pub selection: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Broker {
+    /// The entry's name, or else the exact version.
+    pub name: String,
+    pub version: Version,
+    /// The vendor's release that this one stands in for.
+    pub stands_in_for: Option<String>,
+}
+
+/// One version of one entry under `clients`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Client {
+    /// The entry's name, or else the library.
+    pub name: String,
+    pub request: ClientRequest,
+    pub api: Option<String>,
+}
+
+/// The flags that narrow a matrix down.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Filters {
+    /// Only these brokers: a name, a version, a prefix or a range
+    #[arg(long)]
+    pub broker: Vec<String>,
+    /// Only these clients: a name or a library, perhaps with @version
+    #[arg(long)]
+    pub client: Vec<String>,
+    /// Only these configs
+    #[arg(long)]
+    pub config: Vec<String>,
+    /// Only these security modes
+    #[arg(long)]
+    pub security: Vec<String>,
+    /// Only these scenarios: a name, a suite or a glob
+    #[arg(long)]
+    pub scenario: Vec<String>,
+}
+
+/// The `expect` entries of a matrix.
+#[derive(Clone, Debug, Default)]
+pub struct Expectations {}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expectation {
+    pub verdict: Verdict,
+    pub reason: String,
+    /// `file:line`.
+    pub place: String,
+}
+
+impl Expectations {
+    /// The entry that covers a cell, now that its client's version is known.
+    pub fn find(&self, _cell: &Cell, _client_version: &str) -> Option<&Expectation> {
+        todo!()
+    }
+}
+
+/// Reads a matrix and the scenarios that it names. Starts nothing and fetches nothing.
+pub fn load(_file: &Path, _filters: &Filters) -> Result<Plan, InputError> {
+    todo!()
+}

@@ -1,0 +1,282 @@
+//! The types of `report.json`. Fields may be added; none may be removed or change its meaning.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cluster::ClusterFacts;
+use crate::driver::protocol::Hello;
+use crate::settings::Resolved;
+use crate::wire::trace::{ApiVersions, Trace};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub format: u32,
+    #[serde(flatten)]
+    pub run: RunFacts,
+    #[serde(default)]
+    pub clusters: Vec<ClusterReport>,
+    #[serde(default)]
+    pub clients: Vec<ClientReport>,
+    pub cells: Vec<CellReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RunFacts {
+    pub name: String,
+    pub kmatrix_version: String,
+    pub command: String,
+    /// RFC 3339.
+    pub started: String,
+    pub seconds: f64,
+    pub seed: u64,
+    pub os: String,
+    pub arch: String,
+    pub runtime: String,
+    pub interrupted: bool,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ClusterReport {
+    pub name: String,
+    pub version: String,
+    pub stands_in_for: Option<String>,
+    pub nodes: u8,
+    pub metadata: String,
+    /// The broker settings of the user and the scenario.
+    pub properties: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub facts: ClusterFacts,
+    pub api_versions: ApiVersions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ClientReport {
+    pub name: String,
+    pub library: String,
+    /// What the matrix asked for, such as `latest`.
+    pub requested: String,
+    pub version: String,
+    pub api: Option<String>,
+    /// Every package that was resolved.
+    pub packages: BTreeMap<String, String>,
+    /// What the driver said that it had loaded.
+    pub loaded: Option<Hello>,
+}
+
+/// From best to worst.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Unsupported,
+    Degraded,
+    Fail,
+    #[default]
+    Error,
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CellReport {
+    pub id: String,
+    pub broker: String,
+    pub broker_version: String,
+    pub client: String,
+    pub library: String,
+    pub client_version: String,
+    pub config: String,
+    pub security: String,
+    pub scenario: String,
+    pub verdict: Verdict,
+    /// False where the cell is a reason for a non-zero exit.
+    pub expected: bool,
+    pub summary: String,
+    pub seconds: f64,
+    /// Role to the `name@version` that played it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub roles: BTreeMap<String, String>,
+    /// The `expect` entry that covers it. It is stale if the verdicts differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expectation: Option<ExpectationReport>,
+    /// The name of its entry in `clusters`.
+    #[serde(default)]
+    pub cluster: String,
+    /// A command that runs it again.
+    #[serde(default)]
+    pub rerun: String,
+    /// Its evidence folder, relative to the report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// With `--repeat`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
+    /// It missed a deadline on a starved machine, and ran again with room.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retried: bool,
+    #[serde(flatten)]
+    pub detail: CellDetail,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ExpectationReport {
+    pub verdict: Verdict,
+    pub reason: String,
+    pub place: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Repeats {
+    pub runs: u32,
+    pub failed: u32,
+}
+
+/// How a cell came by its verdict. With variants or repeats, this is the worst run's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CellDetail {
+    pub diagnosis: Option<Diagnosis>,
+    /// Every run of the cell: its variants, repeats and retries.
+    pub attempts: Vec<Attempt>,
+    pub steps: Vec<StepReport>,
+    pub checks: Vec<CheckReport>,
+    /// Such as `max_stall_ms`, `max_rebalance_ms`, `latency_p99_ms` and `records_per_second`.
+    pub figures: BTreeMap<String, f64>,
+    /// What the client chose, as seen on the wire and in the log: `acks`, `assignors`, `idempotence`, `partitioner`.
+    pub behaviour: BTreeMap<String, String>,
+    /// By producer or member.
+    pub settings: BTreeMap<String, Resolved>,
+    pub timeline: Vec<Moment>,
+    pub wire: Trace,
+    pub broker_log: Vec<LogLine>,
+    pub client_log: Vec<LogLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Diagnosis {
+    /// The kind of cause, such as `api-version-refused`.
+    pub cause: String,
+    /// The same for all cells that share the problem, such as `Fetch v12 is refused`.
+    pub title: String,
+    pub evidence: Vec<String>,
+    pub remedy: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Attempt {
+    pub variant: String,
+    pub verdict: Verdict,
+    pub summary: String,
+    pub seconds: f64,
+    /// Why this attempt does not count, if it does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set_aside: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StepReport {
+    pub step: String,
+    pub at_ms: f64,
+    pub ms: f64,
+    /// Absent where it held. Steps after a failed one are not listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CheckReport {
+    pub check: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+/// Something on the timeline: a point, or a span where it has an end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Moment {
+    pub at_ms: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until_ms: Option<f64>,
+    /// A member, a producer, a partition such as `orders/0`, or `faults`.
+    pub lane: String,
+    pub kind: MomentKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum MomentKind {
+    /// A member's life.
+    Member,
+    /// A member owns the lane's partition.
+    Owned,
+    Commit,
+    Stall,
+    Error,
+    Fault,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LogLine {
+    pub at_ms: f64,
+    /// A node, a member or a producer.
+    pub source: String,
+    pub text: String,
+    /// It names this cell's topic, group, client or connection. Otherwise it is only from the same place and time.
+    pub own: bool,
+}
+
+/// How a command ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    Incompatible = 1,
+    BadInput = 2,
+    NoAnswer = 3,
+    Interrupted = 130,
+}
+
+impl Report {
+    pub fn exit(&self) -> Exit {
+        let any = |test: fn(&CellReport) -> bool| self.cells.iter().any(test);
+        if self.run.interrupted {
+            Exit::Interrupted
+        } else if any(|cell| cell.verdict == Verdict::Error) {
+            Exit::NoAnswer
+        } else if any(|cell| !cell.expected) {
+            Exit::Incompatible
+        } else {
+            Exit::Success
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! One config for every library: Kafka's property names, translated by tables of data.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Property names, as the Java client has them where it has them, to their values as text.
+pub type Properties = BTreeMap<String, String>;
+
+/// A library's own options.
+pub type Native = BTreeMap<String, serde_json::Value>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Producer,
+    Consumer,
+}
+
+/// A named config of a matrix.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub name: String,
+    pub common: Properties,
+    pub producer: Properties,
+    pub consumer: Properties,
+    /// By library.
+    pub native: BTreeMap<String, Native>,
+}
+
+/// All that has a say in one client's settings. Later fields win.
+pub struct Layers<'a> {
+    /// What the scenario would like, for speed. Left out without a word where it cannot be had, or would clash with the config.
+    pub preferred: &'a Properties,
+    pub config: &'a Config,
+    /// What the scenario depends on.
+    pub scenario: &'a Properties,
+    /// Replaces `{member}` in values.
+    pub member: &'a str,
+    /// Replaces `{cell}` in values, and keeps transactional ids of different cells apart.
+    pub cell: &'a str,
+}
+
+/// What one client gets, and what became of the rest.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Resolved {
+    /// What was asked of it and applied, by Kafka's names.
+    pub properties: Properties,
+    /// What its driver is given. Secrets are hidden only when a report is made.
+    pub native: Native,
+    /// A sentence for each of the user's settings that the scenario or the harness overrode.
+    pub overrides: Vec<String>,
+    /// Mere tuning that the library cannot express, as `name=value`.
+    pub not_applied: Vec<String>,
+    /// Settings that matter and that the library cannot express, as `name=value`. They make the cell `unsupported`.
+    pub inexpressible: Vec<String>,
+}
+
+/// The settings of one client of `library`. A library that is not built in gets the properties as they are.
+pub fn resolve(_library: &str, _role: Role, _layers: &Layers<'_>) -> Resolved {
+    todo!()
+}

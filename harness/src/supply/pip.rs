@@ -1,0 +1,17 @@
+use anyhow::Result;
+
+use super::{ClientRequest, Ecosystem, Installed, Origin};
+use crate::machine::Machine;
+
+pub struct Pip;
+
+#[async_trait::async_trait]
+impl Ecosystem for Pip {
+    async fn releases(&self, _: &Machine, _: &ClientRequest) -> Result<Vec<String>> {
+        todo!()
+    }
+
+    async fn install(&self, _: &Machine, _: &ClientRequest, _: Origin<'_>) -> Result<Installed> {
+        todo!()
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests of the binary that need nothing but the binary.

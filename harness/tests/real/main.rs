@@ -1,0 +1,1 @@
+//! Tests that need real brokers, registries, an engine or a browser. They are ignored unless asked for.
