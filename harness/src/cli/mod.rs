@@ -25,6 +25,9 @@ pub struct Cli {
 enum Command {
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// The driver for the built-in rdkafka
+    #[command(hide = true)]
+    Driver,
 }
 
 pub fn main() -> ExitCode {
@@ -39,6 +42,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Driver => crate::supply::cargo::run_built_in(),
         Command::Completions { shell } => {
             clap_complete::generate(
                 shell,

@@ -1,5 +1,7 @@
 //! Client libraries, each behind a line protocol in a child process.
 
+#[path = "../../drivers/rust/src/driver/mod.rs"]
+pub mod built_in;
 pub mod libraries;
 pub mod payload;
 pub mod process;
