@@ -3,6 +3,8 @@
 #[path = "../../drivers/rust/src/driver/mod.rs"]
 pub mod built_in;
 pub mod libraries;
+mod output;
+mod patience;
 pub mod payload;
 pub mod process;
 pub mod protocol;

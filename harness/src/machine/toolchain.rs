@@ -1,11 +1,13 @@
 //! A language's tools, on the host or in its stock image.
 
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
+use futures::TryFutureExt;
+use tokio::io::AsyncReadExt;
 
 use super::Machine;
+use super::running::Running;
 
 /// How to start a program. Paths mean the same on the host and in an image.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,20 +49,26 @@ impl Launch {
 
     /// Runs to the end and returns standard output. A failure carries the end of the output.
     pub async fn output(&self, machine: &Machine) -> Result<String> {
-        let mut command = tokio::process::Command::new(&self.program);
-        command.args(&self.args).envs(self.env.iter().cloned());
-        if let Some(dir) = &self.dir {
-            command.current_dir(dir);
-        }
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = machine.reaper.spawn(&mut command).with_context(|| format!("cannot start {}", self.program))?;
-        let output = child.wait_with_output().await?;
-        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-        if !output.status.success() {
-            bail!("{} failed ({}):\n{stdout}{}", self.program, output.status, String::from_utf8_lossy(&output.stderr));
+        let (mut running, mut pipes) = Running::start(machine, self).await?;
+        drop(pipes.stdin);
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let (status, _, _) = tokio::try_join!(
+            running.wait(),
+            pipes.stdout.read_to_end(&mut stdout).err_into(),
+            pipes.stderr.read_to_end(&mut stderr).err_into(),
+        )?;
+        let stdout = String::from_utf8_lossy(&stdout).into_owned();
+        if !status.success() {
+            let output = [last_lines(&stdout), last_lines(&String::from_utf8_lossy(&stderr))].join("\n");
+            bail!("{} failed ({status}):\n{}", self.program, output.trim());
         }
         Ok(stdout)
     }
+}
+
+fn last_lines(text: &str) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    lines[lines.len().saturating_sub(40)..].join("\n")
 }
 
 /// A tool that an ecosystem needs.

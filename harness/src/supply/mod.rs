@@ -3,20 +3,24 @@
 pub mod cache;
 pub mod cargo;
 pub mod gem;
+pub mod git;
 pub mod go;
 pub mod java;
 pub mod librdkafka;
 pub mod maven;
 pub mod npm;
 pub mod pip;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use crate::driver::libraries;
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, RuntimeWish};
+use crate::version::Version;
 
 /// Which client library to get.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -76,11 +80,43 @@ pub trait Ecosystem: Sync {
 }
 
 /// Resolves the version, and gets the library and its driver.
-pub async fn install(_machine: &Machine, _request: &ClientRequest) -> Result<Installed> {
-    todo!()
+pub async fn install(machine: &Machine, request: &ClientRequest) -> Result<Installed> {
+    match &request.source {
+        Source::BuiltIn => Ok(cargo::built_in(machine)),
+        Source::Command { argv, dir } => own_driver(argv, dir, &request.runtime),
+        Source::Release(wish) => versions::install(machine, ecosystem(request)?, request, wish).await,
+        Source::Path(path) => {
+            let path = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+            ecosystem(request)?.install(machine, request, Origin::Path(&path)).await
+        }
+        Source::Git { url, rev } => {
+            let checkout = git::checkout(machine, url, rev).await?;
+            let mut installed = ecosystem(request)?.install(machine, request, Origin::Path(&checkout.dir)).await?;
+            installed.packages.insert(format!("{} (git)", request.library), checkout.commit);
+            Ok(installed)
+        }
+    }
 }
 
 /// The library's final releases, oldest first.
-pub async fn releases(_machine: &Machine, _request: &ClientRequest) -> Result<Vec<crate::version::Version>> {
-    todo!()
+pub async fn releases(machine: &Machine, request: &ClientRequest) -> Result<Vec<Version>> {
+    let listed = versions::listed(machine, ecosystem(request)?, request).await?;
+    let mut finals: Vec<_> = versions::finals(&listed).into_iter().map(|(version, _)| version).collect();
+    finals.dedup();
+    Ok(finals)
+}
+
+fn ecosystem(request: &ClientRequest) -> Result<&'static dyn Ecosystem> {
+    let library = libraries::find(&request.library);
+    Ok(library.with_context(|| format!("kmatrix has no driver for `{}`", request.library))?.ecosystem)
+}
+
+fn own_driver(argv: &[String], dir: &std::path::Path, runtime: &RuntimeWish) -> Result<Installed> {
+    let (program, args) = argv.split_first().context("the driver's command is empty")?;
+    let dir = std::path::absolute(dir.join("."))?;
+    // Systems differ on whether a relative program is looked for before or after the change of folder.
+    let program =
+        if program.contains('/') { dir.join(program).to_string_lossy().into_owned() } else { program.clone() };
+    let launch = Launch { program, image: runtime.image.clone(), ..Launch::default() }.args(args).mount(&dir).dir(dir);
+    Ok(Installed { launch, version: None, packages: BTreeMap::new() })
 }
