@@ -51,7 +51,7 @@ pub struct Script {
     /// Features of both the broker and the library.
     #[serde(default)]
     pub requires: BTreeSet<Feature>,
-    /// Features of the broker alone: a library that cannot cope with them fails.
+    /// Features that the harness needs of the broker to set the scene. A library that cannot cope with them fails.
     #[serde(default)]
     pub requires_of_broker: BTreeSet<Feature>,
     /// Parts that other clients play, named by `as` in steps.
@@ -119,7 +119,7 @@ pub enum Step {
     Commit(MemberStep),
     Seek(Seek),
     /// A member closes in its library's usual way.
-    Leave(MemberStep),
+    Leave(Leave),
     AddPartitions(AddPartitions),
     AlterTopic(AlterTopic),
     /// Moves the start of each partition's log.
@@ -163,6 +163,8 @@ pub struct Write {
     pub topic: Option<String>,
     /// How many; 1 unless given, or one for each of `keys`.
     pub records: Option<u32>,
+    /// Hands over this many at a time, and waits for their outcome; 1,000 unless given.
+    pub batch: Option<std::num::NonZeroU32>,
     /// Of each value; 100 bytes unless given.
     pub size: Option<Size>,
     pub key: Content,
@@ -249,7 +251,7 @@ pub struct Join {
     pub role: Option<String>,
     pub settings: Properties,
     pub commit_each_poll: bool,
-    /// Where it must begin to read in a partition for which the group has no valid offset.
+    /// Where it must begin to read in a partition for which the group has no valid offset; `start` unless given.
     pub starts_at: Option<LogEnd>,
     pub within: Option<Span>,
 }
@@ -294,6 +296,16 @@ pub enum Until {
 #[serde(deny_unknown_fields)]
 pub struct MemberStep {
     pub member: String,
+    pub within: Option<Span>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Leave {
+    pub member: String,
+    /// A static member keeps its place when it closes. This also removes it, through the admin API.
+    #[serde(default)]
+    pub remove: bool,
     pub within: Option<Span>,
 }
 

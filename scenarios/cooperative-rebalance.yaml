@@ -1,0 +1,23 @@
+name: cooperative-rebalance
+about: Members hand partitions over incrementally under traffic, and nothing is lost.
+suites: [groups]
+requires: [cooperative]
+topics:
+  orders: { partitions: 6 }
+settings:
+  consumer: { partition.assignment.strategy: cooperative-sticky }
+prefer:
+  consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
+steps:
+  - traffic
+  - join: { member: first }
+  - consume: { until: fresh }
+  - join: { members: [second, third] }
+  - balanced
+  - consume: { until: fresh }
+  - leave: { member: first, remove: true }
+  - balanced
+  - consume: { until: fresh }
+  - stop-traffic
+  - consume: { until: end }
+checks: [no-loss, in-order, one-owner, committed-offsets]
