@@ -1,9 +1,12 @@
 //! The tap between clients and brokers. It forwards bytes untouched unless a fault is armed.
 
-use std::net::SocketAddr;
+mod port;
+
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+
+pub use port::TapPort;
 
 use super::trace::Trace;
 use crate::cluster::NodeId;
@@ -15,30 +18,17 @@ pub struct Tap {}
 impl Tap {
     /// Without `trace` it only copies bytes.
     pub fn new(_trace: bool) -> Self {
-        todo!()
+        Self {}
     }
 
     /// Takes a loopback port for one listener of a node, and keeps it until the result is dropped.
     pub fn bind(&self, _node: NodeId) -> Result<TapPort> {
-        todo!()
+        TapPort::bind()
     }
 
     /// Traces the clients whose ids start with `prefix`, with times since `began`, until the result is dropped.
     pub fn watch(&self, _prefix: &str, _began: Instant) -> Watch {
-        todo!()
-    }
-}
-
-pub struct TapPort {}
-
-impl TapPort {
-    pub fn port(&self) -> u16 {
-        todo!()
-    }
-
-    /// Where to forward to. With `None`, as at first, connections are refused.
-    pub fn route(&self, _upstream: Option<SocketAddr>) {
-        todo!()
+        Watch {}
     }
 }
 
@@ -72,7 +62,7 @@ pub struct Armed {}
 
 impl Armed {
     pub fn fired(&self) -> u32 {
-        todo!()
+        0
     }
 }
 
@@ -80,16 +70,19 @@ pub struct Watch {}
 
 impl Watch {
     pub fn trace(&self) -> Trace {
-        todo!()
+        Trace::default()
+    }
+
+    /// Only `Trace::apis`: cheap enough to poll.
+    pub fn totals(&self) -> Vec<super::trace::ApiUse> {
+        Vec::new()
     }
 
     /// Fails for an error code on an API whose replies the tap cannot write.
     pub fn arm(&self, _fault: Fault) -> Result<Armed> {
-        todo!()
+        anyhow::bail!("the tap cannot inject faults yet")
     }
 
     /// Disarms every fault.
-    pub fn heal(&self) {
-        todo!()
-    }
+    pub fn heal(&self) {}
 }

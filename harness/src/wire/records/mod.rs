@@ -1,6 +1,13 @@
 //! Records as brokers store them, in all three message formats.
 
+mod compression;
+mod decode;
+mod encode;
+
 use bytes::Bytes;
+
+pub use decode::{BatchHead, Log, batch_heads};
+pub use encode::{Sequence, encode};
 
 #[derive(
     Clone,

@@ -1,0 +1,110 @@
+//! Which features a cluster has, from what it says and does.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, GroupId};
+
+use super::retry::{only, refusal_code};
+use super::{Observer, TopicPartition, TopicSpec, text};
+use crate::feature::Feature;
+use crate::wire::names::{api, code};
+use crate::wire::records::Record;
+
+const FORMAT_SETTING: &str = "message.format.version";
+
+impl Observer {
+    /// Which of these the cluster lacks, from its API versions and from the format in which it stores `probe_topic`.
+    ///
+    /// Nothing is written to `probe_topic`, which must exist.
+    pub async fn lacks(&self, features: &BTreeSet<Feature>, probe_topic: &str) -> Result<BTreeSet<Feature>> {
+        use Feature as F;
+        let versions = self.api_versions().await?;
+        let speaks = |key, version| versions.get(&key).is_some_and(|&(_, highest)| highest >= version);
+        let format = || self.stored_format(probe_topic);
+        let mut lacking = BTreeSet::new();
+        for &feature in features {
+            let has = match feature {
+                F::Timestamps => format().await? >= 1,
+                F::Headers => format().await? == 2,
+                F::Zstd => speaks(api::PRODUCE, 7) && format().await? == 2,
+                F::Idempotence => speaks(api::INIT_PRODUCER_ID, 0) && format().await? == 2,
+                F::Transactions | F::ReadCommitted => speaks(api::END_TXN, 0) && format().await? == 2,
+                F::StaticMembership => speaks(api::JOIN_GROUP, 5),
+                F::ConsumerProtocol => {
+                    speaks(api::CONSUMER_GROUP_HEARTBEAT, 0) && self.runs_consumer_protocol().await?
+                }
+                F::OldMessageFormat => self.keeps_old_format().await?,
+                F::DeleteRecords => speaks(api::DELETE_RECORDS, 0),
+                F::AddPartitions => speaks(api::CREATE_PARTITIONS, 0),
+                F::SaslPlain => speaks(api::SASL_HANDSHAKE, 0),
+                // No request lists the mechanisms that a broker could offer, so these go by APIs that came with them.
+                F::SaslScram256 | F::SaslScram512 => {
+                    let kraft = speaks(api::DESCRIBE_QUORUM, 0) && !speaks(api::LEADER_AND_ISR, 0);
+                    if kraft { speaks(api::ALTER_USER_SCRAM_CREDENTIALS, 0) } else { speaks(api::OFFSET_FETCH, 2) }
+                }
+                F::SaslOauthbearer => speaks(api::FETCH, 8),
+                // Every broker has the rest, or they are the library's alone.
+                _ => true,
+            };
+            if !has {
+                lacking.insert(feature);
+            }
+        }
+        Ok(lacking)
+    }
+
+    /// The message format, 0 to 2, in which new records of this topic are stored.
+    ///
+    /// Brokers before 0.11 cannot be asked, so there it is the format of the topic's last record, or else 1.
+    pub async fn stored_format(&self, topic: &str) -> Result<i8> {
+        if self.predates_batches().await? {
+            let first = TopicPartition { topic: topic.to_owned(), partition: 0 };
+            let end = self.offsets(&first).await?.end;
+            return Ok(self.read(&first, end - 1).await?.last().map_or(1, |stored| stored.magic));
+        }
+        let named = match self.topic_setting(topic, FORMAT_SETTING).await? {
+            Some(release) if release.starts_with("0.8") || release.starts_with("0.9") => 0,
+            Some(release) if release.starts_with("0.10") => 1,
+            _ => return Ok(2),
+        };
+        Ok(if self.keeps_old_format().await? { named } else { 2 })
+    }
+
+    async fn predates_batches(&self) -> Result<bool> {
+        Ok(self.highest_version(api::PRODUCE).await? < Some(3))
+    }
+
+    /// Some brokers accept the setting, show it, and ignore it: only a stored record tells.
+    async fn keeps_old_format(&self) -> Result<bool> {
+        let known = self.known.keeps_old_format.lock().clone();
+        let probe = || async {
+            if self.predates_batches().await? {
+                return Ok(true);
+            }
+            let name = format!("observer-format-{:08x}", fastrand::u32(..));
+            let config = [(FORMAT_SETTING, "0.10.0"), ("min.insync.replicas", "1"), ("cleanup.policy", "delete")];
+            let config = config.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+            match self.create_topics(&[TopicSpec { name: name.clone(), partitions: 1, replicas: 1, config }]).await {
+                Err(error) if refusal_code(&error) == Some(code::INVALID_CONFIG) => return Ok(false),
+                created => created?,
+            }
+            let at = TopicPartition { topic: name, partition: 0 };
+            self.append(&at, &[Record::default()]).await?;
+            anyhow::Ok(only(self.read(&at, 0).await?)?.magic < 2)
+        };
+        known.get_or_try_init(probe).await.copied()
+    }
+
+    /// Some brokers advertise the API while it is switched off. This heartbeat, of no member, changes nothing.
+    async fn runs_consumer_protocol(&self) -> Result<bool> {
+        let request = ConsumerGroupHeartbeatRequest::default()
+            .with_group_id(GroupId(text("observer-probe")))
+            .with_member_id(text("nobody"))
+            .with_member_epoch(1);
+        self.retry("ask about the consumer protocol", || async {
+            Ok(self.call(self.any_node()?, |_| request.clone()).await?.error_code != code::UNSUPPORTED_VERSION)
+        })
+        .await
+    }
+}

@@ -1,0 +1,125 @@
+//! Reads a partition's bounds and its records.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use bytes::Bytes;
+use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
+use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
+use kafka_protocol::messages::{BrokerId, FetchRequest, ListOffsetsRequest};
+
+use super::retry::{NotYet, Patience, accept, only, refusal_code};
+use super::{Observer, TopicPartition, topic_name};
+use crate::cluster::NodeId;
+use crate::wire::names::code;
+use crate::wire::records::{Log, StoredRecord};
+
+const FETCH_BYTES: usize = 4 << 20;
+/// How long the high watermark is given to reach the end of the leader's log.
+const CATCH_UP: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub enum Bound {
+    Start,
+    HighWatermark,
+    /// Past records that the followers do not have yet.
+    End,
+}
+
+impl Observer {
+    /// From the log's start to its high watermark.
+    pub async fn offsets(&self, of: &TopicPartition) -> Result<Range<i64>> {
+        self.retry(&format!("read the offsets of {of}"), || async { Ok(self.bounds(of).await?.0) }).await
+    }
+
+    /// All that the log holds from this offset (or its start, if later) to the high watermark, markers included.
+    pub async fn read(&self, of: &TopicPartition, from: i64) -> Result<Vec<StoredRecord>> {
+        let held = self.offsets(of).await?;
+        let mut log = Log::starting_at(from.max(held.start));
+        let mut limit = FETCH_BYTES;
+        let what = format!("read {of}");
+        while log.next_offset < held.end {
+            let at = log.next_offset;
+            let fetch = || self.at_leader(of, |leader| self.fetch(leader, of, at..held.end, limit));
+            let bytes = match self.retry(&what, fetch).await {
+                Err(error) if refusal_code(&error) == Some(code::OFFSET_OUT_OF_RANGE) => {
+                    // Retention may have moved the start since.
+                    log.next_offset = Some(self.offsets(of).await?.start).filter(|&start| start > at).ok_or(error)?;
+                    continue;
+                }
+                bytes => bytes?,
+            };
+            if bytes.is_empty() {
+                // Compaction left nothing between here and the end.
+                break;
+            }
+            let cut_short;
+            (cut_short, log) = tokio::task::spawn_blocking(move || (log.add(bytes), log)).await?;
+            match cut_short.with_context(|| format!("the observer could not {what}"))? {
+                // Before Fetch v3 a broker cuts a message at the limit, even the first.
+                Some(size) if size > limit => limit = size,
+                _ => log.next_offset = log.next_offset.max(at + 1),
+            }
+        }
+        Ok(log.finish(held.end))
+    }
+
+    /// The log's range, and whether that reaches to all that the leader had when it was asked.
+    ///
+    /// A new leader starts from the high watermark that it last heard as a follower, which can be below what its
+    /// predecessor acknowledged. The end of its log never is, so the watermark is given time to get there.
+    pub(super) async fn bounds(&self, of: &TopicPartition) -> Result<(Range<i64>, bool)> {
+        self.at_leader(of, |leader| async move {
+            let ask = |bound| async move { only(self.list_offsets(leader, &of.topic, &[of.partition], bound).await?) };
+            let (start, end) = (ask(Bound::Start).await?, ask(Bound::End).await?);
+            let mut patience = Patience::new(CATCH_UP);
+            loop {
+                let watermark = ask(Bound::HighWatermark).await?;
+                if watermark >= end || !patience.wait().await {
+                    return Ok((start..watermark, watermark >= end));
+                }
+            }
+        })
+        .await
+    }
+
+    pub(super) async fn list_offsets(&self, node: NodeId, topic: &str, of: &[i32], bound: Bound) -> Result<Vec<i64>> {
+        // Replica -1 is a consumer, and -2 a debugger, from which the end of the log is not hidden.
+        let (replica, timestamp) = match bound {
+            Bound::Start => (-1, -2),
+            Bound::HighWatermark => (-1, -1),
+            Bound::End => (-2, -1),
+        };
+        let partition =
+            |&index: &i32| ListOffsetsPartition::default().with_partition_index(index).with_timestamp(timestamp);
+        let topic = ListOffsetsTopic::default()
+            .with_name(topic_name(topic))
+            .with_partitions(of.iter().map(partition).collect());
+        let request = ListOffsetsRequest::default().with_replica_id(BrokerId(replica)).with_topics(vec![topic]);
+        let partitions = only(self.call(node, |_| request).await?.topics)?.partitions;
+        (partitions.into_iter())
+            .map(|found| {
+                accept(found.error_code)?;
+                only(found.old_style_offsets.into_iter().chain([found.offset]).filter(|&offset| offset >= 0))
+            })
+            .collect()
+    }
+
+    async fn fetch(&self, leader: NodeId, of: &TopicPartition, wanted: Range<i64>, limit: usize) -> Result<Bytes> {
+        let partition = FetchPartition::default()
+            .with_partition(of.partition)
+            .with_fetch_offset(wanted.start)
+            .with_partition_max_bytes(i32::try_from(limit)?);
+        let topic = FetchTopic::default().with_topic(topic_name(&of.topic)).with_partitions(vec![partition]);
+        let request = FetchRequest::default().with_max_wait_ms(0).with_min_bytes(0).with_topics(vec![topic]);
+        let reply = self.call(leader, |_| request).await?;
+        accept(reply.error_code)?;
+        let found = only(only(reply.responses)?.partitions)?;
+        accept(found.error_code)?;
+        if found.high_watermark < wanted.end {
+            bail!(NotYet(format!("the high watermark went back from {} to {}", wanted.end, found.high_watermark)));
+        }
+        Ok(found.records.unwrap_or_default())
+    }
+}

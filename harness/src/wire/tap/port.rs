@@ -1,0 +1,105 @@
+//! A loopback port that stays ours while its node comes and goes.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::runtime::Handle;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::wire::Shared;
+
+/// Dropping it frees the port and ends its connections.
+pub struct TapPort {
+    /// Bound and never listening: it holds the port, and alone it makes the kernel refuse connections.
+    _keeper: TcpSocket,
+    address: SocketAddr,
+    upstream: Arc<Shared<Option<SocketAddr>>>,
+    listening: Shared<Option<DropGuard>>,
+    dropped: CancellationToken,
+    runtime: Handle,
+}
+
+impl TapPort {
+    pub(super) fn bind() -> Result<Self> {
+        let keeper = TcpSocket::new_v4()?;
+        keeper.bind((Ipv4Addr::LOCALHOST, 0).into()).context("the tap could not take a loopback port")?;
+        // Only now: a socket that shares ports before it binds can be given one that another tap holds.
+        keeper.set_reuseport(true)?;
+        let port = Self {
+            address: keeper.local_addr()?,
+            _keeper: keeper,
+            upstream: Arc::default(),
+            listening: Shared::default(),
+            dropped: CancellationToken::new(),
+            runtime: Handle::try_current()?,
+        };
+        port.route(None);
+        Ok(port)
+    }
+
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
+    /// Where to forward to. With `None`, as at first, connections are refused; those that are open are left alone.
+    pub fn route(&self, upstream: Option<SocketAddr>) {
+        let mut listening = self.listening.lock();
+        *self.upstream.lock() = upstream;
+        // BSD kernels leave a connection to a bound port hanging, so there the tap accepts and resets it.
+        if upstream.is_none() && cfg!(target_os = "linux") {
+            *listening = None;
+        } else if listening.is_none() {
+            match self.listen() {
+                Ok(guard) => *listening = Some(guard),
+                Err(error) => tracing::error!("the tap could not listen on {}: {error}", self.address),
+            }
+        }
+    }
+
+    fn listen(&self) -> io::Result<DropGuard> {
+        let _runtime = self.runtime.enter();
+        let socket = TcpSocket::new_v4()?;
+        socket.set_reuseport(true)?;
+        socket.bind(self.address)?;
+        let accepting = accept(socket.listen(1024)?, self.upstream.clone(), self.dropped.clone());
+        let stop = CancellationToken::new();
+        tokio::spawn(stop.clone().run_until_cancelled_owned(accepting));
+        Ok(stop.drop_guard())
+    }
+}
+
+impl Drop for TapPort {
+    fn drop(&mut self) {
+        self.dropped.cancel();
+    }
+}
+
+async fn accept(listener: TcpListener, upstream: Arc<Shared<Option<SocketAddr>>>, dropped: CancellationToken) {
+    loop {
+        match listener.accept().await {
+            Ok((client, _)) => {
+                let upstream = *upstream.lock();
+                tokio::spawn(dropped.clone().run_until_cancelled_owned(serve(client, upstream)));
+            }
+            Err(error) => {
+                tracing::warn!("the tap could not accept a connection: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+async fn serve(mut client: TcpStream, upstream: Option<SocketAddr>) -> io::Result<()> {
+    let broker = match upstream {
+        Some(address) => TcpStream::connect(address).await.ok(),
+        None => None,
+    };
+    let Some(mut broker) = broker else { return client.set_zero_linger() };
+    client.set_nodelay(true)?;
+    broker.set_nodelay(true)?;
+    tokio::io::copy_bidirectional(&mut client, &mut broker).await.map(drop)
+}
