@@ -1,29 +1,43 @@
 //! `report.json`, and the formats that are rendered from it.
 
+mod abridge;
+mod evidence;
+#[cfg(test)]
+pub(crate) mod fixture;
+mod html;
+mod junit;
+mod markdown;
 pub mod model;
+pub mod outline;
+mod secrets;
+mod settle;
+mod store;
+mod terminal;
+pub mod text;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use model::{CellDetail, Report};
-
-/// Stores a finished cell's evidence under `out`, and returns its folder, relative to `out`.
-pub fn write_evidence(_out: &Path, _cell_id: &str, _detail: &CellDetail) -> Result<String> {
-    todo!()
-}
-
-/// Cuts a cell's detail down to what `report.json` keeps of it; its evidence folder has the rest.
-pub fn abridge(_detail: CellDetail, _verdict: model::Verdict) -> CellDetail {
-    todo!()
-}
+pub use abridge::abridge;
+pub use evidence::{copy_evidence, write_evidence};
+use model::Report;
+pub use store::{read, write_json};
 
 /// Writes `report.json`, `index.html`, `junit.xml` and `summary.md`, each whole or not at all.
-pub fn write(_out: &Path, _report: &Report) -> Result<()> {
-    todo!()
+///
+/// Call it once no cell is running: it removes the evidence in `out` that this report does not refer to.
+pub fn write(out: &Path, report: &Report) -> Result<()> {
+    write_json(out, report)?;
+    store::replace(&out.join("index.html"), html::render(report)?.as_bytes())?;
+    store::replace(&out.join("junit.xml"), junit::render(report)?.as_bytes())?;
+    store::replace(&out.join("summary.md"), markdown::render(report).as_bytes())?;
+    evidence::remove_stale(out, report)
 }
 
 /// The closing text of a run: the grid of pairings, and a sentence for each cell that did not pass.
-pub fn terminal(_report: &Report) -> String {
-    todo!()
+///
+/// It has colour only where standard output is a terminal.
+pub fn terminal(report: &Report) -> String {
+    terminal::render(report, console::colors_enabled())
 }

@@ -39,6 +39,20 @@ pub struct RunFacts {
     pub runtime: String,
     pub interrupted: bool,
     pub warnings: Vec<String>,
+    /// `--fail-on unsupported`.
+    pub fail_on_unsupported: bool,
+    /// Set where this is one part of a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub index: u32,
+    pub count: u32,
+    /// A fingerprint of the whole plan, the same in each of its shards.
+    pub plan: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -173,9 +187,15 @@ pub struct CellDetail {
     /// By producer or member.
     pub settings: BTreeMap<String, Resolved>,
     pub timeline: Vec<Moment>,
+    #[serde(deserialize_with = "with_number_keys")]
     pub wire: Trace,
     pub broker_log: Vec<LogLine>,
     pub client_log: Vec<LogLine>,
+}
+
+/// Inside a flattened struct serde no longer reads a key such as `"35"` as a number; from a JSON value it does.
+fn with_number_keys<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Trace, D::Error> {
+    Trace::deserialize(serde_json::Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

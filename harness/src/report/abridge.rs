@@ -1,0 +1,114 @@
+//! What `report.json` keeps of a cell.
+
+use std::collections::HashSet;
+
+use super::model::{CellDetail, LogLine, MomentKind, Verdict};
+use super::{secrets, text};
+use crate::wire::trace::{Exchange, Outcome};
+
+const EXCHANGES: usize = 40;
+const LOG_LINES: usize = 30;
+const LOG_LINE_BYTES: usize = 1500;
+const MOMENTS: usize = 300;
+
+/// Cuts a cell's detail down to what `report.json` keeps of it; its evidence folder has the rest.
+pub fn abridge(mut detail: CellDetail, verdict: Verdict) -> CellDetail {
+    secrets::hide(&mut detail);
+    let (exchanges, lines) = if verdict == Verdict::Pass { (0, 0) } else { (EXCHANGES, LOG_LINES) };
+
+    let before = detail.wire.exchanges.len();
+    let mut kinds = HashSet::new();
+    keep(&mut detail.wire.exchanges, exchanges, |exchange| {
+        went_wrong(exchange)
+            && kinds.insert((exchange.key, exchange.version, exchange.outcome, exchange.errors.clone()))
+    });
+    detail.wire.omitted += (before - detail.wire.exchanges.len()) as u64;
+
+    abridge_log(&mut detail.broker_log, lines);
+    abridge_log(&mut detail.client_log, lines);
+    keep(&mut detail.timeline, MOMENTS, |moment| !matches!(moment.kind, MomentKind::Commit | MomentKind::Error));
+    round_times(&mut detail);
+    detail
+}
+
+fn went_wrong(exchange: &Exchange) -> bool {
+    !exchange.errors.is_empty() || !matches!(exchange.outcome, Outcome::Answered | Outcome::NoReplyExpected)
+}
+
+fn abridge_log(log: &mut Vec<LogLine>, most: usize) {
+    let mut texts = HashSet::new();
+    keep(log, most, |line| line.own && texts.insert(line.text.clone()));
+    for line in log {
+        line.text = text::clip(&line.text, LOG_LINE_BYTES);
+    }
+}
+
+/// Keeps `most` items, in order: those that matter, in up to three quarters of the room, and then the end.
+fn keep<T>(items: &mut Vec<T>, most: usize, mut matters: impl FnMut(&T) -> bool) {
+    if items.len() <= most {
+        return;
+    }
+    let notable: Vec<usize> = (0..items.len()).filter(|&at| matters(&items[at])).collect();
+    // A cause tends to be among the first that matter, and its effect among the last.
+    let (first, last) = (notable.iter().take(most / 4), notable.iter().rev().take(most / 2));
+    let mut kept: HashSet<usize> = first.chain(last).copied().collect();
+    for at in (0..items.len()).rev() {
+        if kept.len() < most {
+            kept.insert(at);
+        }
+    }
+    let all = std::mem::take(items).into_iter().enumerate();
+    *items = all.filter(|(at, _)| kept.contains(at)).map(|(_, item)| item).collect();
+}
+
+/// Digits past a tenth of a millisecond are noise, and would be most of a compressed report.
+fn round_times(detail: &mut CellDetail) {
+    let apis = detail.wire.apis.iter_mut();
+    let exchanges = detail.wire.exchanges.iter_mut();
+    apis.flat_map(|api| [&mut api.first_ms, &mut api.last_ms, &mut api.mean_latency_ms, &mut api.max_latency_ms])
+        .chain(exchanges.flat_map(|exchange| exchange.latency_ms.iter_mut().chain([&mut exchange.at_ms])))
+        .chain(detail.steps.iter_mut().flat_map(|step| [&mut step.at_ms, &mut step.ms]))
+        .chain(detail.timeline.iter_mut().flat_map(|moment| moment.until_ms.iter_mut().chain([&mut moment.at_ms])))
+        .chain(detail.broker_log.iter_mut().chain(&mut detail.client_log).map(|line| &mut line.at_ms))
+        .for_each(|ms| *ms = (*ms * 10.0).round() / 10.0);
+    // JSON has no such numbers, and the report could not be read again.
+    detail.figures.retain(|_, figure| figure.is_finite());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn long() -> CellDetail {
+        let mut detail = CellDetail::default();
+        for at in 0..1000 {
+            let outcome = if at == 7 { Outcome::ClosedByBroker } else { Outcome::Answered };
+            detail.wire.exchanges.push(Exchange { at_ms: at.into(), outcome, ..Exchange::default() });
+            detail.broker_log.push(LogLine {
+                at_ms: at.into(),
+                text: "é".repeat(5000),
+                own: at == 7,
+                ..Default::default()
+            });
+        }
+        detail.figures = [("max_stall_ms".into(), 5.0), ("records_per_second".into(), f64::NAN)].into();
+        detail
+    }
+
+    #[test]
+    fn a_failure_keeps_its_early_cause_and_its_end() {
+        let detail = abridge(long(), Verdict::Fail);
+        let (wire, log) = (&detail.wire.exchanges, &detail.broker_log);
+        assert_eq!((wire.len(), wire[0].at_ms, wire[EXCHANGES - 1].at_ms), (EXCHANGES, 7.0, 999.0));
+        assert_eq!((log.len(), log[0].at_ms, log[LOG_LINES - 1].at_ms), (LOG_LINES, 7.0, 999.0));
+        assert_eq!(detail.wire.omitted, 960);
+        assert!(log[0].text.len() < LOG_LINE_BYTES + 4);
+    }
+
+    #[test]
+    fn a_pass_keeps_its_figures_and_no_logs() {
+        let detail = abridge(long(), Verdict::Pass);
+        assert!(detail.wire.exchanges.is_empty() && detail.broker_log.is_empty());
+        assert_eq!(detail.figures, [("max_stall_ms".into(), 5.0)].into());
+    }
+}

@@ -1,0 +1,73 @@
+//! Small reports for tests.
+
+use super::model::{CellReport, Diagnosis, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
+
+/// `client` is `name@version`.
+pub fn cell(broker: &str, client: &str, scenario: &str, verdict: Verdict) -> CellReport {
+    let (name, version) = client.rsplit_once('@').unwrap();
+    let mut cell = CellReport {
+        id: format!("{broker}_{client}_{scenario}"),
+        broker: broker.into(),
+        broker_version: broker.into(),
+        client: name.into(),
+        library: name.into(),
+        client_version: version.into(),
+        config: "default".into(),
+        security: "plaintext".into(),
+        scenario: scenario.into(),
+        verdict,
+        seconds: 1.5,
+        rerun: format!("kmatrix run m.yaml --broker {broker} --client {client} --scenario {scenario}"),
+        ..CellReport::default()
+    };
+    if verdict != Verdict::Pass {
+        cell.summary = format!("The sentence for {verdict}.");
+        cell.detail.diagnosis =
+            Some(Diagnosis { title: format!("Cause of {verdict}"), remedy: "Change it.".into(), ..Default::default() });
+    }
+    cell
+}
+
+pub fn expecting(cell: CellReport, verdict: Verdict) -> CellReport {
+    let expectation = ExpectationReport { verdict, reason: "known".into(), place: "m.yaml:9".into() };
+    CellReport { expectation: Some(expectation), ..cell }
+}
+
+/// A settled report.
+pub fn report(cells: impl IntoIterator<Item = CellReport>) -> Report {
+    let run = RunFacts { name: "shop".into(), seconds: 12.0, ..RunFacts::default() };
+    let mut report = Report { format: FORMAT, run, cells: cells.into_iter().collect(), ..Report::default() };
+    report.settle();
+    report
+}
+
+/// Every verdict, an expected failure and a stale entry.
+pub fn mixed() -> Report {
+    report([
+        cell("0.10.2.2", "java@3.9.1", "commit", Verdict::Pass),
+        cell("0.10.2.2", "java@3.9.1", "headers", Verdict::Unsupported),
+        expecting(cell("0.10.2.2", "sarama@1.45.0", "commit", Verdict::Fail), Verdict::Fail),
+        cell("0.10.2.2", "sarama@1.45.0", "headers", Verdict::Degraded),
+        cell("2.6.3", "java@3.9.1", "commit", Verdict::Pass),
+        expecting(cell("2.6.3", "java@3.9.1", "headers", Verdict::Pass), Verdict::Fail),
+        cell("2.6.3", "sarama@1.45.0", "commit", Verdict::Fail),
+        cell("2.6.3", "sarama@1.45.0", "headers", Verdict::Fail),
+        cell("4.0.0", "java@3.9.1", "commit", Verdict::Error),
+    ])
+}
+
+pub const HOSTILE: &str = "</script><img src=x>]]>|\x1b[2J\0\u{ffff}\n::error::x";
+
+/// A failure with markup and control characters wherever a user or a broker has a say.
+pub fn hostile() -> Report {
+    let mut cell = expecting(cell(HOSTILE, &format!("{HOSTILE}@{HOSTILE}"), HOSTILE, Verdict::Fail), Verdict::Degraded);
+    cell.summary = HOSTILE.into();
+    cell.config = HOSTILE.into();
+    let text = || HOSTILE.to_owned();
+    cell.expectation = Some(ExpectationReport { verdict: Verdict::Degraded, reason: text(), place: text() });
+    cell.detail.diagnosis = Some(Diagnosis { cause: text(), title: text(), evidence: vec![text()], remedy: text() });
+    let mut report = report([cell]);
+    report.run.name = text();
+    report.run.warnings = vec![text()];
+    report
+}

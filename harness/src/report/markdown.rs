@@ -1,0 +1,111 @@
+//! `summary.md`, for the summary of a CI job.
+
+use super::model::{CellReport, Exit, Report, Verdict};
+use super::outline::{self, GRID_KEY, Grid};
+use super::text::{clip, count, markdown};
+
+/// GitHub takes 1 MiB for a step's summary; this leaves room for what a workflow adds.
+const LIMIT_BYTES: usize = 900_000;
+const GRID_BYTES: usize = 200_000;
+const TEXT_BYTES: usize = 1500;
+const PLACES: usize = 20;
+
+pub fn render(report: &Report) -> String {
+    let mark = if report.exit() == Exit::Success { "✅" } else { "❌" };
+    let (name, answer) = (safe(&report.run.name), safe(&outline::answer(report)));
+    let mut blocks = vec![format!("## kmatrix: {name}"), format!("{mark} **{answer}**"), outline::tally(report)];
+    blocks.extend(report.run.warnings.iter().take(PLACES).map(|warning| format!("> Warning: {}", safe(warning))));
+    blocks.extend(grid(&Grid::of(report)));
+
+    let stale = outline::stale_entries(report);
+    section(&mut blocks, "Stale expect entries", stale.iter().map(|(sentence, cells)| entry("stale", sentence, cells)));
+    let findings = outline::findings(&report.cells).into_iter().map(|finding| {
+        let remedy = finding.remedy().map(|remedy| format!("\n\nRemedy: {}", safe(remedy)));
+        entry(&finding.heading(), finding.sentence, &finding.cells) + &remedy.unwrap_or_default()
+    });
+    section(&mut blocks, "Cells that did not pass", findings);
+    within_limit(&blocks)
+}
+
+fn safe(text: &str) -> String {
+    markdown(&clip(text, TEXT_BYTES))
+}
+
+fn section(blocks: &mut Vec<String>, title: &str, entries: impl Iterator<Item = String>) {
+    let mut entries = entries.peekable();
+    blocks.extend(entries.peek().map(|_| format!("### {title}")));
+    blocks.extend(entries);
+}
+
+fn entry(heading: &str, sentence: &str, cells: &[&CellReport]) -> String {
+    let places = outline::places(cells);
+    let mut lines: Vec<_> = places.iter().take(PLACES).map(|place| format!("- {}", safe(place))).collect();
+    lines.extend((places.len() > PLACES).then(|| format!("- and more, {} in all", count(cells.len(), "cell"))));
+    format!("**{}**: {}\n\n{}", safe(heading), safe(sentence), lines.join("\n"))
+}
+
+fn grid(grid: &Grid<'_>) -> Option<String> {
+    let row = |first: String, rest: Vec<String>| format!("| {first} | {} |\n", rest.join(" | "));
+    let clients = grid.clients.iter().map(|(name, version)| safe(&format!("{name} {version}")));
+    let mut table =
+        row("Broker".into(), clients.collect()) + &row("---".into(), vec!["---".into(); grid.clients.len()]);
+    for (broker, name) in grid.brokers.iter().enumerate() {
+        let standings = (0..grid.clients.len()).map(|client| {
+            let Some(standing) = grid.standing(broker, client) else { return String::new() };
+            let mark = match (standing.verdict, standing.expected) {
+                (Verdict::Error, _) => "❓",
+                (_, false) => "❌",
+                (Verdict::Pass, _) => "✅",
+                (Verdict::Unsupported, _) => "➖",
+                _ => "⚠️",
+            };
+            format!("{mark} {}", standing.label)
+        });
+        table += &row(safe(name), standings.collect());
+        if table.len() > GRID_BYTES {
+            return Some("The grid is too large for this page: see `index.html`.".into());
+        }
+    }
+    (!grid.brokers.is_empty()).then(|| format!("{table}\n{GRID_KEY}"))
+}
+
+fn within_limit(blocks: &[String]) -> String {
+    let mut page = String::new();
+    for block in blocks {
+        if page.len() + block.len() > LIMIT_BYTES {
+            return page + "The rest does not fit on this page: see `index.html`.\n";
+        }
+        page += block;
+        page += "\n\n";
+    }
+    page.pop();
+    page
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::{cell, hostile, mixed, report};
+    use super::*;
+
+    #[test]
+    fn shows_the_answer_the_grid_and_the_sentences() {
+        insta::assert_snapshot!(render(&mixed()));
+    }
+
+    #[test]
+    fn markup_stays_text() {
+        let page = render(&hostile());
+        assert!(!page.contains(['<', '\x1b', '\0']), "{page}");
+        let columns =
+            page.lines().filter(|line| line.starts_with('|')).map(|row| row.replace("\\|", "").matches('|').count());
+        assert_eq!(columns.collect::<Vec<_>>(), [3, 3, 3]);
+    }
+
+    #[test]
+    fn fits_a_job_summary_however_much_fails() {
+        let failure =
+            |n| CellReport { summary: format!("{n} {}", "x".repeat(1000)), ..cell("1.0.2", "a@1", "b", Verdict::Fail) };
+        let page = render(&report((0..2000).map(failure)));
+        assert!(page.len() < 1 << 20 && page.ends_with("see `index.html`.\n"));
+    }
+}

@@ -1,0 +1,249 @@
+//! What every format says of a report: the answer, the grid, and the cells grouped by what went wrong.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::model::{CellReport, ExpectationReport, Report, Verdict};
+use super::text::count;
+
+impl CellReport {
+    /// Such as `2.8.2` or `old-format (2.8.2)`.
+    pub fn broker_label(&self) -> String {
+        if self.broker == self.broker_version {
+            self.broker.clone()
+        } else {
+            format!("{} ({})", self.broker, self.broker_version)
+        }
+    }
+
+    /// Such as `billing 3.9.1`.
+    pub fn client_label(&self) -> String {
+        format!("{} {}", self.client, self.client_version).trim_end().to_owned()
+    }
+
+    /// Such as `sarama 1.45.0 on 2.8.2`.
+    pub fn pairing_label(&self) -> String {
+        format!("{} on {}", self.client_label(), self.broker_label())
+    }
+
+    /// What tells it from the other cells of its pairing, such as `commit [tuned, tls]`.
+    pub fn case_label(&self) -> String {
+        let axes = [(&self.config, "default"), (&self.security, "plaintext")];
+        let unusual = axes.into_iter().filter(|(value, usual)| value != usual).map(|(value, _)| value.clone());
+        let notes: Vec<_> = unusual.chain(self.roles.iter().map(|(role, client)| format!("{role}={client}"))).collect();
+        if notes.is_empty() { self.scenario.clone() } else { format!("{} [{}]", self.scenario, notes.join(", ")) }
+    }
+
+    /// The same for all cells that share a problem.
+    pub fn cause(&self) -> &str {
+        let title = self.detail.diagnosis.as_ref().map(|diagnosis| diagnosis.title.as_str());
+        title.filter(|title| !title.is_empty()).unwrap_or(&self.summary)
+    }
+
+    pub fn remedy(&self) -> Option<&str> {
+        self.detail.diagnosis.as_ref().map(|diagnosis| diagnosis.remedy.as_str()).filter(|remedy| !remedy.is_empty())
+    }
+}
+
+/// Groups in the order of their first members.
+pub fn group<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> IndexMap<K, Vec<T>> {
+    let mut groups = IndexMap::<K, Vec<T>>::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups
+}
+
+/// The answer in a sentence.
+pub fn answer(report: &Report) -> String {
+    let cells = |test: &dyn Fn(&CellReport) -> bool| report.cells.iter().filter(|cell| test(cell)).count();
+    let all = count(report.cells.len(), "cell");
+    let (passed, errors) =
+        (cells(&|cell| cell.verdict == Verdict::Pass), cells(&|cell| cell.verdict == Verdict::Error));
+    let blocks = |cell: &CellReport| !cell.expected && !matches!(cell.verdict, Verdict::Pass | Verdict::Error);
+    let (blocking, stale) = (cells(&blocks), stale_entries(report).len());
+
+    if report.run.interrupted {
+        format!("Interrupted: no answer for {errors} of {all}; {passed} passed.")
+    } else if errors > 0 {
+        let others = if blocking > 0 { format!("; {blocking} more did not work") } else { String::new() };
+        format!("No answer for {errors} of {all}, as the harness or its machine failed{others}.")
+    } else if report.cells.is_empty() {
+        "Nothing was tested: there are no cells.".into()
+    } else if blocking > 0 && report.nothing_but_unsupported() {
+        format!("Nothing was shown to work: {all} ran, with no verdict but unsupported.")
+    } else if blocking > 0 {
+        let causes = group(report.cells.iter().filter(|cell| blocks(cell)), |cell| cell.cause()).len();
+        format!("Not compatible: {blocking} of {all} did not work, from {}.", count(causes, "cause"))
+    } else if stale > 0 {
+        let entries = if stale == 1 { "1 expect entry is".into() } else { format!("{stale} expect entries are") };
+        format!("{entries} stale; {passed} of {all} passed.")
+    } else if passed == report.cells.len() {
+        format!("Compatible: {passed} of {all} passed.")
+    } else {
+        let unsupported = cells(&|cell| cell.verdict == Verdict::Unsupported);
+        let known = report.cells.len() - passed - unsupported;
+        let rest = [(known, "did not work, as expected"), (unsupported, "unsupported")];
+        let rest: Vec<_> = rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+        let opening = if known > 0 || passed == 0 { "As expected" } else { "Compatible where supported" };
+        format!("{opening}: {passed} of {all} passed; {}.", rest.join("; "))
+    }
+}
+
+/// Such as `14 pass, 2 fail in 12 s`.
+pub fn tally(report: &Report) -> String {
+    let mut verdicts = group(&report.cells, |cell| cell.verdict);
+    verdicts.sort_keys();
+    let mut parts: Vec<_> = verdicts.iter().map(|(verdict, cells)| format!("{} {verdict}", cells.len())).collect();
+    let retried = report.cells.iter().filter(|cell| cell.retried).count();
+    parts.extend((retried > 0).then(|| format!("{retried} retried on a starved machine")));
+    parts.push(format!("{:.1} s", report.run.seconds));
+    parts.extend(report.run.shard.as_ref().map(|shard| format!("shard {} of {}", shard.index, shard.count)));
+    parts.join(", ")
+}
+
+/// Cells that did not pass, and say the same of it.
+pub struct Finding<'a> {
+    pub verdict: Verdict,
+    pub expected: bool,
+    pub sentence: &'a str,
+    pub cells: Vec<&'a CellReport>,
+}
+
+impl Finding<'_> {
+    /// Such as `fail (expected)`.
+    pub fn heading(&self) -> String {
+        let known = self.expected && self.cells.iter().all(|cell| cell.expectation.is_some());
+        format!("{}{}", self.verdict, if known { " (expected)" } else { "" })
+    }
+
+    pub fn remedy(&self) -> Option<&str> {
+        self.cells.iter().find_map(|cell| cell.remedy())
+    }
+}
+
+/// The unexpected first, and then the worst.
+pub fn findings<'a>(cells: impl IntoIterator<Item = &'a CellReport>) -> Vec<Finding<'a>> {
+    let not_passed = cells.into_iter().filter(|cell| cell.verdict != Verdict::Pass);
+    let mut groups = group(not_passed, |&cell| (cell.expected, Reverse(cell.verdict), cell.summary.as_str()));
+    groups.sort_by_key(|&(expected, verdict, _), cells| (expected, verdict, Reverse(cells.len())));
+    let finding = |((expected, Reverse(verdict), sentence), cells)| Finding { verdict, expected, sentence, cells };
+    groups.into_iter().map(finding).collect()
+}
+
+/// A line for each client and set of brokers on which the same cases are hit: `java 3.9.1 on 1.0.2, 1.1.1: commit`.
+pub fn places(cells: &[&CellReport]) -> Vec<String> {
+    let cases = |cells: &[&CellReport]| {
+        let case = |cell: &&CellReport| match cell.repeats {
+            Some(repeats) => format!("{} ({} of {} runs)", cell.case_label(), repeats.failed, repeats.runs),
+            None => cell.case_label(),
+        };
+        cells.iter().map(case).collect::<Vec<_>>().join(", ")
+    };
+    let pairings = group(cells.iter().copied(), |cell| (cell.client_label(), cell.broker_label()));
+    let alike = group(pairings, |((client, _), cells)| (client.clone(), cases(cells)));
+    (alike.into_iter())
+        .map(|((client, cases), pairings)| {
+            let brokers: Vec<_> = pairings.into_iter().map(|((_, broker), _)| broker).collect();
+            format!("{client} on {}: {cases}", brokers.join(", "))
+        })
+        .collect()
+}
+
+/// A sentence for each `expect` entry that names another verdict than was found, with those cells.
+pub fn stale_entries(report: &Report) -> Vec<(String, Vec<&CellReport>)> {
+    let stale = report.cells.iter().filter(|cell| cell.is_stale() && !cell.expected);
+    group(stale, |cell| cell.staleness()).into_iter().filter_map(|(sentence, cells)| Some((sentence?, cells))).collect()
+}
+
+impl CellReport {
+    /// What is wrong with its `expect` entry, if that is stale.
+    pub fn staleness(&self) -> Option<String> {
+        let ExpectationReport { verdict, reason, place } = self.expectation.as_ref().filter(|_| self.is_stale())?;
+        let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
+        Some(format!(
+            "{place} expects {verdict}{reason}, but the verdict is {}: update or remove the entry.",
+            self.verdict
+        ))
+    }
+}
+
+/// The pairings, in the order of the matrix.
+pub struct Grid<'a> {
+    pub brokers: IndexSet<String>,
+    /// Name and version.
+    pub clients: IndexSet<(&'a str, &'a str)>,
+    pairings: IndexMap<(usize, usize), Vec<&'a CellReport>>,
+}
+
+/// A pairing in a word or two.
+pub struct Standing {
+    pub verdict: Verdict,
+    pub expected: bool,
+    /// Such as `pass` or `FAIL 2/16`; in capitals where it is a reason for a non-zero exit.
+    pub label: String,
+}
+
+pub const GRID_KEY: &str =
+    "Each pairing shows its worst verdict and how many of its cells have it. CAPITALS fail the run.";
+
+impl<'a> Grid<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let mut grid = Self { brokers: IndexSet::new(), clients: IndexSet::new(), pairings: IndexMap::new() };
+        for cell in &report.cells {
+            let (broker, _) = grid.brokers.insert_full(cell.broker_label());
+            let (client, _) = grid.clients.insert_full((cell.client.as_str(), cell.client_version.as_str()));
+            grid.pairings.entry((broker, client)).or_default().push(cell);
+        }
+        grid
+    }
+
+    pub fn standing(&self, broker: usize, client: usize) -> Option<Standing> {
+        let cells = self.pairings.get(&(broker, client))?;
+        let rank = |cell: &CellReport| (!cell.expected, cell.verdict);
+        let worst = cells.iter().max_by_key(|cell| rank(cell))?;
+        let share = format!("{}/{}", cells.iter().filter(|cell| rank(cell) == rank(worst)).count(), cells.len());
+        let label = match (worst.verdict, worst.expected) {
+            (Verdict::Pass, true) => "pass".into(),
+            (Verdict::Pass, false) if worst.is_stale() => format!("STALE {share}"),
+            (verdict, true) => format!("{verdict} {share}"),
+            (verdict, false) => format!("{verdict} {share}").to_uppercase(),
+        };
+        Some(Standing { verdict: worst.verdict, expected: worst.expected, label })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::{cell, expecting, report};
+    use super::Verdict::*;
+    use super::*;
+
+    #[test]
+    fn the_answer_fits_the_verdicts() {
+        let with = |verdict, expect: Option<Verdict>| {
+            let subject = cell("2.8.2", "java@3.0.0", "headers", verdict);
+            let subject = expect.into_iter().fold(subject, expecting);
+            answer(&report([cell("2.8.2", "java@3.0.0", "commit", Pass), subject]))
+        };
+        assert_eq!(with(Pass, None), "Compatible: 2 of 2 cells passed.");
+        assert_eq!(with(Unsupported, None), "Compatible where supported: 1 of 2 cells passed; 1 unsupported.");
+        assert_eq!(with(Fail, Some(Fail)), "As expected: 1 of 2 cells passed; 1 did not work, as expected.");
+        assert_eq!(with(Degraded, None), "Not compatible: 1 of 2 cells did not work, from 1 cause.");
+        assert_eq!(with(Pass, Some(Fail)), "1 expect entry is stale; 2 of 2 cells passed.");
+        assert!(with(Error, None).starts_with("No answer for 1 of 2 cells"));
+        assert!(answer(&report([cell("1.0.2", "java@3.0.0", "zstd", Unsupported)])).starts_with("Nothing was shown"));
+    }
+
+    #[test]
+    fn brokers_with_the_same_cases_share_a_line() {
+        let cells = [("1.0.2", "commit"), ("1.1.1", "commit"), ("2.0.1", "commit"), ("2.0.1", "seek")]
+            .map(|(broker, scenario)| cell(broker, "java@3.0.0", scenario, Fail));
+        assert_eq!(
+            places(&cells.each_ref()),
+            ["java 3.0.0 on 1.0.2, 1.1.1: commit", "java 3.0.0 on 2.0.1: commit, seek"]
+        );
+    }
+}

@@ -1,0 +1,125 @@
+//! The closing text of a run.
+
+use console::{Alignment, Style, measure_text_width, pad_str};
+
+use super::model::{CellReport, Exit, Report, Verdict};
+use super::outline::{self, GRID_KEY, Grid};
+use super::text::{clip, line};
+
+/// A wider grid continues in another band below.
+const WIDTH: usize = 110;
+const LONGEST_NAME: usize = 40;
+
+struct Screen {
+    lines: Vec<String>,
+    colour: bool,
+}
+
+pub fn render(report: &Report, colour: bool) -> String {
+    let mut screen = Screen { lines: Vec::new(), colour };
+    screen.grid(&Grid::of(report));
+    for finding in outline::findings(&report.cells) {
+        let style = style_of(finding.verdict, finding.expected);
+        screen.entry(&finding.heading(), style, finding.sentence, &finding.cells);
+        screen.lines.extend(finding.remedy().map(|remedy| format!("    remedy: {}", line(remedy))));
+    }
+    for (sentence, cells) in outline::stale_entries(report) {
+        screen.entry("stale", Style::new().red().bold(), &sentence, &cells);
+    }
+    screen.lines.push(String::new());
+    screen.lines.extend(report.run.warnings.iter().map(|warning| format!("warning: {}", line(warning))));
+    screen.lines.push(outline::tally(report));
+    let style = if report.exit() == Exit::Success { Style::new().green() } else { Style::new().red() };
+    screen.lines.push(screen.paint(&line(&outline::answer(report)), style.bold()));
+    screen.lines.join("\n").trim_start_matches('\n').to_owned() + "\n"
+}
+
+fn style_of(verdict: Verdict, expected: bool) -> Style {
+    match (verdict, expected) {
+        (Verdict::Error, _) => Style::new().magenta().bold(),
+        (_, false) => Style::new().red().bold(),
+        (Verdict::Pass, _) => Style::new().green(),
+        (Verdict::Unsupported, _) => Style::new().cyan(),
+        _ => Style::new().yellow(),
+    }
+}
+
+impl Screen {
+    fn paint(&self, text: &str, style: Style) -> String {
+        style.force_styling(self.colour).apply_to(text).to_string()
+    }
+
+    fn entry(&mut self, heading: &str, style: Style, sentence: &str, cells: &[&CellReport]) {
+        self.lines.push(String::new());
+        self.lines.push(format!("{}: {}", self.paint(heading, style), line(sentence)));
+        // The dash keeps a name from starting a line, where CI services look for commands.
+        self.lines.extend(outline::places(cells).iter().map(|place| format!("  - {}", line(place))));
+    }
+
+    /// Brokers go down, as there are more of them and their names are short.
+    fn grid(&mut self, grid: &Grid<'_>) {
+        let name = |text: &str| line(&clip(text, LONGEST_NAME));
+        let brokers = grid.brokers.iter().map(|broker| name(broker));
+        let brokers = padded([String::new(), "broker".into()].into_iter().chain(brokers).collect());
+        let mut bands: Vec<Vec<String>> = Vec::new();
+        for (client, &(label, version)) in grid.clients.iter().enumerate() {
+            let standings = (0..grid.brokers.len()).map(|broker| match grid.standing(broker, client) {
+                Some(standing) => self.paint(&standing.label, style_of(standing.verdict, standing.expected)),
+                None => "-".into(),
+            });
+            let column = padded([name(label), name(version)].into_iter().chain(standings).collect());
+            let fits = |band: &Vec<String>| measure_text_width(&band[0]) + measure_text_width(&column[0]) + 3 <= WIDTH;
+            if !bands.last().is_some_and(fits) {
+                bands.push(brokers.iter().map(|broker| format!("| {broker}")).collect());
+            }
+            for (row, entry) in bands.last_mut().into_iter().flatten().zip(&column) {
+                *row += &format!(" | {entry}");
+            }
+        }
+        for band in &bands {
+            self.lines.push(String::new());
+            self.lines.extend(band.iter().map(|row| row.trim_end().to_owned()));
+        }
+        if !bands.is_empty() {
+            self.lines.push(self.paint(GRID_KEY, Style::new().dim()));
+        }
+    }
+}
+
+fn padded(column: Vec<String>) -> Vec<String> {
+    let width = column.iter().map(|entry| measure_text_width(entry)).max().unwrap_or(0);
+    column.iter().map(|entry| pad_str(entry, width, Alignment::Left, None).into_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::{cell, hostile, mixed, report};
+    use super::*;
+
+    #[test]
+    fn shows_the_grid_the_sentences_and_the_answer() {
+        insta::assert_snapshot!(render(&mixed(), false));
+    }
+
+    #[test]
+    fn colour_changes_nothing_else() {
+        let coloured = render(&mixed(), true);
+        assert!(coloured.contains('\x1b'));
+        assert_eq!(console::strip_ansi_codes(&coloured), render(&mixed(), false));
+    }
+
+    #[test]
+    fn a_large_grid_fits_the_screen() {
+        let pairing =
+            |n| cell(&format!("2.{}.0", n / 12), &format!("confluent-kafka@2.{}.0", n % 12), "a", Verdict::Pass);
+        let text = render(&report((0..360).map(pairing)), false);
+        assert!(text.lines().all(|line| line.len() <= WIDTH), "{text}");
+        assert_eq!(text.matches("| pass").count(), 360);
+    }
+
+    #[test]
+    fn names_and_errors_cannot_steer_the_terminal() {
+        let text = render(&hostile(), false);
+        assert!(!text.contains(['\x1b', '\0']) && !text.lines().any(|line| line.trim().starts_with("::")), "{text}");
+    }
+}
