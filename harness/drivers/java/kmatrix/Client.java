@@ -1,0 +1,92 @@
+package kmatrix;
+
+import com.google.gson.JsonObject;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/** One producer or consumer, with the thread that carries out its requests in order. */
+abstract class Client {
+    /** The library's own threads inherit it, which ties their log lines to a client. */
+    static final ThreadLocal<Client> CURRENT = new InheritableThreadLocal<>();
+
+    final Logs.Allowance logAllowance = new Logs.Allowance();
+    final BlockingQueue<JsonObject> inbox = new LinkedBlockingQueue<>();
+    final String name;
+    private boolean opened;
+    private boolean closed;
+
+    Client(String name) {
+        this.name = name;
+    }
+
+    abstract void open(JsonObject request);
+
+    /** Carries out a verb of this role, and gives the body of the reply. */
+    abstract JsonObject handle(String op, JsonObject request) throws InterruptedException;
+
+    abstract void close();
+
+    /** Does the client's own work until there is a request. */
+    JsonObject nextRequest() throws InterruptedException {
+        return inbox.take();
+    }
+
+    void submit(JsonObject request) {
+        inbox.add(request);
+    }
+
+    final void start(JsonObject first) {
+        Thread thread = new Thread(() -> serve(first), name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    final synchronized void emit(JsonObject event) {
+        if (!closed) {
+            event.addProperty("client", name);
+            Output.write(event);
+        }
+    }
+
+    private void serve(JsonObject first) {
+        CURRENT.set(this);
+        try {
+            JsonObject request = first;
+            while (!"close".equals(request.get("op").getAsString())) {
+                Output.write(reply(request));
+                request = opened ? nextRequest() : inbox.take();
+            }
+            JsonObject reply = reply(request);
+            synchronized (this) {
+                closed = true;
+            }
+            Output.write(reply);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private JsonObject reply(JsonObject request) throws InterruptedException {
+        try {
+            return Output.ok(request, carryOut(request.get("op").getAsString(), request));
+        } catch (RuntimeException | Error thrown) {
+            return Output.failed(request, thrown);
+        }
+    }
+
+    private JsonObject carryOut(String op, JsonObject request) throws InterruptedException {
+        if ("producer".equals(op) || "consumer".equals(op)) {
+            open(request);
+            opened = true;
+        } else if ("close".equals(op)) {
+            if (opened) {
+                close();
+            }
+        } else if (opened) {
+            return handle(op, request);
+        } else {
+            throw new IllegalStateException(name + " could not be created");
+        }
+        return new JsonObject();
+    }
+}

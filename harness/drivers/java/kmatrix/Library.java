@@ -1,0 +1,107 @@
+package kmatrix;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigDef;
+
+/**
+ * What the loaded kafka-clients has. The driver is compiled against one release, and the JVM links a call only when
+ * it is first made, so each call that some release lacks is guarded by a probe here.
+ */
+final class Library {
+    static final ConfigDef PRODUCER = definition(ProducerConfig.class);
+    static final ConfigDef CONSUMER = definition(ConsumerConfig.class);
+
+    private static final Set<String> FEATURES = probe();
+
+    private Library() {}
+
+    static JsonObject hello() throws IOException {
+        Properties about = new Properties();
+        try (InputStream file = KafkaProducer.class.getResourceAsStream("/kafka/kafka-version.properties")) {
+            if (file != null) {
+                about.load(file);
+            }
+        }
+        JsonArray features = new JsonArray();
+        FEATURES.forEach(features::add);
+        JsonObject hello = Output.event("hello");
+        hello.addProperty("protocol", 1);
+        hello.addProperty("library", "java");
+        hello.addProperty("version", about.getProperty("version", "unknown").trim());
+        hello.addProperty("runtime", "Java " + System.getProperty("java.version"));
+        hello.add("features", features);
+        return hello;
+    }
+
+    static boolean has(String feature) {
+        return FEATURES.contains(feature);
+    }
+
+    static void require(String feature) {
+        if (!has(feature)) {
+            throw new Unsupported("this version of kafka-clients has no " + feature);
+        }
+    }
+
+    static boolean hasClass(String name) {
+        return Library.class.getResource("/" + name.replace('.', '/') + ".class") != null;
+    }
+
+    static boolean hasMethod(Class<?> owner, String name, Class<?>... parameters) {
+        try {
+            owner.getMethod(name, parameters);
+            return true;
+        } catch (NoSuchMethodException absent) {
+            return false;
+        }
+    }
+
+    private static Set<String> probe() {
+        Set<String> features = new TreeSet<>(Arrays.asList(
+                "produce", "consume", "gzip", "snappy", "lz4", "timestamps", "assignment", "seek", "stall", "pause",
+                "tls", "mtls", "encrypted-key", "sasl-plain", "sasl-gssapi"));
+        boolean scram = hasClass("org.apache.kafka.common.security.scram.ScramLoginModule");
+        // The error came with the codec, and unlike the codec's classes it is public and has never moved.
+        add(features, "zstd", hasClass("org.apache.kafka.common.errors.UnsupportedCompressionTypeException"));
+        add(features, "headers", hasMethod(ProducerRecord.class, "headers"));
+        add(features, "idempotence", PRODUCER.names().contains("enable.idempotence"));
+        add(features, "transactions", PRODUCER.names().contains("transactional.id"));
+        add(features, "read-committed", CONSUMER.names().contains("isolation.level"));
+        add(features, "static-membership", CONSUMER.names().contains("group.instance.id"));
+        add(features, "cooperative", hasClass("org.apache.kafka.clients.consumer.CooperativeStickyAssignor"));
+        add(features, "consumer-protocol", CONSUMER.names().contains("group.protocol"));
+        add(features, "sasl-scram-256", scram);
+        add(features, "sasl-scram-512", scram);
+        add(features, "sasl-oauthbearer", hasClass(Security.OAUTH_MODULE));
+        return features;
+    }
+
+    private static void add(Set<String> features, String feature, boolean present) {
+        if (present) {
+            features.add(feature);
+        }
+    }
+
+    /** Old releases have no public way to their definition. */
+    private static ConfigDef definition(Class<?> config) {
+        try {
+            Field field = config.getDeclaredField("CONFIG");
+            field.setAccessible(true);
+            return (ConfigDef) field.get(null);
+        } catch (ReflectiveOperationException absent) {
+            throw new IllegalStateException("cannot read the settings of " + config.getName(), absent);
+        }
+    }
+}
