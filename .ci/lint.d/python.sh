@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Lints and type-checks the Python driver. Run from the repository root.
+set -euo pipefail
+
+pins=(ruff==0.17.8 mypy==2.5.0)
+tools=$PWD/target/tools/python
+if [[ $(cat "$tools/pins" 2>/dev/null) != "${pins[*]}" ]]; then
+  python3 -m venv --clear "$tools"
+  "$tools/bin/pip" install --quiet --no-compile "${pins[@]}"
+  echo "${pins[*]}" >"$tools/pins"
+fi
+
+cd harness/drivers/python
+"$tools/bin/ruff" check --no-cache .
+"$tools/bin/ruff" format --no-cache --check .
+# The Kafka libraries are left out: one source serves releases whose types differ.
+"$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/mypy-cache" ./*.py
