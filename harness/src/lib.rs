@@ -9,6 +9,7 @@ pub mod driver;
 pub mod feature;
 pub mod machine;
 pub mod plan;
+pub mod project;
 pub mod report;
 pub mod run;
 pub mod security;

@@ -1,5 +1,8 @@
 //! The command line. Results go to standard output, progress and logs to standard error.
 
+mod check_driver;
+mod init;
+
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -23,6 +26,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a first matrix from the lock files of this folder
+    Init(init::Args),
+    /// Check that a driver keeps to the driver protocol
+    CheckDriver(check_driver::Args),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// The driver for the built-in rdkafka
@@ -42,6 +49,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),
+        Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Driver => crate::supply::cargo::run_built_in(),
         Command::Completions { shell } => {
             clap_complete::generate(

@@ -2,6 +2,7 @@
 
 #[path = "../../drivers/rust/src/driver/mod.rs"]
 pub mod built_in;
+pub mod check;
 pub mod libraries;
 mod output;
 mod patience;

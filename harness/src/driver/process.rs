@@ -36,9 +36,11 @@ pub enum Retired {
     Killed,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum CallError {
+    #[error("{0}")]
     Refused(ClientError),
+    #[error("{0}")]
     Retired(Retired),
 }
 

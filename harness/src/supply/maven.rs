@@ -11,7 +11,7 @@ use crate::machine::toolchain::{Launch, RuntimeWish, Tool, Toolchain};
 
 pub const MAVEN: Tool = Tool { program: "mvn", stock_image: "maven:3.9-eclipse-temurin-17", install: "Maven" };
 
-const PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
+pub const PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
 const REPOSITORY: &str = "maven/repository";
 /// One jar a line, relative to the repository, so that a cache can be moved.
 const LISTING: &str = "jars.txt";
@@ -94,7 +94,11 @@ pub async fn versions(machine: &Machine, group: &str, artifact: &str) -> Result<
 }
 
 async fn run(machine: &Machine, dir: &Path, goal: &str, options: &[String]) -> Result<()> {
-    let launch = command(machine).await?.dir(dir).arg(format!("{PLUGIN}:{goal}")).args(options);
+    finish(machine, &command(machine).await?.dir(dir).arg(format!("{PLUGIN}:{goal}")).args(options)).await
+}
+
+/// Runs what `command` began. A failure carries Maven's first error.
+pub async fn finish(machine: &Machine, launch: &Launch) -> Result<()> {
     // Downloads run side by side. Maven before 3.9 has no locks, so two that want the same file can trip each other.
     if launch.output(machine).await.is_ok() {
         return Ok(());
@@ -103,7 +107,8 @@ async fn run(machine: &Machine, dir: &Path, goal: &str, options: &[String]) -> R
     launch.output(machine).await.map(drop).map_err(|error| anyhow!("Maven failed: {}", cause(&format!("{error:#}"))))
 }
 
-async fn command(machine: &Machine) -> Result<Launch> {
+/// Maven in batch mode, on the repository in the cache.
+pub async fn command(machine: &Machine) -> Result<Launch> {
     let toolchain = Toolchain::find(machine, &MAVEN, &RuntimeWish::default()).await?;
     let mut launch = toolchain
         .command()

@@ -20,6 +20,7 @@ use anyhow::{Context, Result};
 use crate::driver::libraries;
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, RuntimeWish};
+use crate::project::{FromFile, Tree};
 use crate::version::Version;
 
 /// Which client library to get.
@@ -40,6 +41,8 @@ pub enum Source {
     BuiltIn,
     /// From the ecosystem's registry: an exact version, a prefix or `latest`.
     Release(String),
+    /// The release that Maven resolves this pom to, when the library is installed.
+    Pom(PathBuf),
     Path(PathBuf),
     Git {
         url: String,
@@ -85,6 +88,12 @@ pub async fn install(machine: &Machine, request: &ClientRequest) -> Result<Insta
         Source::BuiltIn => Ok(cargo::built_in(machine)),
         Source::Command { argv, dir } => own_driver(argv, dir, &request.runtime),
         Source::Release(wish) => versions::install(machine, ecosystem(request)?, request, wish).await,
+        Source::Pom(file) => {
+            let from = FromFile { file: file.clone(), with: request.with.clone() };
+            let resolved = from.request_in(machine, &Tree::Working, request).await?;
+            let resolved = resolved.with_context(|| format!("{} does not depend on kafka-clients", file.display()))?;
+            Box::pin(install(machine, &resolved)).await
+        }
         Source::Path(path) => {
             let path = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
             ecosystem(request)?.install(machine, request, Origin::Path(&path)).await

@@ -1,0 +1,118 @@
+//! `kmatrix check-driver`.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Session;
+use crate::cluster::{ClusterSpec, Launcher, RuntimeChoice, releases};
+use crate::driver::check::{Finding, Subject, check};
+use crate::driver::libraries;
+use crate::driver::process::Driver;
+use crate::machine::toolchain::RuntimeWish;
+use crate::report::model::Exit;
+use crate::security::SecurityMode;
+use crate::spec::InputError;
+use crate::supply::{self, ClientRequest, Source};
+use crate::version::Version;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("driver").required(true).args(["library", "command"]))]
+pub struct Args {
+    /// A built-in library, perhaps with @version, in place of a command
+    library: Option<String>,
+    /// The command that starts your driver
+    #[arg(last = true)]
+    command: Vec<String>,
+    /// The broker to try it on; the driver's features are taken to work there
+    #[arg(long, default_value = "3.9")]
+    broker: Version,
+    /// One of the library's ways of use
+    #[arg(long)]
+    api: Option<String>,
+    /// Run the driver in this image
+    #[arg(long)]
+    image: Option<String>,
+    /// How long to wait for each reply or event
+    #[arg(long, default_value = "30s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+    #[arg(long, value_enum, default_value_t)]
+    runtime: RuntimeChoice,
+    /// Use only what is in the cache
+    #[arg(long)]
+    pub offline: bool,
+}
+
+pub async fn run(args: Args, session: Session) -> Result<Exit> {
+    session.interrupt.run_until_cancelled(check_driver(&args, &session)).await.unwrap_or(Ok(Exit::Interrupted))
+}
+
+async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<Exit> {
+    let (request, spec) = (args.request()?, args.cluster()?);
+    let installed = supply::install(machine, &request).await?;
+    let driver = match Driver::start(machine, &installed, &[]).await {
+        Ok(driver) => driver,
+        Err(error) => {
+            println!("FAIL  it starts and says hello\n      {}", format!("{error:#}").replace('\n', "\n      "));
+            return Ok(Exit::Incompatible);
+        }
+    };
+    let hello = driver.hello();
+    eprintln!("Checking {} {} on {} against Kafka {}", hello.library, hello.version, hello.runtime, spec.version);
+    let mut launcher = Launcher::choose(machine.clone(), args.runtime).await?;
+    launcher.trace = true;
+    let cluster = launcher.start(&spec).await?;
+
+    let (library, api) = (&request.library, args.api.as_deref());
+    let subject = Subject { machine, installed: &installed, library, api, deadline: args.timeout };
+    let (mut kept, mut broken, mut skipped) = (0, 0, 0);
+    let print = |rule: &str, finding| {
+        let (count, line) = match finding {
+            Finding::Kept => (&mut kept, format!("ok    {rule}")),
+            Finding::Broken(how) => (&mut broken, format!("FAIL  {rule}\n      {how}")),
+            Finding::Skipped(feature) => (&mut skipped, format!("skip  {rule} (no `{feature}`)")),
+        };
+        *count += 1;
+        println!("{line}");
+    };
+    let outcome = check(&subject, driver, &cluster, print).await;
+    cluster.shut_down().await;
+    outcome?;
+    println!("\n{kept} kept, {broken} broken, {skipped} skipped");
+    Ok(if broken == 0 { Exit::Success } else { Exit::Incompatible })
+}
+
+impl Args {
+    fn request(&self) -> Result<ClientRequest> {
+        let runtime = RuntimeWish { interpreter: None, image: self.image.clone() };
+        let Some(wish) = &self.library else {
+            let source = Source::Command { argv: self.command.clone(), dir: std::env::current_dir()? };
+            return Ok(ClientRequest { source, runtime, ..ClientRequest::default() });
+        };
+        let (name, version) = wish.split_once('@').map_or((&**wish, None), |(name, version)| (name, Some(version)));
+        let library = libraries::find(name).ok_or_else(|| {
+            InputError::new(format!("`{name}` is not in `kmatrix list clients`; put a command after `--`"))
+        })?;
+        let source = match version {
+            None if library.name == "rdkafka" => Source::BuiltIn,
+            version => Source::Release(version.unwrap_or("latest").to_owned()),
+        };
+        Ok(ClientRequest { library: library.name.to_owned(), source, runtime, ..ClientRequest::default() })
+    }
+
+    fn cluster(&self) -> Result<ClusterSpec, InputError> {
+        let known = releases::all().into_iter().rfind(|release| release.starts_with(&self.broker));
+        let version = known
+            .or_else(|| (self.broker.parts().len() >= 3).then(|| self.broker.clone()))
+            .ok_or_else(|| InputError::new(format!("Kafka has no release {}", self.broker)))?;
+        let metadata = releases::metadata_modes(&version)[0];
+        Ok(ClusterSpec {
+            version,
+            nodes: 1,
+            metadata,
+            properties: BTreeMap::new(),
+            security: [SecurityMode::PLAINTEXT].into(),
+        })
+    }
+}

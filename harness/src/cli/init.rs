@@ -1,0 +1,119 @@
+//! `kmatrix init`.
+
+use std::fs::{self, File};
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::Session;
+use crate::machine::Machine;
+use crate::project::draft::{self, Found};
+use crate::project::{self, Tree};
+use crate::report::model::Exit;
+use crate::spec::InputError;
+
+const MATRIX: &str = "kmatrix.yaml";
+const WORKFLOW: &str = ".github/workflows/kmatrix.yml";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A Kafka version that you run, such as 2.8, 3.9.1 or cp-7.4; asked for on a terminal
+    #[arg(long)]
+    broker: Vec<String>,
+    /// Also write a GitHub workflow that gates pull requests
+    #[arg(long)]
+    workflow: bool,
+    /// Do not let Maven fetch anything to resolve a pom
+    #[arg(long)]
+    pub offline: bool,
+}
+
+pub async fn run(args: Args, session: Session) -> Result<Exit> {
+    session.interrupt.run_until_cancelled(init(args, &session.machine)).await.unwrap_or(Ok(Exit::Interrupted))
+}
+
+async fn init(args: Args, machine: &Machine) -> Result<Exit> {
+    let here = std::env::current_dir()?;
+    let repository = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+    let inside = here.strip_prefix(repository)?;
+    let workflow = inside.iter().map(|_| "..").collect::<PathBuf>().join(WORKFLOW);
+    // With a matrix in place, `--workflow` only adds the workflow.
+    let writes_matrix = !(args.workflow && args.broker.is_empty() && Path::new(MATRIX).exists());
+    for (file, written) in [(Path::new(MATRIX), writes_matrix), (&workflow, args.workflow)] {
+        if written && file.symlink_metadata().is_ok() {
+            return Err(InputError::new(format!("{} exists, and init overwrites nothing", file.display())).into());
+        }
+    }
+    if writes_matrix {
+        let found = find_clients(machine).await?;
+        let brokers = brokers(args.broker).await?;
+        let name = here.file_name().unwrap_or("project".as_ref()).to_string_lossy();
+        create(Path::new(MATRIX), &draft::matrix(&name, &brokers, &found))?;
+    }
+    if args.workflow {
+        create(&workflow, &draft::workflow(&inside.join(MATRIX)))?;
+    }
+    println!("\nTry it:            kmatrix run {MATRIX}\nAfter an upgrade:  kmatrix gate {MATRIX} --base HEAD");
+    Ok(Exit::Success)
+}
+
+async fn find_clients(machine: &Machine) -> Result<Vec<Found>> {
+    let (mut found, mut unreadable) = (Vec::new(), false);
+    for file in project::discover(Path::new("."))? {
+        if file.ends_with("pom.xml") {
+            eprintln!("Asking Maven what {} resolves to", file.display());
+        }
+        match project::clients(machine, &Tree::Working, &file).await {
+            Ok(pins) => found.extend(Found::in_file(&file, pins)),
+            Err(error) => {
+                unreadable = true;
+                eprintln!("warning: {error:#}");
+            }
+        }
+    }
+    let found = draft::without_repeats(found);
+    for client in &found {
+        println!("Found {} {} in {}", client.library, client.versions().join(" and "), client.file.display());
+    }
+    match (found.is_empty(), unreadable) {
+        (false, _) => Ok(found),
+        (true, true) => Err(InputError::new("found no Kafka client in the files that could be read").into()),
+        (true, false) => Err(InputError::new(format!(
+            "found none of the libraries of `kmatrix list clients` here; init reads {}",
+            project::FILES
+        ))
+        .into()),
+    }
+}
+
+async fn brokers(mut answers: Vec<String>) -> Result<Vec<String>> {
+    if answers.is_empty() && std::io::stdin().is_terminal() {
+        eprint!("Which Kafka versions do you run (such as 2.8, 3.9.1 or cp-7.4)? ");
+        // On a thread that nobody joins, so that Ctrl-C need not wait for Enter.
+        let (answer, answered) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || answer.send(std::io::stdin().lines().next()));
+        answers.extend(answered.await?.transpose()?);
+    }
+    let mut brokers = Vec::new();
+    for answer in &answers {
+        // The commas and spaces of a range are its own.
+        let is_range = answer.contains(['<', '>']);
+        let words = answer.split(|c: char| !is_range && (c == ',' || c.is_whitespace()));
+        brokers.extend(words.filter(|word| !word.is_empty()).map(|word| word.trim().to_owned()));
+    }
+    if brokers.is_empty() {
+        return Err(InputError::new("say which Kafka you run, such as `--broker 3.9`").into());
+    }
+    Ok(brokers)
+}
+
+fn create(file: &Path, text: &str) -> Result<()> {
+    let write = || {
+        fs::create_dir_all(file.parent().unwrap_or(Path::new("")))?;
+        File::create_new(file)?.write_all(text.as_bytes())
+    };
+    write().with_context(|| format!("cannot write {}", file.display()))?;
+    println!("Wrote {}", file.display());
+    Ok(())
+}

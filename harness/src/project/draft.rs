@@ -1,0 +1,101 @@
+//! A first matrix and workflow for a project.
+
+use std::path::{Path, PathBuf};
+
+use super::Pin;
+use crate::supply::Source;
+
+/// One library in one file.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub file: PathBuf,
+    pub library: &'static str,
+    pins: Vec<Pin>,
+}
+
+impl Found {
+    pub fn in_file(file: &Path, pins: Vec<Pin>) -> Vec<Self> {
+        let mut libraries = indexmap::IndexMap::<_, Vec<_>>::new();
+        for pin in pins {
+            libraries.entry(pin.library).or_default().push(pin);
+        }
+        libraries.into_iter().map(|(library, pins)| Self { file: file.to_owned(), library, pins }).collect()
+    }
+
+    pub fn versions(&self) -> Vec<String> {
+        self.pins.iter().map(Pin::version).collect()
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.pins.iter().any(|pin| pin.source.is_ok())
+    }
+
+    /// The keys that say where the library comes from, and a comment on them.
+    fn source(&self) -> (String, String) {
+        let file = self.file.to_string_lossy();
+        let releases = self.pins.iter().filter_map(|pin| match &pin.source {
+            Ok(Source::Release(version)) => Some(scalar(version)),
+            _ => None,
+        });
+        match (&self.pins[..], releases.collect::<Vec<_>>().join(", ")) {
+            ([pin @ Pin { source: Ok(_), .. }], _) => {
+                (format!("from: {}", scalar(&file)), format!("now {}", pin.version()))
+            }
+            ([Pin { source: Err(why), .. }], _) => ("version: latest".into(), format!("in {file} it {why}")),
+            (_, releases) if releases.is_empty() => ("version: latest".into(), format!("{file} has no release of it")),
+            (_, releases) => (format!("versions: [{releases}]"), format!("{file} has several, and `from:` needs one")),
+        }
+    }
+}
+
+/// Of the files in one folder that say the same, keeps the one most likely to be edited and deployed.
+pub fn without_repeats(mut found: Vec<Found>) -> Vec<Found> {
+    found.sort_by_key(|client| {
+        let name = client.file.file_name().unwrap_or_default().to_string_lossy();
+        let for_development = name.contains("dev") || name.contains("test");
+        (client.file.parent().map(Path::to_owned), !client.is_pinned(), for_development, name.len())
+    });
+    let mut kept: Vec<Found> = Vec::new();
+    for client in found {
+        let repeats = |other: &Found| {
+            let alike = other.library == client.library && other.file.parent() == client.file.parent();
+            alike && (other.pins == client.pins || !client.is_pinned())
+        };
+        if !kept.iter().any(repeats) {
+            kept.push(client);
+        }
+    }
+    kept
+}
+
+pub fn matrix(name: &str, brokers: &[String], found: &[Found]) -> String {
+    let brokers: String = brokers.iter().map(|broker| format!("  - {}\n", scalar(broker))).collect();
+    let entry = |client: &Found| {
+        let shares_library = found.iter().filter(|other| other.library == client.library).count() > 1;
+        let name = slug(&format!("{}-{}", client.file.with_extension("").display(), client.library));
+        let name = if shares_library { format!(", name: {}", scalar(&name)) } else { String::new() };
+        let (source, comment) = client.source();
+        format!("  - {{ library: {}{name}, {source} }}  # {}\n", client.library, comment.replace(char::is_control, " "))
+    };
+    let clients: String = found.iter().map(entry).collect();
+    format!(include_str!("draft/matrix.yaml"), name = scalar(name), brokers = brokers, clients = clients)
+}
+
+/// `matrix` is relative to the root of the repository.
+pub fn workflow(matrix: &Path) -> String {
+    include_str!("draft/workflow.yml")
+        .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+        .replace("@MATRIX@", &scalar(&matrix.to_string_lossy()))
+}
+
+fn slug(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), "-").trim_matches('-').to_lowercase()
+}
+
+/// Text as YAML, in quotes unless it is plainly a name. JSON's quoting is also YAML's.
+fn scalar(text: &str) -> String {
+    let plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c))
+        && !["true", "false", "null"].contains(&&*text.to_lowercase());
+    if plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}

@@ -1,0 +1,229 @@
+//! The kinds of lock file, and the packages in them that are Kafka clients.
+
+mod go;
+mod javascript;
+mod python;
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Tree, wrong, wrong_at};
+use crate::spec::InputError;
+use crate::supply::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Cargo,
+    Pom,
+    Gradle,
+    Requirements,
+    /// Poetry's, uv's or PDM's.
+    PythonLock,
+    GoMod,
+    Npm,
+    Yarn,
+    Pnpm,
+    Gemfile,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Package {
+    pub name: String,
+    /// The error completes "the library ...".
+    pub source: Result<Source, String>,
+}
+
+pub struct ClientPackage {
+    pub package: &'static str,
+    pub library: &'static str,
+    /// Packages that decide how it behaves, and so are pinned with it.
+    pub underneath: &'static [&'static str],
+}
+
+impl Package {
+    pub fn release(name: &str, version: &str) -> Self {
+        Self::from(name, Source::Release(version.trim_start_matches('v').to_owned()))
+    }
+
+    fn from(name: &str, source: Source) -> Self {
+        Self { name: name.to_owned(), source: Ok(source) }
+    }
+
+    fn git(name: &str, url: &str, rev: &str) -> Self {
+        let url = url.trim_start_matches("git+").split(['?', '#']).next().unwrap_or_default().to_owned();
+        Self::from(name, Source::Git { url, rev: rev.to_owned() })
+    }
+
+    fn path(name: &str, file: &Path, relative: &str) -> Self {
+        Self::from(name, Source::Path(file.with_file_name(relative)))
+    }
+
+    fn not_a_release(name: &str) -> Self {
+        let why = "is not a release from a registry: name it with `path:` or `git:`";
+        Self { name: name.to_owned(), source: Err(why.to_owned()) }
+    }
+}
+
+impl Format {
+    pub fn of(file: &Path) -> Result<Self, InputError> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        Ok(match (name.as_str(), name.rsplit('.').next().unwrap_or_default()) {
+            ("cargo.lock", _) => Self::Cargo,
+            ("poetry.lock" | "uv.lock" | "pdm.lock", _) => Self::PythonLock,
+            ("go.mod", _) => Self::GoMod,
+            ("package-lock.json" | "npm-shrinkwrap.json", _) => Self::Npm,
+            ("yarn.lock", _) => Self::Yarn,
+            ("pnpm-lock.yaml", _) => Self::Pnpm,
+            ("gemfile.lock" | "gems.locked", _) => Self::Gemfile,
+            (_, "xml") => Self::Pom,
+            (_, "lockfile") => Self::Gradle,
+            (_, "txt" | "in") => Self::Requirements,
+            _ => return Err(wrong(file, format!("kmatrix reads versions from {}", super::FILES))),
+        })
+    }
+
+    /// Whether a file is worth reading when nobody has named it.
+    pub fn is_usual_name(file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        match Self::of(file) {
+            Ok(Self::Pom) => name == "pom.xml",
+            Ok(Self::Gradle) => name == "gradle.lockfile" || name == "runtimeclasspath.lockfile",
+            Ok(Self::Requirements) => {
+                let in_folder = file.parent().is_some_and(|folder| folder.ends_with("requirements"));
+                name.ends_with(".txt") && (name.contains("requirements") || in_folder)
+            }
+            other => other.is_ok(),
+        }
+    }
+
+    pub fn clients(self) -> &'static [ClientPackage] {
+        const fn client(package: &'static str, library: &'static str) -> ClientPackage {
+            ClientPackage { package, library, underneath: &[] }
+        }
+        match self {
+            Self::Cargo => &[ClientPackage { package: "rdkafka", library: "rdkafka", underneath: &["rdkafka-sys"] }],
+            Self::Pom | Self::Gradle => const { &[client("org.apache.kafka:kafka-clients", "java")] },
+            Self::Requirements | Self::PythonLock => {
+                const {
+                    &[
+                        client("confluent-kafka", "confluent-kafka"),
+                        client("kafka-python", "kafka-python"),
+                        client("aiokafka", "aiokafka"),
+                    ]
+                }
+            }
+            Self::GoMod => {
+                const {
+                    &[
+                        client("github.com/IBM/sarama", "sarama"),
+                        client("github.com/Shopify/sarama", "sarama"),
+                        client("github.com/twmb/franz-go", "franz-go"),
+                        client("github.com/segmentio/kafka-go", "kafka-go"),
+                    ]
+                }
+            }
+            Self::Npm | Self::Yarn | Self::Pnpm => &[ClientPackage {
+                package: "kafkajs",
+                library: "kafkajs",
+                underneath: &["kafkajs-snappy", "kafkajs-lz4", "@kafkajs/zstd"],
+            }],
+            Self::Gemfile => const { &[client("ruby-kafka", "ruby-kafka"), client("rdkafka", "rdkafka-ruby")] },
+        }
+    }
+
+    pub fn packages(self, tree: &Tree, file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
+        match self {
+            Self::Cargo => cargo(file, text),
+            Self::Pom => Err(wrong(file, "only Maven can resolve a pom")),
+            Self::Gradle => gradle(file, text),
+            Self::Requirements => python::requirements(tree, file, text),
+            Self::PythonLock => python::lock(file, text),
+            Self::GoMod => go::packages(file, text),
+            Self::Npm => javascript::npm(file, text),
+            Self::Yarn => Ok(javascript::yarn(text)),
+            Self::Pnpm => Ok(javascript::pnpm(text)),
+            Self::Gemfile => Ok(gemfile(file, text)),
+        }
+    }
+}
+
+/// The `[[package]]` tables of a lock file in TOML.
+fn toml_packages<P: serde::de::DeserializeOwned>(file: &Path, text: &str) -> Result<Vec<P>, InputError> {
+    #[derive(Deserialize)]
+    struct Lock<P> {
+        #[serde(default = "Vec::new")]
+        package: Vec<P>,
+    }
+    toml::from_str::<Lock<P>>(text).map(|lock| lock.package).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        wrong_at(file, before.filter(|byte| *byte == b'\n').count() + 1, error.message())
+    })
+}
+
+fn cargo(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
+    #[derive(Deserialize)]
+    struct Crate {
+        name: String,
+        version: String,
+        source: Option<String>,
+    }
+    let package = |Crate { name, version, source }| match source {
+        None => Package::not_a_release(&name),
+        Some(source) => match source.split_once('#') {
+            Some((url, commit)) if url.starts_with("git+") => Package::git(&name, url, commit),
+            // rdkafka-sys names its librdkafka after a plus, which is no part of what Cargo is asked for.
+            _ => Package::release(&name, version.split('+').next().unwrap_or_default()),
+        },
+    };
+    Ok(toml_packages(file, text)?.into_iter().map(package).collect())
+}
+
+/// Lines of `group:artifact:version=configurations`; before Gradle 7, a file for each configuration.
+fn gradle(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
+    let (mut run_time, mut compile_time) = (Vec::new(), Vec::new());
+    for (index, line) in text.lines().map(str::trim).enumerate() {
+        let (module, configurations) = line.split_once('=').unwrap_or((line, "runtimeClasspath"));
+        if line.is_empty() || line.starts_with('#') || module.trim() == "empty" {
+            continue;
+        }
+        let (name, version) = module
+            .trim()
+            .rsplit_once(':')
+            .ok_or_else(|| wrong_at(file, index + 1, "expected group:artifact:version=configurations"))?;
+        let configurations = configurations.to_lowercase();
+        let in_main = |kind| configurations.split(',').any(|name| name.contains(kind) && !name.contains("test"));
+        if in_main("runtimeclasspath") {
+            run_time.push(Package::release(name, version));
+        } else if in_main("compileclasspath") {
+            compile_time.push(Package::release(name, version));
+        }
+    }
+    compile_time.retain(|package| run_time.iter().all(|other| other.name != package.name));
+    Ok([run_time, compile_time].concat())
+}
+
+/// Sections such as `GEM` and `GIT`, whose resolved gems are indented by exactly four spaces.
+fn gemfile(file: &Path, text: &str) -> Vec<Package> {
+    let (mut packages, mut section, mut remote, mut revision) = (Vec::new(), "", "", "");
+    for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+        if !line.starts_with(' ') {
+            section = line;
+        } else if let Some(value) = line.strip_prefix("  remote: ") {
+            remote = value;
+        } else if let Some(value) = line.strip_prefix("  revision: ") {
+            revision = value;
+        } else if let Some((name, version)) = line.strip_prefix("    ").and_then(|gem| gem.split_once(" ("))
+            && !name.starts_with(' ')
+        {
+            packages.extend(match section {
+                // A platform follows a dash.
+                "GEM" => version.split(['-', ')']).next().map(|version| Package::release(name, version)),
+                "GIT" => Some(Package::git(name, remote, revision)),
+                "PATH" => Some(Package::path(name, file, remote)),
+                _ => None,
+            });
+        }
+    }
+    packages
+}

@@ -1,0 +1,213 @@
+use std::fs;
+
+use super::*;
+
+/// What the first of these files pins, one client a line.
+fn found_in(files: &[(&str, &str)]) -> String {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        fs::write(dir.path().join(name), text).unwrap();
+    }
+    let file = dir.path().join(files[0].0);
+    let read = || {
+        let format = Format::of(&file)?;
+        format.packages(&Tree::Working, &file, &Tree::Working.read(&file)?.unwrap()).map(|all| pins(format, &all))
+    };
+    let describe = |pin: Pin| {
+        let url = if let Ok(Source::Git { url, .. }) = &pin.source { format!(" of {url}") } else { String::new() };
+        let with: String = pin.with.iter().map(|(name, version)| format!(" +{name} {version}")).collect();
+        format!("{} {}{url}{with}", pin.library, pin.version())
+    };
+    let lines = read().map_or_else(|error| vec![error.to_string()], |pins| pins.into_iter().map(describe).collect());
+    lines.join("\n").replace(&format!("{}/", dir.path().display()), "")
+}
+
+/// Also checks that the file reads the same as Windows saves it.
+fn found(name: &str, text: &str) -> String {
+    let clean = found_in(&[(name, text)]);
+    assert_eq!(found_in(&[(name, &format!("\u{feff}{}", text.replace('\n', "\r\n")))]), clean);
+    clean
+}
+
+fn cargo_lock(source: &str) -> String {
+    format!(
+        "version = 4\n[[package]]\nname = \"rdkafka\"\nversion = \"0.36.2\"\n{source}\n\
+         [[package]]\nname = \"rdkafka-sys\"\nversion = \"4.7.0+2.3.0\"\nsource = \"registry+https://example.com\"\n"
+    )
+}
+
+#[test]
+fn cargo() {
+    let lock = |source| found("Cargo.lock", &cargo_lock(source));
+    assert_eq!(lock("source = 'sparse+https://example.com'"), "rdkafka 0.36.2 +rdkafka-sys 4.7.0");
+    assert!(
+        lock("source = 'git+https://example.com/r?branch=b#abc'")
+            .starts_with("rdkafka at abc of https://example.com/r +")
+    );
+    assert!(lock("").starts_with("rdkafka of no fixed version"));
+    assert!(lock("source = ").starts_with("Cargo.lock:5: "));
+    assert_eq!(lock("<<<<<<< HEAD"), "Cargo.lock:5: a merge conflict is not resolved");
+}
+
+#[test]
+fn gradle_takes_what_runs() {
+    let lock = "# Generated\norg.apache.kafka:kafka-clients:3.5.0=compileClasspath\n\
+                org.apache.kafka:kafka-clients:3.6.1=runtimeClasspath\n\
+                org.apache.kafka:kafka-clients:3.7.0=testRuntimeClasspath\nempty=annotationProcessor\n";
+    assert_eq!(found("gradle.lockfile", lock), "java 3.6.1");
+    assert_eq!(found("runtimeClasspath.lockfile", "org.apache.kafka:kafka-clients:2.8.2\n"), "java 2.8.2");
+    assert!(found("gradle.lockfile", "\nnonsense\n").starts_with("gradle.lockfile:2: "));
+}
+
+#[test]
+fn requirements() {
+    for (line, pin) in [
+        ("Confluent_Kafka[avro, json] == 2.5.3  # why", "confluent-kafka 2.5.3"),
+        ("--require-hashes\naiokafka==0.10.0 \\\n  --hash=sha256:00 \\\n  --hash=sha256:11", "aiokafka 0.10.0"),
+        ("aiokafka==0.10 ; python_version == '3.9'", "aiokafka 0.10.0"),
+        ("aiokafka (==0.10.*)", "aiokafka 0.10"),
+        ("aiokafka>=0.8 ; python_version == '3.9'", "aiokafka of no fixed version"),
+        ("aiokafka @ git+ssh://git@example.com/a.git@fix/b", "aiokafka at fix/b of ssh://git@example.com/a.git"),
+        ("-e git+ssh://git@example.com/a.git#egg=aiokafka", "aiokafka at HEAD of ssh://git@example.com/a.git"),
+        ("# aiokafka==1\nkafka-python-ng==2.2.3\ntypes-confluent-kafka==1.0.0", ""),
+        ("-r requirements.txt", "requirements.txt:1: the files include each other"),
+        ("\n-r gone.txt", "requirements.txt:2: there is no gone.txt"),
+    ] {
+        assert_eq!(found("requirements.txt", line), pin);
+    }
+    let files = [
+        ("requirements.txt", "-r base.txt\n--constraint=pins.txt"),
+        ("base.txt", "kafka-python>=2"),
+        ("pins.txt", "kafka-python==2.0.2\naiokafka==0.8.0"),
+    ];
+    assert_eq!(found_in(&files), "kafka-python 2.0.2");
+}
+
+#[test]
+fn python_locks() {
+    for (name, source, pin) in [
+        ("poetry.lock", "", "0.10.0"),
+        ("poetry.lock", "[package.source]\ntype = 'legacy'\nurl = 'https://example.com'", "0.10.0"),
+        ("poetry.lock", "[package.source]\ntype = 'git'\nurl = 'u'\nresolved_reference = 'abc'", "at abc of u"),
+        ("uv.lock", "source = { registry = 'https://example.com' }", "0.10.0"),
+        ("uv.lock", "source = { git = 'u?rev=main#abc' }", "at abc of u"),
+        ("uv.lock", "source = { editable = 'fork' }", "in fork"),
+        ("uv.lock", "source = { url = 'https://example.com/a.whl' }", "of no fixed version"),
+        ("pdm.lock", "git = 'u'\nrevision = 'abc'", "at abc of u"),
+    ] {
+        let lock = format!("[[package]]\nname = 'app'\n[[package]]\nname = 'aiokafka'\nversion = '0.10.0'\n{source}\n");
+        assert_eq!(found(name, &lock), format!("aiokafka {pin}"));
+    }
+}
+
+#[test]
+fn go_mod_and_its_replacements() {
+    for (replace, pin) in [
+        ("exclude github.com/Shopify/sarama v1.1.0", "1.38.1"),
+        ("replace github.com/Shopify/sarama => github.com/IBM/sarama v1.42.0", "1.42.0"),
+        ("replace github.com/Shopify/sarama v1.37.0 => github.com/Shopify/sarama v1.30.0", "1.38.1"),
+        ("replace (\n\tgithub.com/Shopify/sarama v1.38.1 => ./fork\n)", "in ./fork"),
+        ("replace github.com/Shopify/sarama => example.com/s v1.2.0", "at v1.2.0 of https://example.com/s"),
+        (
+            "replace github.com/Shopify/sarama => example.com/s v0.0.0-20200101000000-0123456789ab",
+            "at 0123456789ab of https://example.com/s",
+        ),
+    ] {
+        let text = format!(
+            "module a\n{replace}\nrequire github.com/twmb/franz-go v1.18.0\nrequire (\n\n\
+             \tgithub.com/twmb/franz-go/pkg/kmsg v1.9.0\n\tgithub.com/Shopify/sarama v1.38.1 // indirect\n)\n"
+        );
+        assert_eq!(found("go.mod", &text), format!("franz-go 1.18.0\nsarama {pin}"));
+    }
+    assert!(found("go.mod", "require github.com/IBM/sarama").starts_with("go.mod:1: "));
+}
+
+#[test]
+fn javascript_locks() {
+    for (name, lock) in [
+        (
+            "package-lock.json",
+            r#"{"packages":{"":{"dependencies":{"kafkajs":"^2"}},"node_modules/@kafkajs/zstd":{"version":"0.1.1"},
+                "node_modules/a/node_modules/kafkajs":{"version":"2.2.4"}}}"#,
+        ),
+        (
+            "package-lock.json",
+            r#"{"dependencies":{"@kafkajs/zstd":{"version":"0.1.1","resolved":false},
+                "a":{"version":"1.0.0","dependencies":{"kafkajs":{"version":"2.2.4"}}}}}"#,
+        ),
+        (
+            "yarn.lock",
+            "# v1\n\"@kafkajs/zstd@^0.1\":\n  version \"0.1.1\"\n  dependencies:\n    version \"9\"\n\n\
+             kafkajs@^2.0.0, kafkajs@^2.2:\n  version \"2.2.4\"\n  resolved \"https://example.com/k.tgz#abc\"\n",
+        ),
+        (
+            "yarn.lock",
+            "__metadata:\n  version: 8\n\"@kafkajs/zstd@npm:^0.1\":\n  version: 0.1.1\n\"k@npm:kafkajs@^2\":\n  version: 2.2.4\n",
+        ),
+        ("pnpm-lock.yaml", "packages:\n\n  /@kafkajs/zstd/0.1.1_kafkajs@2.2.4:\n    dev: false\n  /kafkajs/2.2.4:\n"),
+        ("pnpm-lock.yaml", "packages:\n  /@kafkajs/zstd@0.1.1(kafkajs@2.2.4):\n  /kafkajs@2.2.4:\n"),
+        ("pnpm-lock.yaml", "overrides:\n  kafkajs@1: 2\npackages:\n  '@kafkajs/zstd@0.1.1':\n  kafkajs@2.2.4:\n"),
+    ] {
+        assert_eq!(found(name, lock), "kafkajs 2.2.4 +@kafkajs/zstd 0.1.1", "{lock}");
+    }
+    let fork = r#"{"packages":{"node_modules/kafkajs":{"version":"2.2.4","resolved":"git+ssh://h/k.git#abc"}}}"#;
+    assert_eq!(found("package-lock.json", fork), "kafkajs at abc of ssh://h/k.git");
+    let fork = "\"kafkajs@me/kafkajs\":\n  version: 2.2.4\n  resolution: \"kafkajs@https://h/k.git#commit=abc\"\n";
+    assert_eq!(found("yarn.lock", fork), "kafkajs at abc of https://h/k.git");
+}
+
+#[test]
+fn gemfile() {
+    let lock = "GIT\n  remote: https://example.com/k\n  revision: abc\n  specs:\n    ruby-kafka (1.5.0)\n\n\
+                GEM\n  remote: https://example.com/\n  specs:\n    racecar (2.11.0)\n      rdkafka (>= 0.15.0)\n\
+                \x20   rdkafka (0.19.0)\n    rdkafka (0.19.0-x86_64-linux)\n\nDEPENDENCIES\n  rdkafka (~> 0.15)\n";
+    assert_eq!(found("Gemfile.lock", lock), "ruby-kafka at abc of https://example.com/k\nrdkafka-ruby 0.19.0");
+}
+
+#[test]
+fn from_needs_one_pinned_version() {
+    let dir = tempfile::tempdir().unwrap();
+    let from = FromFile { file: dir.path().join("requirements.txt"), with: BTreeMap::new() };
+    let request = ClientRequest { library: "aiokafka".into(), ..ClientRequest::default() };
+    for (text, cause) in [
+        ("aiokafka>=1", "aiokafka is not pinned"),
+        ("kafka-python==2.0.2", "no aiokafka, only kafka-python"),
+        ("aiokafka==0.8.0\naiokafka==0.9.0", "0.8.0 and 0.9.0"),
+    ] {
+        fs::write(&from.file, text).unwrap();
+        let error = from.request(&request).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_revision_has_its_own_versions_and_pins() {
+    let (dir, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let machine = Machine::for_tests(cache.path(), true);
+    let from = FromFile { file: dir.path().join("app/../app/Cargo.lock"), with: BTreeMap::new() };
+    let lock = cargo_lock("source = 'registry+r'");
+    fs::create_dir(dir.path().join("app")).unwrap();
+    fs::write(&from.file, &lock).unwrap();
+    let script = "git init -q && git config user.name a && git config user.email a@example.com \
+                  && git commit -qm empty --allow-empty && git add . && git commit -qm lock";
+    assert!(std::process::Command::new("sh").args(["-c", script]).current_dir(&dir).status().unwrap().success());
+    fs::write(&from.file, lock.replace("4.7.0", "4.8.0")).unwrap();
+
+    let now = from.request(&ClientRequest { library: "rdkafka".into(), ..ClientRequest::default() }).unwrap();
+    let at = async |rev| from.request_in(&machine, &Tree::at(rev, &from.file).unwrap(), &now).await.unwrap();
+    assert_eq!(now.with["rdkafka-sys"], "4.8.0");
+    assert_eq!(at("HEAD").await.unwrap().with["rdkafka-sys"], "4.7.0");
+    assert_eq!(at("HEAD~").await, None);
+    assert!(Tree::at("--all", &from.file).unwrap_err().to_string().contains("no revision `--all`"));
+}
+
+#[test]
+fn discovery_leaves_out_dependencies_and_modules() {
+    let dir = tempfile::tempdir().unwrap();
+    let usual = ["pom.xml", "requirements/prod.txt", "tool/pom.xml", "web/yarn.lock"];
+    for name in usual.iter().chain(&["core/pom.xml", "web/node_modules/a/yarn.lock", "notes.txt", ".venv/go.mod"]) {
+        fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
+        fs::write(dir.path().join(name), "<project><modules><module>core</module></modules></project>").unwrap();
+    }
+    assert_eq!(discover(dir.path()).unwrap(), usual.map(PathBuf::from));
+}
