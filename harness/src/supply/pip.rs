@@ -78,21 +78,22 @@ impl Python {
     /// The folder with the library, its codecs and the pins.
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<PathBuf> {
         let library = request.library.as_str();
-        let extras = extras(library);
+        let (extras, codecs) = codecs(library);
         let constraints = constraints(request);
-        let pins = request.with.iter().map(|(name, version)| pin(name, version)).collect::<Result<Vec<_>>>()?;
+        let pins = request.with.iter().map(|(name, version)| pin(name, version));
+        let beside = pins.chain(codecs.iter().map(|codec| Ok((*codec).to_owned()))).collect::<Result<Vec<_>>>()?;
         let (label, files) = match origin {
             Origin::Release(version) => (version, BTreeMap::new()),
             Origin::Path(path) => ("local", source_files(path)?),
         };
-        let inputs = [self.identity.as_str(), extras, constraints].into_iter().chain(pins.iter().map(String::as_str));
+        let inputs = [self.identity.as_str(), extras, constraints].into_iter().chain(beside.iter().map(String::as_str));
         let sources = files.iter().flat_map(|(name, content)| [name.as_os_str().as_encoded_bytes(), content]);
         let key = format!("python/{library}-{label}-{}", fingerprint(inputs.map(str::as_bytes).chain(sources)));
 
         let download = async |dir: PathBuf| {
             fs::write(dir.join("constraints.txt"), constraints)?;
             let pip = self.pip().dir(&dir).args(["install", "--quiet", "--no-compile", "--target", PACKAGES]);
-            let pip = pip.args(["--constraint", "constraints.txt"]).args(&pins);
+            let pip = pip.args(["--constraint", "constraints.txt"]).args(&beside);
             let pip = match origin {
                 Origin::Release(version) => pip.args(wheels_only(library)).arg(format!("{library}{extras}=={version}")),
                 // pip builds inside a project and reuses what it finds there, so it gets a copy.
@@ -107,12 +108,14 @@ impl Python {
     }
 }
 
-/// The codecs, under whichever packages this release wants them, and a checksum that is not in pure Python.
-fn extras(library: &str) -> &'static str {
+/// The codecs, as extras of the library and as packages beside it.
+fn codecs(library: &str) -> (&'static str, &'static [&'static str]) {
     match library {
-        "kafka-python" => "[snappy,lz4,zstd,crc32c]",
-        "aiokafka" => "[snappy,lz4,zstd]",
-        _ => "",
+        // 2.0.2 declares no extras for them. Without crc32c, checksums are computed in pure Python.
+        "kafka-python" => ("", &["python-snappy", "lz4", "zstandard", "crc32c"]),
+        // Its releases want different packages.
+        "aiokafka" => ("[snappy,lz4,zstd]", &[]),
+        _ => ("", &[]),
     }
 }
 
