@@ -2,6 +2,9 @@
 
 mod check_driver;
 mod init;
+mod list;
+mod plan;
+mod table;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -26,6 +29,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check a matrix, and list its cells and clusters
+    Plan(plan::Args),
+    /// Show what is built in
+    #[command(subcommand)]
+    List(list::What),
     /// Write a first matrix from the lock files of this folder
     Init(init::Args),
     /// Check that a driver keeps to the driver protocol
@@ -49,6 +57,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Plan(args) => plan::run(&args).map(Into::into),
+        Command::List(what) => list::run(&what).map(Into::into),
         Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Driver => crate::supply::cargo::run_built_in(),

@@ -1,8 +1,21 @@
 //! From a matrix to the cells that it means, and the clusters that they need.
 
+mod brokers;
+mod clients;
+mod clusters;
+mod expand;
+mod matrix;
+pub mod release;
+mod scenarios;
+mod select;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub use expand::expand;
+pub use matrix::{BrokerEntry, ClientEntry, Matrix, ScenarioUse};
+pub use select::{Filters, Selector};
 
 use crate::cluster::ClusterSpec;
 use crate::report::model::Verdict;
@@ -10,7 +23,7 @@ use crate::security::SecurityMode;
 use crate::settings::Config;
 use crate::spec::InputError;
 use crate::spec::scenario::Scenario;
-use crate::supply::ClientRequest;
+use crate::supply::{ClientRequest, Source};
 use crate::version::Version;
 
 #[derive(Clone, Debug)]
@@ -69,29 +82,30 @@ pub struct Client {
     pub api: Option<String>,
 }
 
-/// The flags that narrow a matrix down.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct Filters {
-    /// Only these brokers: a name, a version, a prefix or a range
-    #[arg(long)]
-    pub broker: Vec<String>,
-    /// Only these clients: a name or a library, perhaps with @version
-    #[arg(long)]
-    pub client: Vec<String>,
-    /// Only these configs
-    #[arg(long)]
-    pub config: Vec<String>,
-    /// Only these security modes
-    #[arg(long)]
-    pub security: Vec<String>,
-    /// Only these scenarios: a name, a suite or a glob
-    #[arg(long)]
-    pub scenario: Vec<String>,
+impl Client {
+    /// What was asked for: a version, a prefix, `latest`, a git revision, `built-in`, `path` or `command`.
+    pub fn requested(&self) -> &str {
+        match &self.request.source {
+            Source::BuiltIn => "built-in",
+            Source::Release(wish) => wish,
+            Source::Pom(_) => "pom",
+            Source::Path(_) => "path",
+            Source::Git { rev, .. } => rev,
+            Source::Command { .. } => "command",
+        }
+    }
+
+    /// Such as `java@3.9.1`; unique in the plan.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.requested())
+    }
 }
 
 /// The `expect` entries of a matrix.
 #[derive(Clone, Debug, Default)]
-pub struct Expectations {}
+pub struct Expectations {
+    pub entries: Vec<(Selector, Expectation)>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expectation {
@@ -102,13 +116,17 @@ pub struct Expectation {
 }
 
 impl Expectations {
-    /// The entry that covers a cell, now that its client's version is known.
-    pub fn find(&self, _cell: &Cell, _client_version: &str) -> Option<&Expectation> {
-        todo!()
+    /// The first entry that covers a cell, now that its client's version is known.
+    pub fn find(&self, cell: &Cell, client_version: &str) -> Option<&Expectation> {
+        let found = self.entries.iter().find(|(selector, _)| selector.matches(cell, Some(client_version)));
+        found.map(|(_, expectation)| expectation)
     }
 }
 
 /// Reads a matrix and the scenarios that it names. Starts nothing and fetches nothing.
-pub fn load(_file: &Path, _filters: &Filters) -> Result<Plan, InputError> {
-    todo!()
+pub fn load(file: &Path, filters: &Filters) -> Result<Plan, InputError> {
+    expand(&Matrix::read(file)?, filters)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,9 +1,19 @@
 //! One config for every library: Kafka's property names, translated by tables of data.
 
+mod catalogue;
+mod clash;
+mod resolve;
+mod secrets;
+mod table;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use catalogue::{canonical, is_harness_own, read_properties};
+pub use resolve::resolve;
+pub use secrets::{HIDDEN, hide_secrets, is_secret};
 
 /// Property names, as the Java client has them where it has them, to their values as text.
 pub type Properties = BTreeMap<String, String>;
@@ -16,6 +26,16 @@ pub type Native = BTreeMap<String, serde_json::Value>;
 pub enum Role {
     Producer,
     Consumer,
+}
+
+impl Role {
+    pub const BOTH: [Self; 2] = [Self::Producer, Self::Consumer];
+}
+
+impl std::fmt::Display for Role {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// A named config of a matrix.
@@ -58,7 +78,5 @@ pub struct Resolved {
     pub inexpressible: Vec<String>,
 }
 
-/// The settings of one client of `library`. A library that is not built in gets the properties as they are.
-pub fn resolve(_library: &str, _role: Role, _layers: &Layers<'_>) -> Resolved {
-    todo!()
-}
+#[cfg(test)]
+mod tests;

@@ -1,18 +1,13 @@
 //! YAML files as typed values, with errors that point at the user's line.
 
+pub mod built_in;
+mod error;
+pub mod limits;
+pub mod matrix;
+mod references;
 pub mod scenario;
+pub mod template;
 pub mod units;
+pub mod yaml;
 
-/// Bad input. The command exits 2.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct InputError {
-    pub message: String,
-}
-
-impl InputError {
-    /// Bad input that has no place in a file, such as a flag.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into() }
-    }
-}
+pub use error::{InputError, Place, Problem, Source, suggest};

@@ -1,0 +1,79 @@
+//! `kmatrix plan`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::table::{columns, count, print};
+use crate::plan::{self, Cell, ClusterPlan, Filters, Plan};
+use crate::report::model::Exit;
+use crate::settings::hide_secrets;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The matrix file
+    matrix: PathBuf,
+    #[command(flatten)]
+    filters: Filters,
+    /// Print only each cell's id, for `--cell`
+    #[arg(long)]
+    ids: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let plan = plan::load(&args.matrix, &args.filters)?;
+    for warning in &plan.warnings {
+        eprintln!("warning: {warning}");
+    }
+    if args.ids {
+        print(&columns(plan.cells.iter().map(|cell| vec![cell.id.clone()])))
+    } else {
+        print(&describe(&plan)?)
+    }
+}
+
+fn describe(plan: &Plan) -> Result<String> {
+    let heading = |words: &[&str]| [words.iter().map(|word| word.to_string()).collect()].into_iter();
+    let cells = heading(&["BROKER", "CLIENT", "CONFIG", "SECURITY", "SCENARIO"]);
+    let mut text = columns(cells.chain(plan.cells.iter().map(|cell| cell_row(plan, cell))));
+    let clusters = heading(&["CLUSTER", "KAFKA", "NODES", "METADATA", "CELLS", "LISTENERS"]);
+    writeln!(text, "\n{}", columns(clusters.chain(plan.clusters.iter().map(cluster_row))))?;
+    for (library, config, settings) in plan.about_settings(|resolved| &resolved.not_applied) {
+        writeln!(text, "{library}, config {config}: tuning that is not applied: {}", settings.join(", "))?;
+    }
+    for (library, config, sentences) in plan.about_settings(|resolved| &resolved.overrides) {
+        sentences.iter().try_for_each(|sentence| writeln!(text, "{library}, config {config}: {sentence}"))?;
+    }
+    writeln!(text, "{}: {} on {}", plan.name, count(plan.cells.len(), "cell"), count(plan.clusters.len(), "cluster"))?;
+    Ok(text)
+}
+
+fn cell_row(plan: &Plan, cell: &Cell) -> Vec<String> {
+    let roles = cell.roles.iter().map(|(role, player)| format!("{role}: {}", player.label()));
+    let expected = plan.expectations.find(cell, "").map(|entry| format!("expect {}", entry.verdict));
+    vec![
+        cell.broker.name.clone(),
+        cell.client.label(),
+        cell.config.name.clone(),
+        cell.security.to_string(),
+        cell.scenario.name.clone(),
+        roles.chain(expected).collect::<Vec<_>>().join(", "),
+    ]
+}
+
+fn cluster_row(cluster: &ClusterPlan) -> Vec<String> {
+    let spec = &cluster.spec;
+    let vendor = cluster.cells.iter().find_map(|cell| cell.broker.stands_in_for.as_ref());
+    let properties = hide_secrets(&spec.properties).into_iter().map(|(name, value)| format!("{name}={value}"));
+    let notes = vendor.map(|vendor| format!("stands in for {vendor}")).into_iter().chain(properties);
+    vec![
+        cluster.name.clone(),
+        spec.version.to_string(),
+        spec.nodes.to_string(),
+        format!("{:?}", spec.metadata).to_lowercase(),
+        cluster.cells.len().to_string(),
+        spec.security.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+        notes.collect::<Vec<_>>().join(", "),
+    ]
+}

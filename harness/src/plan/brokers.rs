@@ -1,0 +1,75 @@
+//! The entries under `brokers`.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::{Broker, BrokerEntry, release};
+use crate::cluster::{Metadata, releases};
+use crate::settings::Properties;
+use crate::spec::matrix::{BrokerItem, check_name};
+use crate::spec::yaml::{Node, WordOr};
+use crate::spec::{InputError, limits};
+use crate::version::Version;
+
+impl From<Version> for BrokerEntry {
+    /// One node with nothing changed, named by its version.
+    fn from(version: Version) -> Self {
+        let broker = Arc::new(Broker { name: version.to_string(), version, stands_in_for: None });
+        Self { broker, nodes: 1, metadata: None, properties: Properties::new() }
+    }
+}
+
+pub fn read(items: &[WordOr<BrokerItem>], list: &Node) -> Result<Vec<BrokerEntry>, InputError> {
+    let mut by_name: IndexMap<String, (BrokerEntry, usize)> = IndexMap::new();
+    for (WordOr(item), node) in items.iter().zip(list.items()) {
+        for entry in entries(item, node)? {
+            let name = entry.broker.name.clone();
+            let (first, line) = by_name.entry(name.to_lowercase()).or_insert((entry.clone(), node.place.line));
+            let shape = |entry: &BrokerEntry| {
+                (entry.broker.version.clone(), entry.nodes, entry.metadata, entry.properties.clone())
+            };
+            if shape(first) != shape(&entry) {
+                let what = format!("another broker, on line {line}, is also called `{name}`");
+                return Err(node.at("name").error(what).hint("give each a `name` of its own"));
+            }
+            if first.broker.stands_in_for.is_none() {
+                first.broker = entry.broker;
+            }
+        }
+    }
+    Ok(by_name.into_values().map(|(entry, _)| entry).collect())
+}
+
+fn entries(item: &BrokerItem, node: &Node) -> Result<Vec<BrokerEntry>, InputError> {
+    let versions = release::resolve(&item.version).map_err(|problem| node.at("version").refuse(problem))?;
+    item.name.iter().try_for_each(|name| check_name(name, node.at("name")))?;
+    let nodes = item.nodes.unwrap_or(1);
+    if !(1..=limits::NODES).contains(&nodes) {
+        return Err(node
+            .at("nodes")
+            .error(format!("`nodes` cannot be {nodes}"))
+            .hint(format!("give 1 to {}", limits::NODES)));
+    }
+    let properties: Properties = item.properties.iter().map(|(name, value)| (name.clone(), value.join(","))).collect();
+    let several = versions.len() > 1;
+    let entry = |version: Version| {
+        if let Some(metadata) = item.metadata.filter(|mode| !releases::metadata_modes(&version).contains(mode)) {
+            let (word, other) =
+                if metadata == Metadata::Kraft { ("kraft", "zookeeper") } else { ("zookeeper", "kraft") };
+            let what = format!("kmatrix cannot run Kafka {version} with `{word}`");
+            return Err(node
+                .at("metadata")
+                .error(what)
+                .hint(format!("leave `metadata` out, and it runs with {other}")));
+        }
+        let name = match &item.name {
+            Some(name) if several => format!("{name}-{version}"),
+            Some(name) => name.clone(),
+            None => version.to_string(),
+        };
+        let broker = Arc::new(Broker { name, version, stands_in_for: release::vendor(&item.version) });
+        Ok(BrokerEntry { broker, nodes, metadata: item.metadata, properties: properties.clone() })
+    };
+    versions.into_iter().map(entry).collect()
+}

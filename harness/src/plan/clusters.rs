@@ -1,0 +1,96 @@
+//! Which cells share a cluster, and which clusters share a machine. Pure.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::{BrokerEntry, Cell, ClusterPlan, Plan};
+use crate::cluster::{ClusterSpec, Metadata, releases};
+use crate::security::Mechanism;
+
+pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)]) -> Vec<ClusterPlan> {
+    let mut clusters: IndexMap<_, ClusterPlan> = IndexMap::new();
+    let mut uses_of_name: HashMap<String, usize> = HashMap::new();
+    for (entry, cell) in cells {
+        let spec = needs(entry, cell);
+        let exclusive = cell.scenario.variants.iter().any(|variant| variant.script.harms_cluster());
+        let key = (&entry.broker.name, spec.clone(), exclusive.then_some(&cell.id));
+        let cluster = clusters.entry(key).or_insert_with(|| {
+            let mut name = name(entry, cell, &spec, exclusive);
+            let uses = uses_of_name.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
+            if *uses > 1 {
+                name = format!("{name} ({uses})");
+            }
+            ClusterPlan { name, spec, exclusive, cells: Vec::new() }
+        });
+        cluster.spec.security.insert(cell.security);
+        cluster.cells.push(cell.clone());
+    }
+    clusters.into_values().collect()
+}
+
+/// All that a cell needs of its cluster but a listener, which any cluster can add.
+fn needs(entry: &BrokerEntry, cell: &Cell) -> ClusterSpec {
+    let version = entry.broker.version.clone();
+    let wishes = || cell.scenario.variants.iter().map(|variant| &variant.script.cluster);
+    let nodes = wishes().filter_map(|wish| wish.nodes).fold(entry.nodes, u8::max);
+    let mut properties = entry.properties.clone();
+    properties.extend(wishes().flat_map(|wish| wish.properties.clone()));
+    // KRaft can hold SCRAM users only from 3.5 on.
+    let scram = matches!(cell.security.sasl, Some(Mechanism::Scram256 | Mechanism::Scram512));
+    let fitting = if scram && !version.at_least(&[3, 5]) { Metadata::Zookeeper } else { usual_metadata(entry) };
+    ClusterSpec { version, nodes, metadata: entry.metadata.unwrap_or(fitting), properties, security: BTreeSet::new() }
+}
+
+fn usual_metadata(entry: &BrokerEntry) -> Metadata {
+    entry.metadata.or(releases::metadata_modes(&entry.broker.version).first().copied()).unwrap_or(Metadata::Kraft)
+}
+
+fn name(entry: &BrokerEntry, cell: &Cell, spec: &ClusterSpec, exclusive: bool) -> String {
+    let mut name = entry.broker.name.clone();
+    if spec.nodes > 1 {
+        name += &format!(" x{}", spec.nodes);
+    }
+    if spec.metadata != usual_metadata(entry) {
+        name += " on ZooKeeper";
+    }
+    if exclusive || spec.properties != entry.properties {
+        name += &format!(" for {}", cell.scenario.name);
+    }
+    name
+}
+
+impl ClusterPlan {
+    /// Roughly its time, counted in runs of a scenario.
+    pub fn weight(&self) -> usize {
+        const NODE_START: usize = 8;
+        let runs: usize = self.cells.iter().map(|cell| cell.scenario.variants.len()).sum();
+        let starts = if self.exclusive { runs } else { 1 };
+        runs + starts * NODE_START * usize::from(self.spec.nodes)
+    }
+}
+
+impl Plan {
+    /// Share `k` of `n`, counted from 1: whole clusters, balanced by weight, and the same on every machine.
+    /// It has no cells where there are fewer clusters than `k`.
+    pub fn shard(&self, k: usize, n: usize) -> Plan {
+        let mut heaviest_first: Vec<_> = self.clusters.iter().collect();
+        heaviest_first.sort_by_cached_key(|cluster| (Reverse(cluster.weight()), &cluster.name));
+        let mut loads = vec![0; n.min(self.clusters.len())];
+        let mut names = HashSet::new();
+        for cluster in heaviest_first {
+            let Some((index, load)) = loads.iter_mut().enumerate().min_by_key(|(_, load)| **load) else { break };
+            *load += cluster.weight();
+            if index + 1 == k {
+                names.insert(&cluster.name);
+            }
+        }
+        let mut shard = self.clone();
+        shard.clusters.retain(|cluster| names.contains(&cluster.name));
+        let ids: HashSet<_> = shard.clusters.iter().flat_map(|cluster| &cluster.cells).map(|cell| &cell.id).collect();
+        shard.cells.retain(|cell| ids.contains(&cell.id));
+        shard
+    }
+}

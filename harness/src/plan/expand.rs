@@ -1,0 +1,231 @@
+//! Multiplies a matrix's axes into cells. Pure.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use sha2::{Digest, Sha256};
+
+use super::scenarios::roles_of;
+use super::select::{ClientPattern, Pattern};
+use super::{BrokerEntry, Cell, Client, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector, clusters};
+use crate::cluster::releases;
+use crate::settings::{self, Config, Layers, Properties, Resolved, Role};
+use crate::spec::{InputError, limits};
+
+type Cast = BTreeMap<String, Arc<Client>>;
+
+pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
+    let selector = Selector::from(filters);
+    if let Some(stray) = selector.stray(matrix)? {
+        return Err(InputError::new(format!("--{}: {}", stray.axis, stray.problem.what)).hint(stray.problem.hint));
+    }
+    let mut all = all_cells(matrix)?;
+    let mut warnings = idle_rules(matrix, &all);
+    all.retain(|(_, cell)| !matrix.exclude.iter().any(|(rule, _)| rule.matches(cell, None)));
+    let unfiltered = all.len();
+    all.retain(|(_, cell)| {
+        selector.matches(cell, None) && (filters.cell.is_empty() || filters.cell.contains(&cell.id))
+    });
+    if all.is_empty() {
+        let file = matrix.file.display();
+        return Err(match unfiltered {
+            0 => InputError::new(format!("{file} has no cells")).hint("`exclude` covers every one"),
+            count => InputError::new(format!("the filters select no cells of the {count} in {file}"))
+                .hint("`kmatrix plan` without them lists the cells"),
+        });
+    }
+    let known = releases::all();
+    let unlisted: IndexSet<_> =
+        all.iter().map(|(_, cell)| &cell.broker.version).filter(|each| !known.contains(each)).collect();
+    warnings.extend(
+        unlisted
+            .iter()
+            .map(|version| format!("Kafka {version} is not in the built-in list; it runs if it can be fetched.")),
+    );
+    let mut plan = Plan {
+        name: matrix.name.clone(),
+        file: matrix.file.clone(),
+        clusters: clusters::group(&all),
+        cells: all.into_iter().map(|(_, cell)| cell).collect(),
+        warnings,
+        expectations: matrix.expectations.clone(),
+    };
+    let lacking = plan.about_settings(|resolved| &resolved.inexpressible);
+    plan.warnings.extend(lacking.into_iter().map(|(library, config, settings)| {
+        format!(
+            "{library} cannot express {} of the config `{config}`, so cells that use it are unsupported.",
+            settings.join(", ")
+        )
+    }));
+    Ok(plan)
+}
+
+fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputError> {
+    let everyone: IndexSet<_> = matrix.clients.iter().map(|entry| entry.client.clone()).collect();
+    let too_many = || {
+        InputError::new(format!("{} has more cells than the limit of {}", matrix.file.display(), limits::CELLS))
+            .hint("split it into several matrices")
+    };
+    // All but the broker, so that the limit is checked before the cells are made.
+    let mut rows = Vec::new();
+    for entry in &matrix.clients {
+        for config in entry.configs.as_ref().unwrap_or(&matrix.configs) {
+            for &security in entry.security.as_ref().unwrap_or(&matrix.security) {
+                for used in entry.scenarios.as_ref().unwrap_or(&matrix.scenarios) {
+                    let casts = casts(matrix, entry, used, &everyone).ok_or_else(too_many)?;
+                    let only = casts.len() == 1;
+                    rows.extend(
+                        casts.into_iter().map(|cast| (&entry.client, config, security, &used.scenario, cast, only)),
+                    );
+                    if rows.len() * matrix.brokers.len() > limits::CELLS {
+                        return Err(too_many());
+                    }
+                }
+            }
+        }
+    }
+    let has_flags = |client: &&Arc<Client>| {
+        let pattern = ClientPattern::new(&client.label());
+        everyone.iter().filter(|other| pattern.is(other, None)).take(2).count() == 1
+    };
+    let distinct_clients: HashSet<_> = everyone.iter().filter(has_flags).collect();
+    let names: IndexSet<_> = matrix.scenario_uses().map(|used| &used.scenario.name).collect();
+    let distinct_scenarios: HashSet<_> = names.into_iter().filter(|name| is_only_scenario(matrix, name)).collect();
+
+    let (mut cells, mut ids) = (Vec::new(), HashSet::new());
+    for entry in &matrix.brokers {
+        let pattern = Pattern::new(&entry.broker.name);
+        let distinct_broker = matrix.brokers.iter().filter(|other| pattern.is_broker(&other.broker)).count() == 1;
+        for &(client, config, security, scenario, ref roles, only_cast) in &rows {
+            let mut cell = Cell {
+                id: String::new(),
+                broker: entry.broker.clone(),
+                client: client.clone(),
+                config: config.clone(),
+                security,
+                scenario: scenario.clone(),
+                roles: roles.clone(),
+                selection: Vec::new(),
+            };
+            cell.id = id(&cell);
+            let distinct = distinct_broker
+                && only_cast
+                && distinct_clients.contains(client)
+                && distinct_scenarios.contains(&scenario.name);
+            cell.selection = selection(&cell, distinct);
+            if ids.insert(cell.id.clone()) {
+                cells.push((entry, Arc::new(cell)));
+            }
+        }
+    }
+    Ok(cells)
+}
+
+/// Whether `--scenario name` picks no other scenario.
+fn is_only_scenario(matrix: &Matrix, name: &str) -> bool {
+    let pattern = Pattern::new(name);
+    matrix.scenario_uses().all(|used| used.scenario.name == name || !pattern.is_use(&used.scenario))
+}
+
+/// Each way of giving the scenario's roles to clients, or `None` if there are too many.
+fn casts(
+    matrix: &Matrix,
+    entry: &ClientEntry,
+    used: &ScenarioUse,
+    everyone: &IndexSet<Arc<Client>>,
+) -> Option<Vec<Cast>> {
+    let mut casts = vec![Cast::new()];
+    for role in roles_of(&used.scenario) {
+        let players: Vec<_> = match used.roles.get(role).or(matrix.roles.get(role)) {
+            Some(named) => named.iter().collect(),
+            None if everyone.len() == 1 => vec![&entry.client],
+            None => everyone.iter().filter(|other| **other != entry.client).collect(),
+        };
+        if casts.len() * players.len() > limits::CELLS {
+            return None;
+        }
+        let with = |cast: &Cast, player: &Arc<Client>| {
+            cast.clone().into_iter().chain([(role.clone(), player.clone())]).collect()
+        };
+        casts = casts.iter().flat_map(|cast| players.iter().map(move |player| with(cast, player))).collect();
+    }
+    Some(casts)
+}
+
+/// Made of what the matrix says, so that it depends neither on the other cells nor on what `latest` is today.
+fn id(cell: &Cell) -> String {
+    const LONGEST: usize = 160;
+    let security = cell.security.to_string();
+    let mut parts = vec![
+        &*cell.broker.name,
+        &cell.client.name,
+        cell.client.requested(),
+        &cell.config.name,
+        &security,
+        &cell.scenario.name,
+    ];
+    parts.extend(cell.roles.iter().flat_map(|(role, player)| [role, &player.name, player.requested()]));
+    let is_safe = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '.' | '-' | '+');
+    let plain = parts.join("_");
+    if plain.len() <= LONGEST && parts.iter().all(|part| part.chars().all(is_safe)) && !plain.starts_with(['.', '-']) {
+        return plain;
+    }
+    let readable = plain.to_ascii_lowercase().replace(|letter| !is_safe(letter) && letter != '_', "-");
+    let readable: String = readable.trim_start_matches(['.', '-']).chars().take(LONGEST).collect();
+    format!("{readable}_{}", hex::encode(&Sha256::digest(parts.join("\n"))[..5]))
+}
+
+/// The axes' flags where they tell the cell from all others, and otherwise its id.
+fn selection(cell: &Cell, distinct: bool) -> Vec<String> {
+    let flags = [
+        ("--broker", cell.broker.name.clone()),
+        ("--client", cell.client.label()),
+        ("--config", cell.config.name.clone()),
+        ("--security", cell.security.to_string()),
+        ("--scenario", cell.scenario.name.clone()),
+    ];
+    let is_plain = |word: &str| {
+        !word.starts_with('-')
+            && word.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '.' | '-' | '+' | '@' | '_'))
+    };
+    if distinct && flags.iter().all(|(_, word)| is_plain(word)) {
+        flags.into_iter().flat_map(|(flag, word)| [flag.to_owned(), word]).collect()
+    } else {
+        vec!["--cell".to_owned(), cell.id.clone()]
+    }
+}
+
+/// A warning for each rule that covers no cell of the whole matrix.
+fn idle_rules(matrix: &Matrix, all: &[(&BrokerEntry, Arc<Cell>)]) -> Vec<String> {
+    let excluded = matrix.exclude.iter().map(|(rule, place)| ("exclude", rule, place));
+    let expected = matrix.expectations.entries.iter().map(|(rule, entry)| ("expect", rule, &entry.place));
+    // A version that is not resolved yet may still come to match an `expect` entry.
+    let could_match = |key, rule: &Selector, cell: &Cell| match key {
+        "expect" => rule.may_match(cell),
+        _ => rule.matches(cell, None),
+    };
+    let idle =
+        excluded.chain(expected).filter(|(key, rule, _)| !all.iter().any(|(_, cell)| could_match(*key, rule, cell)));
+    idle.map(|(key, _, place)| format!("{place}: this `{key}` entry covers no cell.")).collect()
+}
+
+impl Plan {
+    /// For each library and config, what `pick` finds in the settings of either role, where it finds anything.
+    pub fn about_settings(&self, pick: fn(&Resolved) -> &Vec<String>) -> Vec<(String, String, Vec<String>)> {
+        let mut pairs: IndexMap<(&str, &str), &Config> = IndexMap::new();
+        for cell in &self.cells {
+            for client in [&cell.client].into_iter().chain(cell.roles.values()) {
+                pairs.insert((&client.request.library, &cell.config.name), &cell.config);
+            }
+        }
+        let none = Properties::new();
+        let found = pairs.into_iter().map(|((library, name), config)| {
+            let layers = Layers { preferred: &none, config, scenario: &none, member: "{member}", cell: "{cell}" };
+            let found: IndexSet<_> =
+                Role::BOTH.iter().flat_map(|&role| pick(&settings::resolve(library, role, &layers)).clone()).collect();
+            (library.to_owned(), name.to_owned(), Vec::from_iter(found))
+        });
+        found.filter(|(.., found)| !found.is_empty()).collect()
+    }
+}
