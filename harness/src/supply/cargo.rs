@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::cache::fingerprint;
 use super::librdkafka::SharedLibrary;
-use super::{ClientRequest, Ecosystem, Installed, Origin};
+use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
 use crate::driver::built_in::{self, Subject};
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, RuntimeWish, Tool, Toolchain};
@@ -122,7 +122,7 @@ impl Build<'_> {
     pub async fn install(&self, machine: &Machine) -> Result<Installed> {
         let manifest = self.manifest()?;
         let choices = format!("{:?} {:?} {}", self.pins, self.cargo.image, self.shared.is_some());
-        let id = fingerprint(sources(&SOURCES).into_iter().chain([manifest.as_bytes(), choices.as_bytes()]));
+        let id = fingerprint(embedded::contents(&SOURCES).into_iter().chain([manifest.as_bytes(), choices.as_bytes()]));
         let create = async |dir: PathBuf| {
             fs::write(dir.join("Cargo.toml"), &manifest)?;
             fs::create_dir_all(dir.join("src"))?;
@@ -146,7 +146,7 @@ impl Build<'_> {
         };
         let packages = locked_packages(&dir)?;
         let version = packages.get("rdkafka").cloned();
-        let installed = Installed { launch: self.cargo.beside(dir.join("driver")), version, packages };
+        let installed = Installed { launch: self.cargo.beside(dir.join("bin/kmatrix-driver")), version, packages };
         Ok(match &self.shared {
             Some(library) => library.load_in(installed),
             None => installed,
@@ -179,21 +179,14 @@ impl Build<'_> {
         let changes = INTERFACE_CHANGES.into_iter().filter(|&minor| is_before(&version, &[0, minor]));
         let mut build = cargo
             .clone()
-            .args(["build", "--release", "--message-format=json-render-diagnostics"])
+            .args(["install", "--path=.", "--root=.", "--locked", "--no-track", "--force", "--quiet"])
             .args(changes.map(|minor| format!("--features=before-0-{minor}")))
             .env("KMATRIX_RDKAFKA_VERSION", &version);
         if let Some(library) = &self.shared {
             let about = cargo.arg("-vV").output(machine).await?;
             build = link_shared(build, library, &about, &machine.cache.root().join("cargo/link"))?;
         }
-        let messages = build.output(machine).await;
-        let messages = messages.with_context(|| format!("cannot build the driver for rdkafka {version}"))?;
-        let executable = messages.lines().rev().find_map(|line| {
-            serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str().map(PathBuf::from)
-        });
-        // Renamed into place, as another run may be executing the last build.
-        fs::copy(executable.context("Cargo built no driver")?, dir.join("driver.new"))?;
-        Ok(fs::rename(dir.join("driver.new"), dir.join("driver"))?)
+        build.output(machine).await.map(drop).with_context(|| format!("cannot build the driver for rdkafka {version}"))
     }
 }
 
@@ -210,10 +203,6 @@ fn link_shared(build: Launch, library: &SharedLibrary, about_cargo: &str, links:
         .arg(format!("--config=target.{host}.rdkafka.rustc-link-lib=['rdkafka']"))
         .arg(format!("--config=target.{host}.rdkafka.rustc-link-search=[{search}]"))
         .mount(library.root()))
-}
-
-fn sources(dir: &'static Dir<'static>) -> Vec<&'static [u8]> {
-    dir.files().map(|file| file.contents()).chain(dir.dirs().flat_map(sources)).collect()
 }
 
 fn locked_packages(dir: &Path) -> Result<BTreeMap<String, String>> {

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod cargo;
+mod embedded;
 pub mod gem;
 pub mod git;
 pub mod go;

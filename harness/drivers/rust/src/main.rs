@@ -1,5 +1,6 @@
 //! The driver as a program of its own. With the argument `librdkafka`, it reports that library instead of the crate.
 
+#[cfg_attr(feature = "before-0-29", allow(dead_code, reason = "these releases take no token"))]
 mod driver;
 #[cfg(feature = "shared-librdkafka")]
 mod shared;

@@ -61,12 +61,13 @@ fn secure(config: &mut ClientConfig, security: &Security) -> Result<(), Failure>
 }
 
 pub fn features() -> Vec<&'static str> {
-    let compiled = ClientConfig::new().create_native_config().and_then(|config| config.get("builtin.features"));
-    let compiled = compiled.unwrap_or_default();
-    let has = |feature: &str| compiled.trim_end_matches('\0').split(',').any(|name| name == feature);
     let accepts = |key: &str, value: &str| ClientConfig::new().set(key, value).create_native_config().is_ok();
+    // Setting this option to a feature that was not compiled in is an error.
+    let has = |feature: &str| accepts("builtin.features", feature);
     // Assignors are checked only when a client starts, which is too slow for a probe.
-    let cooperative = rdkafka::util::get_rdkafka_version().0 >= 0x0106_0000;
+    let (_, version) = rdkafka::util::get_rdkafka_version();
+    let numbers = version.trim_start_matches('v').split('.').map_while(|part| part.parse::<u32>().ok());
+    let cooperative = numbers.ge([1, 6]);
     let always = ["produce", "consume", "headers", "timestamps", "assignment", "seek", "stall", "pause"];
     let probed = [
         ("gzip", has("gzip")),
