@@ -1,5 +1,6 @@
 //! Kafka's wire protocol: an observer that reads what brokers hold, and a tap that watches clients.
 
+pub mod message;
 pub mod names;
 pub mod observer;
 pub mod reader;
@@ -14,7 +15,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 struct Shared<T>(Mutex<T>);
 
 impl<T> Shared<T> {
+    fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+
     fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(9092);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

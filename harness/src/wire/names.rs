@@ -7,6 +7,7 @@ pub mod api {
     pub const LIST_OFFSETS: i16 = 2;
     pub const METADATA: i16 = 3;
     pub const LEADER_AND_ISR: i16 = 4;
+    pub const CONTROLLED_SHUTDOWN: i16 = 7;
     pub const OFFSET_COMMIT: i16 = 8;
     pub const OFFSET_FETCH: i16 = 9;
     pub const FIND_COORDINATOR: i16 = 10;
@@ -63,12 +64,15 @@ pub mod code {
     pub const CONCURRENT_TRANSACTIONS: i16 = 51;
     pub const UNKNOWN_PRODUCER_ID: i16 = 59;
     pub const GROUP_ID_NOT_FOUND: i16 = 69;
+    pub const FETCH_SESSION_ID_NOT_FOUND: i16 = 70;
+    pub const INVALID_FETCH_SESSION_EPOCH: i16 = 71;
     pub const OFFSET_NOT_AVAILABLE: i16 = 78;
+    pub const REBOOTSTRAP_REQUIRED: i16 = 129;
 }
 
 /// By key, from 0.
 #[rustfmt::skip]
-const APIS: [&str; 93] = [
+const APIS: [&str; 95] = [
     "Produce", "Fetch", "ListOffsets", "Metadata", "LeaderAndIsr", "StopReplica", "UpdateMetadata",
     "ControlledShutdown", "OffsetCommit", "OffsetFetch", "FindCoordinator", "JoinGroup", "Heartbeat", "LeaveGroup",
     "SyncGroup", "DescribeGroups", "ListGroups", "SaslHandshake", "ApiVersions", "CreateTopics", "DeleteTopics",
@@ -88,11 +92,12 @@ const APIS: [&str; 93] = [
     "InitializeShareGroupState", "ReadShareGroupState", "WriteShareGroupState", "DeleteShareGroupState",
     "ReadShareGroupStateSummary", "StreamsGroupHeartbeat", "StreamsGroupDescribe", "DescribeShareGroupOffsets",
     "AlterShareGroupOffsets", "DeleteShareGroupOffsets",
+    "StreamsGroupTopologyDescriptionUpdate", "UnregisterController",
 ];
 
 /// By code, from -1.
 #[rustfmt::skip]
-const ERRORS: [&str; 135] = [
+const ERRORS: [&str; 138] = [
     "UNKNOWN_SERVER_ERROR", "NONE", "OFFSET_OUT_OF_RANGE", "CORRUPT_MESSAGE", "UNKNOWN_TOPIC_OR_PARTITION",
     "INVALID_FETCH_SIZE", "LEADER_NOT_AVAILABLE", "NOT_LEADER_OR_FOLLOWER", "REQUEST_TIMED_OUT",
     "BROKER_NOT_AVAILABLE", "REPLICA_NOT_AVAILABLE", "MESSAGE_TOO_LARGE", "STALE_CONTROLLER_EPOCH",
@@ -128,6 +133,7 @@ const ERRORS: [&str; 135] = [
     "INVALID_VOTER_KEY", "DUPLICATE_VOTER", "VOTER_NOT_FOUND", "INVALID_REGULAR_EXPRESSION", "REBOOTSTRAP_REQUIRED",
     "STREAMS_INVALID_TOPOLOGY", "STREAMS_INVALID_TOPOLOGY_EPOCH", "STREAMS_TOPOLOGY_FENCED",
     "SHARE_SESSION_LIMIT_REACHED",
+    "GROUP_DELETION_FAILED", "STREAMS_TOPOLOGY_DESCRIPTION_UPDATE_FAILED", "CONTROLLER_ID_NOT_REGISTERED",
 ];
 
 /// Such as `FindCoordinator`, or `API 99` for one that is not known.
@@ -157,4 +163,30 @@ fn position(table: &[&str], name: &str) -> Option<i16> {
     let plain = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
     let wanted = plain(name);
     (0..).zip(table).find(|(_, known)| plain(known) == wanted).map(|(index, _)| index)
+}
+
+#[cfg(test)]
+mod tests {
+    use kafka_protocol::ResponseError;
+    use kafka_protocol::messages::ApiKey;
+
+    use super::*;
+
+    #[test]
+    fn the_tables_agree_with_the_protocol_crate() {
+        for key in ApiKey::iter() {
+            assert_eq!(api_name(key as i16), format!("{key:?}"));
+        }
+        for code in (-1..=106).filter(|&code| code != 0) {
+            assert_eq!(error_code(&format!("{:?}", ResponseError::try_from_code(code).unwrap())), Some(code));
+        }
+    }
+
+    #[test]
+    fn names_are_read_as_people_type_them() {
+        assert_eq!(api_key("find-coordinator"), Some(10));
+        assert_eq!(error_code("not_leader_for_partition"), Some(6));
+        assert_eq!((api_key("Fetcher"), error_code("")), (None, None));
+        assert_eq!((api_name(999), error_name(i16::MAX)), ("API 999".into(), "ERROR_32767".into()));
+    }
 }

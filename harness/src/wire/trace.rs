@@ -10,6 +10,9 @@ use super::records::Codec;
 /// API key to the lowest and highest version that a broker advertises.
 pub type ApiVersions = BTreeMap<i16, (i16, i16)>;
 
+/// The `api` of a raw token that follows SaslHandshake v0. It has that request's key and version.
+pub const SASL_TOKEN: &str = "SaslToken";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Trace {
@@ -32,10 +35,14 @@ pub struct ApiUse {
     pub last_ms: f64,
     pub mean_latency_ms: f64,
     pub max_latency_ms: f64,
-    /// Error code to the number of replies that held it.
+    /// Error code to the number of the broker's replies that held it.
     pub errors: BTreeMap<i16, u64>,
+    /// How often the broker closed a connection on which this was the oldest request that it had not dealt with.
     pub closed_by_broker: u64,
+    /// How often the client closed a connection on which this was the oldest unanswered request.
     pub closed_by_client: u64,
+    /// Requests whose outcome a fault made. They are in `count`, and in none of the three figures above.
+    pub injected: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +63,14 @@ pub struct Exchange {
     /// Until the reply, or until the connection closed.
     pub latency_ms: Option<f64>,
     pub outcome: Outcome,
-    /// The distinct codes in the reply, other than 0.
+    /// How many older requests were also unanswered when the connection closed. A broker takes a connection's
+    /// requests one at a time, so it can have closed only over the one with 0.
+    pub queued_behind: u32,
+    /// Who closed the connection after this request, its last, with no reply outstanding. Also set on a write with
+    /// `acks=0` when the broker closed before answering anything later, which is how it refuses one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub then_closed_by: Option<Side>,
+    /// The distinct codes in the reply, other than 0, and other than the 35 with which ApiVersions negotiates.
     pub errors: Vec<i16>,
     /// A fault of the scenario made this outcome.
     pub injected: bool,
@@ -75,6 +89,13 @@ pub enum Outcome {
     ClosedByClient,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    Client,
+    Broker,
+}
+
 /// What was read from inside a request and its reply. Never a payload or a secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -89,6 +110,11 @@ pub struct Facts {
     pub fetch_limit: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    /// The first that the request names. The newest versions of some APIs name none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transactional_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instance_id: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -97,7 +97,7 @@ pub struct Route {
 
 impl Route {
     pub fn new(address: SocketAddr) -> Self {
-        Self { address, idle: Shared(Vec::new().into()), closed: CancellationToken::new() }
+        Self { address, idle: Shared::new(Vec::new()), closed: CancellationToken::new() }
     }
 
     /// Ends the calls under way, which a paused node would never answer.

@@ -3,6 +3,8 @@
 mod compression;
 mod decode;
 mod encode;
+#[cfg(test)]
+mod tests;
 
 use bytes::Bytes;
 
@@ -18,6 +20,7 @@ pub use encode::{Sequence, encode};
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     serde::Serialize,
     serde::Deserialize,
     schemars::JsonSchema,

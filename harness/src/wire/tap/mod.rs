@@ -1,88 +1,141 @@
 //! The tap between clients and brokers. It forwards bytes untouched unless a fault is armed.
 
+mod conversation;
+mod fault;
+mod journal;
+mod ledger;
 mod port;
+mod relay;
+#[cfg(test)]
+mod tests;
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use tokio::io::{AsyncRead, AsyncWrite};
 
+use conversation::Conversation;
+use fault::Faults;
+pub use fault::{Armed, Effect, Fault};
+use ledger::Ledger;
 pub use port::TapPort;
+pub use relay::Ending;
 
-use super::trace::Trace;
+use super::Shared;
+use super::message::Request;
+/// Whether `Effect::ErrorCode` can be armed for this API.
+pub use super::message::can_refuse as takes_error_code;
+use super::trace::{ApiUse, Trace};
 use crate::cluster::NodeId;
 
 /// One cluster's tap.
 #[derive(Clone)]
-pub struct Tap {}
+pub struct Tap(Arc<Inner>);
+
+struct Inner {
+    traces: bool,
+    cells: Shared<Vec<Arc<Cell>>>,
+    connections: AtomicU64,
+    requests: AtomicU64,
+}
+
+/// All that the tap holds for one watch.
+struct Cell {
+    prefix: String,
+    ledger: Shared<Ledger>,
+    faults: Faults,
+}
+
+/// Where a connection leads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Link {
+    pub node: NodeId,
+    /// The port from which the broker sees the connection come.
+    pub peer_port: u16,
+}
 
 impl Tap {
     /// Without `trace` it only copies bytes.
-    pub fn new(_trace: bool) -> Self {
-        Self {}
+    pub fn new(trace: bool) -> Self {
+        Self(Arc::new(Inner { traces: trace, cells: Shared::default(), connections: 1.into(), requests: 0.into() }))
     }
 
     /// Takes a loopback port for one listener of a node, and keeps it until the result is dropped.
-    pub fn bind(&self, _node: NodeId) -> Result<TapPort> {
-        TapPort::bind()
+    pub fn bind(&self, node: NodeId) -> Result<TapPort> {
+        TapPort::bind(self.clone(), node)
     }
 
     /// Traces the clients whose ids start with `prefix`, with times since `began`, until the result is dropped.
-    pub fn watch(&self, _prefix: &str, _began: Instant) -> Watch {
-        Watch {}
+    ///
+    /// A connection with another id joins once it names a topic, group or transaction with the prefix. Where several
+    /// prefixes fit the longest wins, and the empty one takes every client that is left.
+    pub fn watch(&self, prefix: &str, began: Instant) -> Watch {
+        let ledger = Shared::new(Ledger::new(began));
+        let cell = Arc::new(Cell { prefix: prefix.to_owned(), ledger, faults: Faults::default() });
+        self.0.cells.lock().push(cell.clone());
+        Watch { tap: self.clone(), cell }
+    }
+
+    /// Carries one connection between two streams of plain Kafka, whatever is beneath them, until it ends.
+    pub async fn relay(
+        &self,
+        client: impl AsyncRead + AsyncWrite + Unpin,
+        broker: impl AsyncRead + AsyncWrite + Unpin,
+        link: Link,
+    ) -> Ending {
+        let connection = self.0.connections.fetch_add(1, Ordering::Relaxed);
+        relay::relay(client, broker, Conversation::new(self.clone(), connection, link)).await
+    }
+
+    fn cell_of(&self, request: &Request) -> Option<Arc<Cell>> {
+        let cells = self.0.cells.lock();
+        let owner = |name: &[u8]| {
+            let fitting =
+                cells.iter().filter(|cell| !cell.prefix.is_empty() && name.starts_with(cell.prefix.as_bytes()));
+            fitting.max_by_key(|cell| cell.prefix.len())
+        };
+        let named = owner(request.header.client_id).or_else(|| request.names().find_map(owner));
+        named.or_else(|| cells.iter().rfind(|cell| cell.prefix.is_empty())).cloned()
+    }
+
+    fn has_faults(&self) -> bool {
+        self.0.cells.lock().iter().any(|cell| cell.faults.any())
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub effect: Effect,
-    /// Only requests of this API.
-    pub api: Option<i16>,
-    /// Only this client.
-    pub client_id: Option<String>,
-    /// Disarm after firing this often.
-    pub times: Option<u32>,
+pub struct Watch {
+    tap: Tap,
+    cell: Arc<Cell>,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    Delay(Duration),
-    /// Close the connection in place of forwarding the request.
-    Cut,
-    /// Forward nothing more on the connection, and leave it open until the fault is healed.
-    BlackHole,
-    /// Answer with this error code; the broker does not apply the request.
-    ErrorCode(i16),
-    /// Let the broker apply the request, then close the connection in place of its reply.
-    LoseReply,
-}
-
-/// A handle on an armed fault.
-#[derive(Clone)]
-pub struct Armed {}
-
-impl Armed {
-    pub fn fired(&self) -> u32 {
-        0
-    }
-}
-
-pub struct Watch {}
 
 impl Watch {
+    /// What has passed so far. Requests that are in flight are `Unanswered`.
     pub fn trace(&self) -> Trace {
-        Trace::default()
+        self.cell.ledger.lock().trace()
     }
 
     /// Only `Trace::apis`: cheap enough to poll.
-    pub fn totals(&self) -> Vec<super::trace::ApiUse> {
-        Vec::new()
+    pub fn totals(&self) -> Vec<ApiUse> {
+        self.cell.ledger.lock().totals()
     }
 
     /// Fails for an error code on an API whose replies the tap cannot write.
-    pub fn arm(&self, _fault: Fault) -> Result<Armed> {
-        anyhow::bail!("the tap cannot inject faults yet")
+    pub fn arm(&self, fault: Fault) -> Result<Armed> {
+        ensure!(self.tap.0.traces, "a fault on the wire needs the tap to trace");
+        self.cell.faults.arm(fault)
     }
 
-    /// Disarms every fault.
-    pub fn heal(&self) {}
+    /// Disarms every fault, ends delays, and closes the connections that were black-holed.
+    pub fn heal(&self) {
+        self.cell.faults.heal();
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.heal();
+        self.tap.0.cells.lock().retain(|cell| !Arc::ptr_eq(cell, &self.cell));
+    }
 }

@@ -10,6 +10,8 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Handle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::{Ending, Link, Tap};
+use crate::cluster::NodeId;
 use crate::wire::Shared;
 
 /// Dropping it frees the port and ends its connections.
@@ -17,14 +19,21 @@ pub struct TapPort {
     /// Bound and never listening: it holds the port, and alone it makes the kernel refuse connections.
     _keeper: TcpSocket,
     address: SocketAddr,
-    upstream: Arc<Shared<Option<SocketAddr>>>,
+    gate: Arc<Gate>,
     listening: Shared<Option<DropGuard>>,
-    dropped: CancellationToken,
     runtime: Handle,
 }
 
+/// What the port shares with the tasks that serve it.
+struct Gate {
+    tap: Tap,
+    node: NodeId,
+    upstream: Shared<Option<SocketAddr>>,
+    dropped: CancellationToken,
+}
+
 impl TapPort {
-    pub(super) fn bind() -> Result<Self> {
+    pub(super) fn bind(tap: Tap, node: NodeId) -> Result<Self> {
         let keeper = TcpSocket::new_v4()?;
         keeper.bind((Ipv4Addr::LOCALHOST, 0).into()).context("the tap could not take a loopback port")?;
         // Only now: a socket that shares ports before it binds can be given one that another tap holds.
@@ -32,9 +41,8 @@ impl TapPort {
         let port = Self {
             address: keeper.local_addr()?,
             _keeper: keeper,
-            upstream: Arc::default(),
+            gate: Arc::new(Gate { tap, node, upstream: Shared::default(), dropped: CancellationToken::new() }),
             listening: Shared::default(),
-            dropped: CancellationToken::new(),
             runtime: Handle::try_current()?,
         };
         port.route(None);
@@ -48,7 +56,7 @@ impl TapPort {
     /// Where to forward to. With `None`, as at first, connections are refused; those that are open are left alone.
     pub fn route(&self, upstream: Option<SocketAddr>) {
         let mut listening = self.listening.lock();
-        *self.upstream.lock() = upstream;
+        *self.gate.upstream.lock() = upstream;
         // BSD kernels leave a connection to a bound port hanging, so there the tap accepts and resets it.
         if upstream.is_none() && cfg!(target_os = "linux") {
             *listening = None;
@@ -65,7 +73,7 @@ impl TapPort {
         let socket = TcpSocket::new_v4()?;
         socket.set_reuseport(true)?;
         socket.bind(self.address)?;
-        let accepting = accept(socket.listen(1024)?, self.upstream.clone(), self.dropped.clone());
+        let accepting = self.gate.clone().accept(socket.listen(1024)?);
         let stop = CancellationToken::new();
         tokio::spawn(stop.clone().run_until_cancelled_owned(accepting));
         Ok(stop.drop_guard())
@@ -74,32 +82,38 @@ impl TapPort {
 
 impl Drop for TapPort {
     fn drop(&mut self) {
-        self.dropped.cancel();
+        self.gate.dropped.cancel();
     }
 }
 
-async fn accept(listener: TcpListener, upstream: Arc<Shared<Option<SocketAddr>>>, dropped: CancellationToken) {
-    loop {
-        match listener.accept().await {
-            Ok((client, _)) => {
-                let upstream = *upstream.lock();
-                tokio::spawn(dropped.clone().run_until_cancelled_owned(serve(client, upstream)));
-            }
-            Err(error) => {
-                tracing::warn!("the tap could not accept a connection: {error}");
-                tokio::time::sleep(Duration::from_millis(100)).await;
+impl Gate {
+    async fn accept(self: Arc<Self>, listener: TcpListener) {
+        loop {
+            match listener.accept().await {
+                Ok((client, _)) => {
+                    tokio::spawn(self.dropped.clone().run_until_cancelled_owned(self.clone().serve(client)));
+                }
+                Err(error) => {
+                    tracing::warn!("the tap could not accept a connection: {error}");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
             }
         }
     }
-}
 
-async fn serve(mut client: TcpStream, upstream: Option<SocketAddr>) -> io::Result<()> {
-    let broker = match upstream {
-        Some(address) => TcpStream::connect(address).await.ok(),
-        None => None,
-    };
-    let Some(mut broker) = broker else { return client.set_zero_linger() };
-    client.set_nodelay(true)?;
-    broker.set_nodelay(true)?;
-    tokio::io::copy_bidirectional(&mut client, &mut broker).await.map(drop)
+    async fn serve(self: Arc<Self>, mut client: TcpStream) -> io::Result<()> {
+        let upstream = *self.upstream.lock();
+        let broker = match upstream {
+            Some(address) => TcpStream::connect(address).await.ok(),
+            None => None,
+        };
+        let Some(mut broker) = broker else { return client.set_zero_linger() };
+        client.set_nodelay(true)?;
+        broker.set_nodelay(true)?;
+        let link = Link { node: self.node, peer_port: broker.local_addr()?.port() };
+        match self.tap.relay(&mut client, &mut broker, link).await {
+            Ending::Closed => Ok(()),
+            Ending::Reset => client.set_zero_linger().and(broker.set_zero_linger()),
+        }
+    }
 }

@@ -1,0 +1,181 @@
+//! Reads the error codes and the facts of a reply.
+
+use super::super::names::{api, code};
+use super::super::reader::Reader;
+use super::super::trace::BatchFacts;
+use super::{flexible, note_batches, text, uses_topic_ids, width};
+
+const MOST_ERRORS: usize = 8;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Reply {
+    /// Distinct, and without 0.
+    pub errors: Vec<i16>,
+    pub error_message: Option<String>,
+    pub batch: Option<BatchFacts>,
+}
+
+impl Reply {
+    /// From a whole frame, with the length field. `None` for an API that is not read, or bytes that do not fit it.
+    pub fn read(frame: &[u8], key: i16, version: i16) -> Option<Self> {
+        let mut reader = Reader::new(frame.get(8..)?);
+        let mut walk = Walk { reply: Self::default(), topic_ids: uses_topic_ids(key, version) };
+        if key == api::API_VERSIONS {
+            // Its header never has tagged fields. A client offers its newest version, and 35 asks for an older one.
+            walk.code(&mut reader)?;
+            walk.reply.errors.retain(|&error| error != code::UNSUPPORTED_VERSION);
+        } else {
+            reader.flexible = flexible(key, version)?;
+            reader.tags()?;
+            walk.body(&mut reader, key, version)?;
+        }
+        walk.reply.errors.sort_unstable();
+        Some(walk.reply)
+    }
+}
+
+struct Walk {
+    reply: Reply,
+    topic_ids: bool,
+}
+
+impl Walk {
+    fn body(&mut self, r: &mut Reader, key: i16, v: i16) -> Option<()> {
+        let throttled = match key {
+            api::PRODUCE | api::SASL_HANDSHAKE | api::SASL_AUTHENTICATE => false,
+            api::FETCH | api::FIND_COORDINATOR | api::HEARTBEAT | api::LEAVE_GROUP | api::SYNC_GROUP => v >= 1,
+            api::LIST_OFFSETS | api::JOIN_GROUP | api::OFFSET_FOR_LEADER_EPOCH => v >= 2,
+            api::METADATA | api::OFFSET_COMMIT | api::OFFSET_FETCH => v >= 3,
+            _ => true,
+        };
+        r.skip(width([(throttled, 4)]))?;
+        match key {
+            api::PRODUCE => self.produce(r, v)?,
+            api::FETCH => self.fetch(r, v)?,
+            api::METADATA => self.metadata(r, v)?,
+            api::OFFSET_FETCH if v >= 8 => r.each(|r| r.string().and_then(|_| self.offset_fetch(r, v)))?,
+            api::OFFSET_FETCH => self.offset_fetch(r, v)?,
+            api::LIST_OFFSETS if v == 0 => self.partitions(r, |_, r| r.skip_array(8))?,
+            api::LIST_OFFSETS => self.partitions(r, |_, r| r.skip(width([(true, 16), (v >= 4, 4)])))?,
+            api::OFFSET_COMMIT | api::TXN_OFFSET_COMMIT => self.partitions(r, |_, _| Some(()))?,
+            api::ADD_PARTITIONS_TO_TXN if v <= 3 => self.partitions(r, |_, _| Some(()))?,
+            api::OFFSET_FOR_LEADER_EPOCH => r.each(|r| {
+                r.string()?;
+                r.each(|r| self.code(r).and_then(|()| r.skip(width([(true, 12), (v >= 1, 4)]))))
+            })?,
+            api::FIND_COORDINATOR if v >= 4 => r.each(|r| {
+                let _key_node_and_address = (r.string()?, r.i32()?, r.string()?, r.i32()?);
+                self.code(r)?;
+                self.message(r)
+            })?,
+            api::LEAVE_GROUP if v >= 3 => {
+                self.code(r)?;
+                r.each(|r| r.string().and(r.string()).and_then(|_| self.code(r)))?;
+            }
+            // The others lead with their one code, and the rest is of no interest.
+            api::FIND_COORDINATOR if v >= 1 => return self.code(r).and_then(|()| self.message(r)),
+            api::SASL_AUTHENTICATE | api::CONSUMER_GROUP_HEARTBEAT => {
+                return self.code(r).and_then(|()| self.message(r));
+            }
+            _ => return self.code(r),
+        }
+        r.tags()?;
+        r.rest().is_empty().then_some(())
+    }
+
+    fn produce(&mut self, r: &mut Reader, v: i16) -> Option<()> {
+        self.partitions(r, |walk, r| {
+            r.skip(width([(true, 8), (v >= 2, 8), (v >= 5, 8)]))?;
+            if v >= 8 {
+                r.each(|r| r.skip(4).and_then(|()| walk.message(r)))?;
+                walk.message(r)?;
+            }
+            Some(())
+        })?;
+        r.skip(width([(v >= 1, 4)]))
+    }
+
+    fn fetch(&mut self, r: &mut Reader, v: i16) -> Option<()> {
+        if v >= 7 {
+            self.code(r)?;
+            r.skip(4)?;
+        }
+        self.partitions(r, |walk, r| {
+            r.skip(width([(true, 8), (v >= 4, 8), (v >= 5, 8)]))?;
+            if v >= 4 {
+                r.each(|r| r.skip(16))?;
+            }
+            r.skip(width([(v >= 11, 4)]))?;
+            note_batches(r, &mut walk.reply.batch)
+        })
+    }
+
+    fn metadata(&mut self, r: &mut Reader, v: i16) -> Option<()> {
+        r.each(|r| {
+            let _node_and_address = (r.i32()?, r.string()?, r.i32()?);
+            if v >= 1 { r.string().map(drop) } else { Some(()) }
+        })?;
+        if v >= 2 {
+            r.string()?;
+        }
+        r.skip(width([(v >= 1, 4)]))?;
+        r.each(|r| {
+            self.code(r)?;
+            r.string()?;
+            r.skip(width([(v >= 10, 16), (v >= 1, 1)]))?;
+            r.each(|r| {
+                self.code(r)?;
+                r.skip(width([(true, 8), (v >= 7, 4)]))?;
+                (0..if v >= 5 { 3 } else { 2 }).try_for_each(|_| r.skip_array(4))
+            })?;
+            r.skip(width([(v >= 8, 4)]))
+        })?;
+        r.skip(width([((8..=10).contains(&v), 4)]))?;
+        if v >= 13 { self.code(r) } else { Some(()) }
+    }
+
+    fn offset_fetch(&mut self, r: &mut Reader, v: i16) -> Option<()> {
+        r.each(|r| {
+            self.topic(r)?;
+            r.each(|r| {
+                r.skip(width([(true, 12), (v >= 5, 4)]))?;
+                r.string()?;
+                self.code(r)
+            })
+        })?;
+        if v >= 2 { self.code(r) } else { Some(()) }
+    }
+
+    /// Topics whose partitions are an index, a code, and what `rest` reads.
+    fn partitions(&mut self, r: &mut Reader, rest: impl Fn(&mut Self, &mut Reader) -> Option<()>) -> Option<()> {
+        r.each(|r| {
+            self.topic(r)?;
+            r.each(|r| {
+                r.skip(4)?;
+                self.code(r)?;
+                rest(self, r)
+            })
+        })
+    }
+
+    fn topic(&self, r: &mut Reader) -> Option<()> {
+        if self.topic_ids { r.skip(16) } else { r.string().map(drop) }
+    }
+
+    fn code(&mut self, r: &mut Reader) -> Option<()> {
+        let (code, errors) = (r.i16()?, &mut self.reply.errors);
+        if code != code::NONE && !errors.contains(&code) && errors.len() < MOST_ERRORS {
+            errors.push(code);
+        }
+        Some(())
+    }
+
+    /// Some brokers say `NONE` or `Success` here when all is well.
+    fn message(&mut self, r: &mut Reader) -> Option<()> {
+        let message = r.string()?;
+        if !message.is_empty() && !self.reply.errors.is_empty() {
+            self.reply.error_message.get_or_insert_with(|| text(message));
+        }
+        Some(())
+    }
+}

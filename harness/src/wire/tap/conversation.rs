@@ -1,0 +1,340 @@
+//! Follows one connection: pairs replies with requests, and says what to do with each piece of the stream. No I/O.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::fault::{Claim, Effect};
+use super::journal::{Entry, Journal};
+use super::{Link, Tap};
+use crate::wire::message::{Framer, Reply, Request};
+use crate::wire::names::api;
+use crate::wire::trace::{Outcome, Side};
+
+/// A longer frame is taken to be something else, such as TLS or HTTP. Brokers refuse requests over 100 MiB.
+const LONGEST_FRAME: usize = 320 << 20;
+const MOST_IN_FLIGHT: usize = 10_000;
+/// How a Kerberos token begins. A client may send one with no handshake.
+const GSSAPI_TAG: u8 = 0x60;
+
+/// What to do with a piece of the stream.
+pub enum Step {
+    Forward,
+    /// Send nothing: the piece is held until its frame is whole, or dropped.
+    Nothing,
+    /// Send these bytes, which were held, in place of the piece.
+    Release(Vec<u8>),
+    /// The same, after this long or once the fault is healed.
+    Delay(Vec<u8>, Duration, CancellationToken),
+    /// The tap has something of its own to do towards the client.
+    Intervene,
+    Cut,
+}
+
+/// What the tap has to do towards the client, unasked by the broker.
+pub enum Intervention {
+    Answer(Vec<u8>),
+    /// Pass nothing until this is cancelled, and then close.
+    Silence(CancellationToken),
+}
+
+struct InFlight {
+    entry: Entry,
+    /// `None` for a raw SASL token.
+    correlation: Option<i32>,
+    key: i16,
+    version: i16,
+    fate: Fate,
+    /// A write with `acks=0` just before it, which its reply shows the broker to have taken.
+    after_write: Option<Entry>,
+}
+
+enum Fate {
+    Ordinary,
+    Delayed,
+    Refused(Vec<u8>, i16),
+    ReplyLost(Claim),
+}
+
+/// One direction. A frame is held only while a fault could take it; otherwise its pieces pass as they come.
+#[derive(Default)]
+struct Stream {
+    framer: Framer,
+    holding: bool,
+}
+
+impl Stream {
+    /// Stops holding, and passes on all that has come of the frame.
+    fn let_go(&mut self) -> Step {
+        if std::mem::take(&mut self.holding) { Step::Release(self.framer.bytes().to_vec()) } else { Step::Forward }
+    }
+
+    /// Takes what was held.
+    fn held(&mut self) -> Vec<u8> {
+        let bytes = self.framer.take();
+        if std::mem::take(&mut self.holding) { bytes } else { Vec::new() }
+    }
+
+    fn unfinished(&mut self) -> Step {
+        match self.holding {
+            true if self.framer.size() <= Some(Framer::KEPT) => Step::Nothing,
+            _ => self.let_go(),
+        }
+    }
+}
+
+pub struct Conversation {
+    journal: Journal,
+    /// False once the connection has closed, or has turned out not to be a client speaking Kafka.
+    following: bool,
+    requests: Stream,
+    replies: Stream,
+    in_flight: VecDeque<InFlight>,
+    last: Option<Entry>,
+    /// The last write with `acks=0`, if no request has come after it.
+    last_write: Option<Entry>,
+    /// How many raw SASL tokens have passed, while more may come.
+    tokens: Option<u32>,
+    black_hole: Option<CancellationToken>,
+}
+
+impl Conversation {
+    pub fn new(tap: Tap, connection: u64, link: Link) -> Self {
+        Self {
+            following: tap.0.traces,
+            journal: Journal::new(tap, connection, link),
+            requests: Stream::default(),
+            replies: Stream::default(),
+            in_flight: VecDeque::new(),
+            last: None,
+            last_write: None,
+            tokens: None,
+            black_hole: None,
+        }
+    }
+
+    /// Takes bytes that this side sent, up to the end of a frame. Returns how many, and what to do with them.
+    pub fn hear(&mut self, side: Side, input: &[u8]) -> (usize, Step) {
+        let (taken, step) = match side {
+            _ if !self.following => {
+                let held = self.held(side);
+                (input.len(), if held.is_empty() { Step::Forward } else { Step::Release([&held, input].concat()) })
+            }
+            Side::Broker if self.black_hole.is_some() => (input.len(), Step::Nothing),
+            Side::Broker => self.hear_broker(input),
+            Side::Client => self.hear_client(input),
+        };
+        (taken, if self.black_hole.is_some() { Step::Intervene } else { step })
+    }
+
+    /// Bytes of this side that were held for a frame which will not be followed to its end.
+    pub fn held(&mut self, side: Side) -> Vec<u8> {
+        if side == Side::Client { self.requests.held() } else { self.replies.held() }
+    }
+
+    pub fn is_black_holed(&self) -> bool {
+        self.black_hole.is_some()
+    }
+
+    /// An injected reply is due once every request before its own has been answered.
+    pub fn intervention(&mut self) -> Option<Intervention> {
+        if let Some(healed) = &self.black_hole {
+            return Some(Intervention::Silence(healed.clone()));
+        }
+        let between_replies = self.replies.framer.is_idle();
+        let due = self.in_flight.pop_front_if(|first| between_replies && matches!(first.fate, Fate::Refused(..)))?;
+        let Fate::Refused(frame, error) = due.fate else { return None };
+        self.journal.settle(&due.entry, Outcome::Answered, |exchange| {
+            (exchange.errors, exchange.response_bytes, exchange.injected) = (vec![error], frame.len() as u64, true);
+        });
+        Some(Intervention::Answer(frame))
+    }
+
+    /// Records the first close of the connection. After it, bytes are only copied.
+    pub fn closed(&mut self, side: Side, injected: bool) {
+        if !std::mem::take(&mut self.following) {
+            return;
+        }
+        // A broker closes on a request that is too large as soon as it has read the length.
+        let (begun, size) = (self.requests.framer.bytes(), self.requests.framer.size().unwrap_or_default());
+        if let Some(request) = Request::read(begun).filter(|request| self.tokens.is_none() && !request.from_broker) {
+            let entry = self.journal.request(&request, size);
+            let (key, version, after_write) = (request.header.key, request.header.version, self.last_write.take());
+            self.in_flight.push_back(InFlight {
+                entry,
+                correlation: None,
+                key,
+                version,
+                fate: Fate::Ordinary,
+                after_write,
+            });
+        }
+        let injected = injected || self.black_hole.is_some();
+        let after = match self.in_flight.front() {
+            Some(oldest) => oldest.after_write.as_ref().filter(|_| side == Side::Broker),
+            None => self.last.as_ref(),
+        };
+        if let Some(entry) = after.filter(|_| !injected) {
+            self.journal.closed_after(entry, side);
+        }
+        let outcome = if side == Side::Broker { Outcome::ClosedByBroker } else { Outcome::ClosedByClient };
+        let gave_up = side == Side::Client && self.in_flight.iter().any(|one| matches!(one.fate, Fate::Delayed));
+        for (older, request) in (0..).zip(std::mem::take(&mut self.in_flight)) {
+            self.journal.settle(&request.entry, outcome, |exchange| {
+                (exchange.queued_behind, exchange.injected) = (older, injected || gave_up);
+            });
+        }
+    }
+
+    fn hear_client(&mut self, input: &[u8]) -> (usize, Step) {
+        if self.requests.framer.is_idle() {
+            self.requests.holding = self.journal.faces_faults();
+        }
+        let taken = self.requests.framer.feed(input);
+        let step = if self.requests.framer.size() > Some(LONGEST_FRAME) || self.in_flight.len() >= MOST_IN_FLIGHT {
+            self.stop_following();
+            let step = self.requests.let_go();
+            self.requests.framer.take();
+            step
+        } else if self.requests.framer.is_whole() {
+            self.whole_request()
+        } else {
+            self.requests.unfinished()
+        };
+        (taken, step)
+    }
+
+    fn whole_request(&mut self) -> Step {
+        let size = self.requests.framer.size().unwrap_or_default();
+        let (held, frame) = (std::mem::take(&mut self.requests.holding), self.requests.framer.take());
+        let pass = |frame| if held { Step::Release(frame) } else { Step::Forward };
+        let request = Request::read(&frame);
+        if self.is_token(&frame, request.as_ref()) {
+            self.tokens = Some(self.tokens.map_or(1, |tokens| tokens.saturating_add(1)));
+            let entry = self.journal.token(size);
+            self.expect(entry, None, (api::SASL_HANDSHAKE, 0), Fate::Ordinary);
+            return pass(frame);
+        }
+        let Some(request) = request.filter(|request| !request.from_broker) else {
+            self.stop_following();
+            return pass(frame);
+        };
+        let (api, correlation) = ((request.header.key, request.header.version), Some(request.header.correlation));
+        self.tokens = (api == (api::SASL_HANDSHAKE, 0)).then_some(0);
+        let entry = self.journal.request(&request, size);
+        let cell = self.journal.cell().filter(|_| held && self.black_hole.is_none());
+        let claim = cell.and_then(|cell| cell.faults.claim(&request, self.journal.client_id()));
+        let expects_reply = request.expects_reply();
+        let (fate, step) = match claim {
+            Some(claim) => self.inflict(claim, frame),
+            None => (Fate::Ordinary, pass(frame)),
+        };
+        let cut = matches!(step, Step::Cut);
+        if expects_reply || cut {
+            self.expect(entry, correlation, api, fate);
+        } else {
+            let lost = self.black_hole.is_some();
+            self.journal.settle(&entry, Outcome::NoReplyExpected, |exchange| exchange.injected = lost);
+            (self.last, self.last_write) = (Some(entry.clone()), Some(entry));
+        }
+        step
+    }
+
+    fn inflict(&mut self, mut claim: Claim, frame: Vec<u8>) -> (Fate, Step) {
+        match claim.effect {
+            Effect::Delay(by) => (Fate::Delayed, Step::Delay(frame, by, claim.fire())),
+            Effect::LoseReply => (Fate::ReplyLost(claim), Step::Release(frame)),
+            Effect::Cut => {
+                claim.fire();
+                (Fate::Ordinary, Step::Cut)
+            }
+            Effect::BlackHole => {
+                self.black_hole = Some(claim.fire());
+                (Fate::Ordinary, Step::Intervene)
+            }
+            Effect::ErrorCode(error) => {
+                let reply = std::mem::take(&mut claim.reply);
+                claim.fire();
+                (Fate::Refused(reply, error), Step::Intervene)
+            }
+        }
+    }
+
+    /// After SaslHandshake v0 come tokens with no header, and nothing says how many. None looks like a known request.
+    fn is_token(&self, frame: &[u8], request: Option<&Request>) -> bool {
+        match self.tokens {
+            Some(0) => true,
+            Some(_) => request.is_none_or(|request| request.header.key > 255 || request.header.version > 31),
+            None => request.is_none() && frame.get(4) == Some(&GSSAPI_TAG),
+        }
+    }
+
+    fn expect(&mut self, entry: Entry, correlation: Option<i32>, (key, version): (i16, i16), fate: Fate) {
+        self.last = Some(entry.clone());
+        let after_write = self.last_write.take();
+        self.in_flight.push_back(InFlight { entry, correlation, key, version, fate, after_write });
+    }
+
+    fn hear_broker(&mut self, input: &[u8]) -> (usize, Step) {
+        if self.replies.framer.is_idle() {
+            self.replies.holding = self.in_flight.iter().any(|request| matches!(request.fate, Fate::ReplyLost(_)));
+        }
+        let taken = self.replies.framer.feed(input);
+        let step = if self.replies.framer.size() > Some(LONGEST_FRAME) {
+            self.stop_following();
+            let step = self.replies.let_go();
+            self.replies.framer.take();
+            step
+        } else if self.replies.framer.is_whole() {
+            self.whole_reply()
+        } else {
+            self.replies.unfinished()
+        };
+        (taken, step)
+    }
+
+    fn whole_reply(&mut self) -> Step {
+        let size = self.replies.framer.size().unwrap_or_default();
+        let (held, frame) = (std::mem::take(&mut self.replies.holding), self.replies.framer.take());
+        let pass = |frame| if held { Step::Release(frame) } else { Step::Forward };
+        let Some(mut request) = self.answered_by(&frame) else { return pass(frame) };
+        if let Fate::ReplyLost(claim) = std::mem::replace(&mut request.fate, Fate::Ordinary)
+            && held
+            && !claim.is_healed()
+        {
+            claim.fire();
+            self.in_flight.push_front(request);
+            return Step::Cut;
+        }
+        let reply = request.correlation.and_then(|_| Reply::read(&frame, request.key, request.version));
+        self.journal.settle(&request.entry, Outcome::Answered, |exchange| {
+            let Reply { errors, error_message, batch } = reply.unwrap_or_default();
+            (exchange.response_bytes, exchange.errors) = (size as u64, errors);
+            exchange.facts.error_message = error_message;
+            exchange.facts.batch = batch.or(exchange.facts.batch.take());
+        });
+        pass(frame)
+    }
+
+    /// Takes the request that this frame answers, and settles older ones, which the broker has passed over.
+    fn answered_by(&mut self, frame: &[u8]) -> Option<InFlight> {
+        let correlation = frame.get(4..).and_then(<[u8]>::first_chunk).map(|bytes| i32::from_be_bytes(*bytes));
+        let forwarded = |request: &InFlight| !matches!(request.fate, Fate::Refused(..));
+        let position = (self.in_flight.iter())
+            .position(|request| correlation.is_some() && request.correlation == correlation && forwarded(request))
+            .or_else(|| self.in_flight.front().filter(|first| first.correlation.is_none()).map(|_| 0))?;
+        for passed in self.in_flight.drain(..position) {
+            let outcome = if passed.correlation.is_none() { Outcome::NoReplyExpected } else { Outcome::Unanswered };
+            self.journal.settle(&passed.entry, outcome, |_| ());
+        }
+        self.in_flight.pop_front()
+    }
+
+    fn stop_following(&mut self) {
+        self.following = false;
+        for request in std::mem::take(&mut self.in_flight) {
+            self.journal.settle(&request.entry, Outcome::Unanswered, |_| ());
+        }
+    }
+}
