@@ -11,11 +11,11 @@ use crate::driver::check::{Finding, Subject, check};
 use crate::driver::libraries;
 use crate::driver::process::Driver;
 use crate::machine::toolchain::RuntimeWish;
+use crate::plan::release;
 use crate::report::model::Exit;
 use crate::security::SecurityMode;
 use crate::spec::InputError;
 use crate::supply::{self, ClientRequest, Source};
-use crate::version::Version;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("driver").required(true).args(["library", "command"]))]
@@ -27,7 +27,7 @@ pub struct Args {
     command: Vec<String>,
     /// The broker to try it on; the driver's features are taken to work there
     #[arg(long, default_value = "3.9")]
-    broker: Version,
+    broker: String,
     /// One of the library's ways of use
     #[arg(long)]
     api: Option<String>,
@@ -102,10 +102,7 @@ impl Args {
     }
 
     fn cluster(&self) -> Result<ClusterSpec, InputError> {
-        let known = releases::all().into_iter().rfind(|release| release.starts_with(&self.broker));
-        let version = known
-            .or_else(|| (self.broker.parts().len() >= 3).then(|| self.broker.clone()))
-            .ok_or_else(|| InputError::new(format!("Kafka has no release {}", self.broker)))?;
+        let version = release::one(&self.broker)?;
         let metadata = releases::metadata_modes(&version)[0];
         Ok(ClusterSpec {
             version,

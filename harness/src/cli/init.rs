@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::Session;
 use crate::machine::Machine;
+use crate::plan::release;
 use crate::project::draft::{self, Found};
 use crate::project::{self, Tree};
 use crate::report::model::Exit;
@@ -104,6 +105,9 @@ async fn brokers(mut answers: Vec<String>) -> Result<Vec<String>> {
     }
     if brokers.is_empty() {
         return Err(InputError::new("say which Kafka you run, such as `--broker 3.9`").into());
+    }
+    for broker in &brokers {
+        release::resolve(broker).map_err(InputError::from)?;
     }
     Ok(brokers)
 }

@@ -9,6 +9,7 @@ use super::matrix::Players;
 use super::select::ClientPattern;
 use crate::driver::libraries::{self, LIBRARIES, Library};
 use crate::machine::toolchain::RuntimeWish;
+use crate::project::FromFile;
 use crate::spec::matrix::{ClientItem, check_name};
 use crate::spec::yaml::{Node, WordOr};
 use crate::spec::{InputError, Problem};
@@ -82,18 +83,23 @@ fn versions(item: &ClientItem, node: &Node, dir: &Path) -> Result<Vec<Arc<Client
         true => absolute(&dir.join(program)).display().to_string(),
         false => program.clone(),
     });
+    let from = item.from.as_ref().map(|file| FromFile { file: dir.join(file), with: item.with.clone() });
     let client = |source| {
         let runtime = RuntimeWish { interpreter: interpreter.clone(), image: item.image.clone() };
         let (with, features) = (item.with.clone(), item.features.clone());
         let request = ClientRequest { library: library.to_owned(), source, with, features, runtime };
-        Arc::new(Client { name: name.to_owned(), request, api: api.clone() })
+        let request = match &from {
+            Some(from) => from.request(&request).map_err(|error| node.at("from").error(error.to_string()))?,
+            None => request,
+        };
+        Ok(Arc::new(Client { name: name.to_owned(), request, from: from.clone(), api: api.clone() }))
     };
-    Ok(sources(item, library, node, dir)?.into_iter().map(client).collect())
+    sources(item, library, node, dir)?.into_iter().map(client).collect()
 }
 
 /// Where the library comes from. Another way of naming that is a key in `KEYS`, and an arm below.
 fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<Vec<Source>, InputError> {
-    const KEYS: [&str; 5] = ["version", "versions", "path", "git", "command"];
+    const KEYS: [&str; 6] = ["version", "versions", "from", "path", "git", "command"];
     let given: Vec<_> = KEYS.into_iter().filter(|key| node.get(key).is_some()).collect();
     if let [first, second, ..] = given[..] {
         let what = format!("`{first}` and `{second}` both say where the library comes from");

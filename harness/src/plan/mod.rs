@@ -18,6 +18,7 @@ pub use matrix::{BrokerEntry, ClientEntry, Matrix, ScenarioUse};
 pub use select::{Filters, Selector};
 
 use crate::cluster::ClusterSpec;
+use crate::project::FromFile;
 use crate::report::model::Verdict;
 use crate::security::SecurityMode;
 use crate::settings::Config;
@@ -79,6 +80,8 @@ pub struct Client {
     /// The entry's name, or else the library.
     pub name: String,
     pub request: ClientRequest,
+    /// The project file that `request` was read from.
+    pub from: Option<FromFile>,
     pub api: Option<String>,
 }
 

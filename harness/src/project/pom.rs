@@ -64,6 +64,8 @@ pub async fn packages(machine: &Machine, tree: &Tree, file: &Path) -> Result<Vec
         _ => launch.arg(&pom),
     };
     let launch = launch
+        // Maven 3.9 then also finds what the user has installed.
+        .args(dirs::home_dir().map(|home| format!("-Dmaven.repo.local.tail={}", home.join(".m2/repository").display())))
         .args(machine.cache.offline().then_some("--offline"))
         .arg(format!("{}:tree", maven::PLUGIN))
         .args(["-DappendOutput=true".to_owned(), format!("-DoutputFile={}", output.display())]);

@@ -66,6 +66,8 @@ pub struct ClientItem {
     /// An exact version, a prefix or `latest`.
     pub version: Option<String>,
     pub versions: Option<Vec<String>>,
+    /// A lock file or a pom that has the version, relative to the matrix.
+    pub from: Option<String>,
     /// A local copy of the library, relative to the matrix.
     pub path: Option<String>,
     /// A repository to take the library from, at `rev`.

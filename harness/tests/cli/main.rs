@@ -1,1 +1,2 @@
 //! Tests of the binary that need nothing but the binary.
+mod init;

@@ -1,1 +1,2 @@
 //! Tests that need real brokers, registries, an engine or a browser. They are ignored unless asked for.
+mod driver_host;

@@ -1,0 +1,75 @@
+//! `kmatrix init`, and the `from:` entries that it writes.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+fn project(files: &[(&str, &str)]) -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = dir.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    dir
+}
+
+/// The exit code, and all that was printed.
+fn kmatrix(dir: &TempDir, args: &[&str]) -> (i32, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kmatrix"));
+    let output = command.args(args).current_dir(dir).env("KMATRIX_CACHE", dir.path().join(".cache")).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn expect(dir: &TempDir, args: &[&str], code: i32, words: &[&str]) {
+    let (exit, output) = kmatrix(dir, args);
+    assert!(exit == code && words.iter().all(|word| output.contains(word)), "exit {exit}:\n{output}");
+}
+
+#[test]
+fn the_matrix_plans_and_follows_the_project() {
+    let dir = project(&[
+        ("requirements.txt", "confluent-kafka==2.5.3\nkafka-python>=2\n"),
+        ("requirements-dev.txt", "-r requirements.txt\n"),
+        ("odd: {name}, #1/requirements.txt", "confluent-kafka==2.3.0\n"),
+        ("web/pnpm-lock.yaml", "packages:\n  kafkajs@1.16.0:\n  kafkajs@2.2.4:\n"),
+    ]);
+    expect(&dir, &["init", "--broker", "0.10, cp-7.4", "--broker", ">=2.6, <2.7"], 0, &["Wrote kmatrix.yaml"]);
+    let versions = ["0.10.2.2", "3.4.1", "2.6.3", "2.5.3", "2.3.0", "latest", "1.16.0", "2.2.4"];
+    expect(&dir, &["plan", "kmatrix.yaml"], 0, &versions);
+    assert!(!fs::read_to_string(dir.path().join("kmatrix.yaml")).unwrap().contains("requirements-dev"));
+
+    fs::write(dir.path().join("requirements.txt"), "confluent-kafka==2.6.0\n").unwrap();
+    expect(&dir, &["plan", "kmatrix.yaml"], 0, &["2.6.0"]);
+    fs::write(dir.path().join("requirements.txt"), "confluent-kafka\n").unwrap();
+    expect(&dir, &["plan", "kmatrix.yaml"], 2, &["kmatrix.yaml:", "is not pinned"]);
+}
+
+#[test]
+fn nothing_is_overwritten() {
+    let dir = project(&[("go.mod", "require github.com/IBM/sarama v1.43.0\n"), ("kmatrix.yaml", "mine")]);
+    expect(&dir, &["init", "--broker", "3.9", "--workflow"], 2, &["kmatrix.yaml exists"]);
+    assert!(!dir.path().join(".github").exists());
+    expect(&dir, &["init", "--workflow"], 0, &["Wrote .github/workflows/kmatrix.yml"]);
+    expect(&dir, &["init", "--workflow"], 2, &["kmatrix.yml exists"]);
+    assert_eq!(fs::read_to_string(dir.path().join("kmatrix.yaml")).unwrap(), "mine");
+}
+
+#[test]
+fn without_a_client_or_a_broker_nothing_is_written() {
+    expect(&project(&[("requirements.txt", "flask==3.0.0")]), &["init", "--broker", "3.9"], 2, &["found none"]);
+    expect(&project(&[("uv.lock", "\n[[package")]), &["init", "--broker", "3.9"], 2, &["uv.lock:2"]);
+    let dir = project(&[("requirements.txt", "aiokafka==0.10.0")]);
+    expect(&dir, &["init"], 2, &["--broker"]);
+    expect(&dir, &["init", "--broker", "2.12"], 2, &["Scala"]);
+    assert!(!dir.path().join("kmatrix.yaml").exists());
+}
+
+#[test]
+fn plan_leaves_a_pom_for_the_run() {
+    let matrix = "brokers: [3.9]\nclients: [{ library: java, from: pom.xml }]\nscenarios: [commit]\n";
+    let dir = project(&[("pom.xml", "<project/>"), ("m.yaml", matrix)]);
+    expect(&dir, &["plan", "m.yaml"], 0, &["pom"]);
+    assert!(!dir.path().join(".cache/maven").exists());
+}
