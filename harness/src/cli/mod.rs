@@ -1,9 +1,11 @@
 //! The command line. Results go to standard output, progress and logs to standard error.
 
 mod check_driver;
+mod diff;
 mod init;
 mod list;
 mod plan;
+mod report;
 mod table;
 
 use std::process::ExitCode;
@@ -38,6 +40,10 @@ enum Command {
     Init(init::Args),
     /// Check that a driver keeps to the driver protocol
     CheckDriver(check_driver::Args),
+    /// Compare two stored runs, and fail only on what got worse
+    Diff(diff::Args),
+    /// Render a stored run again, or merge its shards
+    Report(report::Args),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// The driver for the built-in rdkafka
@@ -62,6 +68,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Driver => crate::supply::cargo::run_built_in(),
+        Command::Diff(args) => diff::run(args).map(Into::into),
+        Command::Report(args) => report::run(args).map(Into::into),
         Command::Completions { shell } => {
             clap_complete::generate(
                 shell,

@@ -1,6 +1,7 @@
 //! Small reports for tests.
 
 use super::model::{CellReport, Diagnosis, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
+use crate::compare::{self, model::Axis};
 
 /// `client` is `name@version`.
 pub fn cell(broker: &str, client: &str, scenario: &str, verdict: Verdict) -> CellReport {
@@ -54,6 +55,29 @@ pub fn mixed() -> Report {
         cell("2.6.3", "sarama@1.45.0", "headers", Verdict::Fail),
         cell("4.0.0", "java@3.9.1", "commit", Verdict::Error),
     ])
+}
+
+/// A gate with one of nearly everything.
+pub fn upgrade() -> Report {
+    use Verdict::{Fail, Pass};
+    let side = |client: &str, acks: &str, cells: &[(&str, &str, Verdict)]| {
+        report(cells.iter().map(|&(broker, scenario, verdict)| {
+            let mut cell = cell(broker, client, scenario, verdict);
+            cell.detail.behaviour.insert("acks".into(), acks.into());
+            cell
+        }))
+    };
+    let (low, high) = ("2.6.3", "3.9.1");
+    let old = [(low, "commit", Pass), (low, "zstd", Fail), (low, "lz4", Fail), (low, "seek", Pass)];
+    let new = [(low, "commit", Fail), (low, "zstd", Fail), (low, "lz4", Pass)];
+    let old = side("py@2.5.3", "1", &[&old[..], &[(high, "commit", Pass), (high, "seek", Pass)]].concat());
+    let new = side("py@2.6.0", "all", &[&new[..], &[(high, "commit", Fail), (high, "seek", Pass)]].concat());
+    let mut gate = compare::compare(&old, &new, Axis::Client);
+    compare::confirm(&mut gate, &[cell(low, "py@2.6.0", "commit", Fail), cell(high, "py@2.6.0", "commit", Pass)]);
+    let mut mixed = cell(high, "py@2.6.0", "same-keys", Fail);
+    mixed.roles.insert("peer".into(), "py@2.5.3".into());
+    compare::add_together(&mut gate, mixed, true, "It passes with the old version in every role.");
+    gate
 }
 
 pub const HOSTILE: &str = "</script><img src=x>]]>|\x1b[2J\0\u{ffff}\n::error::x";

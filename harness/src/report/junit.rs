@@ -5,19 +5,28 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use super::compared::{Compared, Sides};
 use super::model::{CellReport, Report, Verdict};
 use super::outline::group;
 use super::text::{block, line};
+use crate::compare::model::{Axis, Outcome};
+
+/// The name of its suite, the cell, and what became of it.
+type Case<'a> = (String, &'a CellReport, TestCaseStatus);
 
 pub fn render(report: &Report) -> Result<String> {
+    let cases = match Compared::of(report) {
+        Some(compared) => compared_cases(&compared),
+        None => report.cells.iter().map(|cell| (cell.pairing_label(), cell, status(cell, &message(cell)))).collect(),
+    };
     let mut junit = quick_junit::Report::new(line(&report.run.name));
     junit.set_time(duration(report.run.seconds));
-    for (pairing, cells) in group(&report.cells, |cell| line(&cell.pairing_label())) {
-        let mut suite = TestSuite::new(&pairing);
-        suite.set_time(duration(cells.iter().map(|cell| cell.seconds).sum()));
-        for cell in cells {
-            let mut case = TestCase::new(line(&cell.case_label()), status(cell));
-            case.set_classname(&pairing).set_time(duration(cell.seconds));
+    for (name, cases) in group(cases, |(suite, ..)| line(suite)) {
+        let mut suite = TestSuite::new(&name);
+        suite.set_time(duration(cases.iter().map(|(_, cell, _)| cell.seconds).sum()));
+        for (_, cell, status) in cases {
+            let mut case = TestCase::new(line(&cell.case_label()), status);
+            case.set_classname(&name).set_time(duration(cell.seconds));
             suite.add_test_case(case);
         }
         junit.add_test_suite(suite);
@@ -25,27 +34,58 @@ pub fn render(report: &Report) -> Result<String> {
     Ok(junit.to_string()?)
 }
 
+/// A case for each pair, which fails only where the pair blocks.
+fn compared_cases<'a>(compared: &Compared<'a>) -> Vec<Case<'a>> {
+    let pairs = compared.pairs.iter().map(|sides| {
+        let (cell, message) = (sides.subject, format!("{}: {}", sides.heading(), sides.sentence()));
+        let status = match sides.pair.outcome {
+            Outcome::NoAnswer => explained(TestCaseStatus::non_success(NonSuccessKind::Error), cell, &message),
+            _ => status(cell, &message),
+        };
+        (suite_of(sides, compared.comparison.vary), cell, status)
+    });
+    let together = compared.together.iter().map(|&(entry, cell)| {
+        let suite = format!("{}, old and new together", cell.pairing_label());
+        (suite, cell, status(cell, &format!("{} {}", cell.summary, entry.why)))
+    });
+    pairs.chain(together).collect()
+}
+
+fn suite_of(sides: &Sides<'_>, vary: Axis) -> String {
+    let pairing = sides.subject.pairing_label();
+    match sides.old.filter(|_| sides.new.is_some()) {
+        Some(old) => format!("{pairing}, from {}", vary.label(old)),
+        None => pairing,
+    }
+}
+
 fn duration(seconds: f64) -> Duration {
     Duration::try_from_secs_f64(seconds).unwrap_or_default()
 }
 
-fn status(cell: &CellReport) -> TestCaseStatus {
-    let mut status = match (cell.verdict, cell.expected) {
+fn status(cell: &CellReport, message: &str) -> TestCaseStatus {
+    let status = match (cell.verdict, cell.expected) {
         (Verdict::Pass, true) => return TestCaseStatus::success(),
         (Verdict::Error, _) => TestCaseStatus::non_success(NonSuccessKind::Error),
         (_, false) => TestCaseStatus::non_success(NonSuccessKind::Failure),
         (_, true) => TestCaseStatus::skipped(),
     };
+    explained(status, cell, message)
+}
+
+fn explained(mut status: TestCaseStatus, cell: &CellReport, message: &str) -> TestCaseStatus {
+    let description = block(&description(cell, message));
+    status.set_type(cell.verdict.to_string()).set_message(line(message)).set_description(description);
+    status
+}
+
+fn message(cell: &CellReport) -> String {
     let note = cell.staleness().or_else(|| {
         let entry = cell.expectation.as_ref().filter(|_| cell.expected)?;
         Some(format!("Expected by {}: {}", entry.place, entry.reason))
     });
-    let message: Vec<_> =
-        (cell.verdict != Verdict::Pass).then(|| cell.summary.clone()).into_iter().chain(note).collect();
-    let message = message.join(" ");
-    let description = block(&description(cell, &message));
-    status.set_type(cell.verdict.to_string()).set_message(line(&message)).set_description(description);
-    status
+    let summary = (cell.verdict != Verdict::Pass).then(|| cell.summary.clone());
+    summary.into_iter().chain(note).collect::<Vec<_>>().join(" ")
 }
 
 fn description(cell: &CellReport, message: &str) -> String {
@@ -60,7 +100,7 @@ fn description(cell: &CellReport, message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{hostile, mixed};
+    use super::super::fixture::{hostile, mixed, upgrade};
     use super::*;
 
     fn outcomes(report: &Report) -> Vec<String> {
@@ -74,6 +114,12 @@ mod tests {
     fn only_what_fails_the_run_fails_in_junit() {
         let expected = ["ok", "skipped", "skipped", "failure", "ok", "failure", "failure", "failure", "error"];
         assert_eq!(outcomes(&mixed()), expected);
+    }
+
+    #[test]
+    fn only_what_blocks_fails_in_a_comparison() {
+        // Regressed, already broken, fixed, vanished, unconfirmed, passing, and old and new together.
+        assert_eq!(outcomes(&upgrade()), ["failure", "skipped", "ok", "failure", "skipped", "ok", "failure"]);
     }
 
     #[test]

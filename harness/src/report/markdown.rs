@@ -1,7 +1,8 @@
 //! `summary.md`, for the summary of a CI job.
 
-use super::model::{CellReport, Exit, Report, Verdict};
-use super::outline::{self, GRID_KEY, Grid};
+use super::grid::{GRID_KEY, Grid};
+use super::model::{Exit, Report, Verdict};
+use super::outline::{self, Finding};
 use super::text::{clip, count, markdown};
 
 /// GitHub takes 1 MiB for a step's summary; this leaves room for what a workflow adds.
@@ -17,13 +18,15 @@ pub fn render(report: &Report) -> String {
     blocks.extend(report.run.warnings.iter().take(PLACES).map(|warning| format!("> Warning: {}", safe(warning))));
     blocks.extend(grid(&Grid::of(report)));
 
-    let stale = outline::stale_entries(report);
-    section(&mut blocks, "Stale expect entries", stale.iter().map(|(sentence, cells)| entry("stale", sentence, cells)));
-    let findings = outline::findings(&report.cells).into_iter().map(|finding| {
-        let remedy = finding.remedy().map(|remedy| format!("\n\nRemedy: {}", safe(remedy)));
-        entry(&finding.heading(), finding.sentence, &finding.cells) + &remedy.unwrap_or_default()
-    });
-    section(&mut blocks, "Cells that did not pass", findings);
+    for section in outline::sections(report) {
+        blocks.push(format!("### {}", section.title));
+        blocks.extend(section.findings.iter().map(entry));
+    }
+    if let Some(comparison) = report.comparison.as_ref().filter(|comparison| !comparison.changes.is_empty()) {
+        let changes: Vec<_> =
+            comparison.changes.iter().map(|change| format!("- {}", safe(&change.to_string()))).collect();
+        blocks.extend(["### What changed".into(), changes.join("\n")]);
+    }
     within_limit(&blocks)
 }
 
@@ -31,17 +34,12 @@ fn safe(text: &str) -> String {
     markdown(&clip(text, TEXT_BYTES))
 }
 
-fn section(blocks: &mut Vec<String>, title: &str, entries: impl Iterator<Item = String>) {
-    let mut entries = entries.peekable();
-    blocks.extend(entries.peek().map(|_| format!("### {title}")));
-    blocks.extend(entries);
-}
-
-fn entry(heading: &str, sentence: &str, cells: &[&CellReport]) -> String {
-    let places = outline::places(cells);
+fn entry(finding: &Finding<'_>) -> String {
+    let places = outline::places(&finding.cells);
     let mut lines: Vec<_> = places.iter().take(PLACES).map(|place| format!("- {}", safe(place))).collect();
-    lines.extend((places.len() > PLACES).then(|| format!("- and more, {} in all", count(cells.len(), "cell"))));
-    format!("**{}**: {}\n\n{}", safe(heading), safe(sentence), lines.join("\n"))
+    lines.extend((places.len() > PLACES).then(|| format!("- and more, {} in all", count(finding.cells.len(), "cell"))));
+    lines.extend(finding.remedy.map(|remedy| format!("\nRemedy: {}", safe(remedy))));
+    format!("**{}**: {}\n\n{}", finding.heading, safe(&finding.sentence), lines.join("\n"))
 }
 
 fn grid(grid: &Grid<'_>) -> Option<String> {
@@ -84,12 +82,18 @@ fn within_limit(blocks: &[String]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{cell, hostile, mixed, report};
+    use super::super::fixture::{cell, hostile, mixed, report, upgrade};
+    use super::super::model::CellReport;
     use super::*;
 
     #[test]
     fn shows_the_answer_the_grid_and_the_sentences() {
         insta::assert_snapshot!(render(&mixed()));
+    }
+
+    #[test]
+    fn shows_a_comparison() {
+        insta::assert_snapshot!(render(&upgrade()));
     }
 
     #[test]

@@ -1,12 +1,15 @@
 //! `report.json`, and the formats that are rendered from it.
 
 mod abridge;
+mod compared;
 mod evidence;
 #[cfg(test)]
 pub(crate) mod fixture;
+mod grid;
 mod html;
 mod junit;
 mod markdown;
+mod merge;
 pub mod model;
 pub mod outline;
 mod secrets;
@@ -21,6 +24,7 @@ use anyhow::Result;
 
 pub use abridge::abridge;
 pub use evidence::{copy_evidence, write_evidence};
+pub use merge::merge;
 use model::Report;
 pub use store::{read, write_json};
 

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::ClusterFacts;
+use crate::compare::model::{Comparison, Outcome};
 use crate::driver::protocol::Hello;
 use crate::settings::Resolved;
 use crate::wire::trace::{ApiVersions, Trace};
@@ -22,6 +23,9 @@ pub struct Report {
     #[serde(default)]
     pub clients: Vec<ClientReport>,
     pub cells: Vec<CellReport>,
+    /// In the report of `diff` or `gate`, whose `cells` are those of both sides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -289,9 +293,10 @@ pub enum Exit {
 impl Report {
     pub fn exit(&self) -> Exit {
         let any = |test: fn(&CellReport) -> bool| self.cells.iter().any(test);
+        let mut pairs = self.comparison.iter().flat_map(|comparison| &comparison.pairs);
         if self.run.interrupted {
             Exit::Interrupted
-        } else if any(|cell| cell.verdict == Verdict::Error) {
+        } else if any(|cell| cell.verdict == Verdict::Error) || pairs.any(|pair| pair.outcome == Outcome::NoAnswer) {
             Exit::NoAnswer
         } else if any(|cell| !cell.expected) {
             Exit::Incompatible

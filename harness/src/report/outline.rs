@@ -1,10 +1,11 @@
-//! What every format says of a report: the answer, the grid, and the cells grouped by what went wrong.
+//! What every format says of a report: the answer, and the cells grouped by what went wrong.
 
 use std::cmp::Reverse;
 use std::hash::Hash;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
+use super::compared::Compared;
 use super::model::{CellReport, ExpectationReport, Report, Verdict};
 use super::text::count;
 
@@ -58,12 +59,15 @@ pub fn group<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&
 
 /// The answer in a sentence.
 pub fn answer(report: &Report) -> String {
+    if let Some(compared) = Compared::of(report) {
+        return compared.answer();
+    }
     let cells = |test: &dyn Fn(&CellReport) -> bool| report.cells.iter().filter(|cell| test(cell)).count();
     let all = count(report.cells.len(), "cell");
     let (passed, errors) =
         (cells(&|cell| cell.verdict == Verdict::Pass), cells(&|cell| cell.verdict == Verdict::Error));
     let blocks = |cell: &CellReport| !cell.expected && !matches!(cell.verdict, Verdict::Pass | Verdict::Error);
-    let (blocking, stale) = (cells(&blocks), stale_entries(report).len());
+    let (blocking, stale) = (cells(&blocks), stale_entries(&report.cells).len());
 
     if report.run.interrupted {
         format!("Interrupted: no answer for {errors} of {all}; {passed} passed.")
@@ -96,7 +100,10 @@ pub fn answer(report: &Report) -> String {
 pub fn tally(report: &Report) -> String {
     let mut verdicts = group(&report.cells, |cell| cell.verdict);
     verdicts.sort_keys();
-    let mut parts: Vec<_> = verdicts.iter().map(|(verdict, cells)| format!("{} {verdict}", cells.len())).collect();
+    let mut parts: Vec<_> = match Compared::of(report) {
+        Some(compared) => compared.tally(),
+        None => verdicts.iter().map(|(verdict, cells)| format!("{} {verdict}", cells.len())).collect(),
+    };
     let retried = report.cells.iter().filter(|cell| cell.retried).count();
     parts.extend((retried > 0).then(|| format!("{retried} retried on a starved machine")));
     parts.push(format!("{:.1} s", report.run.seconds));
@@ -104,33 +111,59 @@ pub fn tally(report: &Report) -> String {
     parts.join(", ")
 }
 
-/// Cells that did not pass, and say the same of it.
+pub struct Section<'a> {
+    pub title: &'static str,
+    pub findings: Vec<Finding<'a>>,
+}
+
+/// Cells of which the same is said.
 pub struct Finding<'a> {
+    /// Such as `fail (expected)` or `pass → fail`.
+    pub heading: String,
     pub verdict: Verdict,
     pub expected: bool,
-    pub sentence: &'a str,
+    pub sentence: String,
+    pub remedy: Option<&'a str>,
     pub cells: Vec<&'a CellReport>,
 }
 
-impl Finding<'_> {
-    /// Such as `fail (expected)`.
-    pub fn heading(&self) -> String {
-        let known = self.expected && self.cells.iter().all(|cell| cell.expectation.is_some());
-        format!("{}{}", self.verdict, if known { " (expected)" } else { "" })
-    }
-
-    pub fn remedy(&self) -> Option<&str> {
-        self.cells.iter().find_map(|cell| cell.remedy())
+impl<'a> Finding<'a> {
+    /// About one or more cells with the same verdict.
+    pub fn new(heading: String, sentence: String, cells: Vec<&'a CellReport>) -> Self {
+        let verdict = cells.first().map(|cell| cell.verdict).unwrap_or_default();
+        let (expected, remedy) = (cells.iter().all(|cell| cell.expected), cells.iter().find_map(|cell| cell.remedy()));
+        Self { heading, verdict, expected, sentence, remedy, cells }
     }
 }
 
-/// The unexpected first, and then the worst.
+/// All that there is to say of single cells, the most pressing first. No section is empty.
+pub fn sections(report: &Report) -> Vec<Section<'_>> {
+    let mut sections = match Compared::of(report) {
+        Some(compared) => compared.sections(),
+        None => {
+            let (expected, unexpected): (Vec<_>, _) = report.cells.iter().partition(|cell| cell.expected);
+            vec![
+                Section { title: "Problems", findings: findings(unexpected) },
+                Section { title: "Stale expect entries", findings: stale_entries(&report.cells) },
+                Section { title: "Known limits", findings: findings(expected) },
+            ]
+        }
+    };
+    sections.retain(|section| !section.findings.is_empty());
+    sections
+}
+
+/// The cells that did not pass, by their sentence, the worst first.
 pub fn findings<'a>(cells: impl IntoIterator<Item = &'a CellReport>) -> Vec<Finding<'a>> {
     let not_passed = cells.into_iter().filter(|cell| cell.verdict != Verdict::Pass);
-    let mut groups = group(not_passed, |&cell| (cell.expected, Reverse(cell.verdict), cell.summary.as_str()));
-    groups.sort_by_key(|&(expected, verdict, _), cells| (expected, verdict, Reverse(cells.len())));
-    let finding = |((expected, Reverse(verdict), sentence), cells)| Finding { verdict, expected, sentence, cells };
-    groups.into_iter().map(finding).collect()
+    let known = |cell: &CellReport| cell.expected && cell.expectation.is_some();
+    let mut groups = group(not_passed, |&cell| (cell.verdict, known(cell), cell.summary.as_str()));
+    groups.sort_by_key(|&(verdict, known, _), cells| (Reverse(verdict), known, Reverse(cells.len())));
+    (groups.into_iter())
+        .map(|((verdict, known, sentence), cells)| {
+            Finding::new(format!("{verdict}{}", if known { " (expected)" } else { "" }), sentence.into(), cells)
+        })
+        .collect()
 }
 
 /// A line for each client and set of brokers on which the same cases are hit: `java 3.9.1 on 1.0.2, 1.1.1: commit`.
@@ -152,10 +185,11 @@ pub fn places(cells: &[&CellReport]) -> Vec<String> {
         .collect()
 }
 
-/// A sentence for each `expect` entry that names another verdict than was found, with those cells.
-pub fn stale_entries(report: &Report) -> Vec<(String, Vec<&CellReport>)> {
-    let stale = report.cells.iter().filter(|cell| cell.is_stale() && !cell.expected);
-    group(stale, |cell| cell.staleness()).into_iter().filter_map(|(sentence, cells)| Some((sentence?, cells))).collect()
+/// Each `expect` entry that names another verdict than was found.
+pub fn stale_entries<'a>(cells: impl IntoIterator<Item = &'a CellReport>) -> Vec<Finding<'a>> {
+    let entries = group(cells, |cell| cell.staleness()).into_iter();
+    let finding = |sentence, cells| Finding { remedy: None, ..Finding::new("stale".into(), sentence, cells) };
+    entries.filter_map(|(sentence, cells)| Some(finding(sentence?, cells))).collect()
 }
 
 impl CellReport {
@@ -167,51 +201,6 @@ impl CellReport {
             "{place} expects {verdict}{reason}, but the verdict is {}: update or remove the entry.",
             self.verdict
         ))
-    }
-}
-
-/// The pairings, in the order of the matrix.
-pub struct Grid<'a> {
-    pub brokers: IndexSet<String>,
-    /// Name and version.
-    pub clients: IndexSet<(&'a str, &'a str)>,
-    pairings: IndexMap<(usize, usize), Vec<&'a CellReport>>,
-}
-
-/// A pairing in a word or two.
-pub struct Standing {
-    pub verdict: Verdict,
-    pub expected: bool,
-    /// Such as `pass` or `FAIL 2/16`; in capitals where it is a reason for a non-zero exit.
-    pub label: String,
-}
-
-pub const GRID_KEY: &str =
-    "Each pairing shows its worst verdict and how many of its cells have it. CAPITALS fail the run.";
-
-impl<'a> Grid<'a> {
-    pub fn of(report: &'a Report) -> Self {
-        let mut grid = Self { brokers: IndexSet::new(), clients: IndexSet::new(), pairings: IndexMap::new() };
-        for cell in &report.cells {
-            let (broker, _) = grid.brokers.insert_full(cell.broker_label());
-            let (client, _) = grid.clients.insert_full((cell.client.as_str(), cell.client_version.as_str()));
-            grid.pairings.entry((broker, client)).or_default().push(cell);
-        }
-        grid
-    }
-
-    pub fn standing(&self, broker: usize, client: usize) -> Option<Standing> {
-        let cells = self.pairings.get(&(broker, client))?;
-        let rank = |cell: &CellReport| (!cell.expected, cell.verdict);
-        let worst = cells.iter().max_by_key(|cell| rank(cell))?;
-        let share = format!("{}/{}", cells.iter().filter(|cell| rank(cell) == rank(worst)).count(), cells.len());
-        let label = match (worst.verdict, worst.expected) {
-            (Verdict::Pass, true) => "pass".into(),
-            (Verdict::Pass, false) if worst.is_stale() => format!("STALE {share}"),
-            (verdict, true) => format!("{verdict} {share}"),
-            (verdict, false) => format!("{verdict} {share}").to_uppercase(),
-        };
-        Some(Standing { verdict: worst.verdict, expected: worst.expected, label })
     }
 }
 

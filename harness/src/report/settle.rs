@@ -4,7 +4,12 @@ use super::model::{CellReport, Report, Verdict};
 
 impl Report {
     /// Sets every cell's `expected`, from the verdicts, the expectations and `fail_on_unsupported`.
+    ///
+    /// In a comparison, only what got worse counts.
     pub fn settle(&mut self) {
+        if let Some(comparison) = &self.comparison {
+            return comparison.settle(&mut self.cells);
+        }
         let unsupported_fails = self.run.fail_on_unsupported || self.nothing_but_unsupported();
         for cell in &mut self.cells {
             cell.expected = match (cell.verdict, &cell.expectation) {

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::model::{FORMAT, Report};
 use super::text;
+use crate::compare::model::Comparison;
 use crate::spec::InputError;
 
 const LIMIT_BYTES: u64 = 1 << 30;
@@ -67,6 +68,9 @@ fn parse(json: &str) -> Result<Report, String> {
     let mut ids = HashSet::new();
     if let Some(cell) = report.cells.iter().find(|cell| !ids.insert(cell.id.as_str())) {
         return Err(format!("two cells have the id `{}`", cell.id));
+    }
+    if let Some(id) = report.comparison.iter().flat_map(Comparison::cell_ids).find(|id| !ids.contains(id)) {
+        return Err(format!("its comparison names the cell `{id}`, which it does not hold"));
     }
     Ok(report)
 }

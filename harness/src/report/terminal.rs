@@ -2,8 +2,9 @@
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
-use super::model::{CellReport, Exit, Report, Verdict};
-use super::outline::{self, GRID_KEY, Grid};
+use super::grid::{GRID_KEY, Grid};
+use super::model::{Exit, Report, Verdict};
+use super::outline::{self, Finding};
 use super::text::{clip, line};
 
 /// A wider grid continues in another band below.
@@ -18,13 +19,13 @@ struct Screen {
 pub fn render(report: &Report, colour: bool) -> String {
     let mut screen = Screen { lines: Vec::new(), colour };
     screen.grid(&Grid::of(report));
-    for finding in outline::findings(&report.cells) {
-        let style = style_of(finding.verdict, finding.expected);
-        screen.entry(&finding.heading(), style, finding.sentence, &finding.cells);
-        screen.lines.extend(finding.remedy().map(|remedy| format!("    remedy: {}", line(remedy))));
+    for section in outline::sections(report) {
+        screen.title(section.title);
+        section.findings.iter().for_each(|finding| screen.finding(finding));
     }
-    for (sentence, cells) in outline::stale_entries(report) {
-        screen.entry("stale", Style::new().red().bold(), &sentence, &cells);
+    if let Some(comparison) = report.comparison.as_ref().filter(|comparison| !comparison.changes.is_empty()) {
+        screen.title("What changed");
+        screen.lines.extend(comparison.changes.iter().map(|change| format!("  - {}", line(&change.to_string()))));
     }
     screen.lines.push(String::new());
     screen.lines.extend(report.run.warnings.iter().map(|warning| format!("warning: {}", line(warning))));
@@ -49,11 +50,16 @@ impl Screen {
         style.force_styling(self.colour).apply_to(text).to_string()
     }
 
-    fn entry(&mut self, heading: &str, style: Style, sentence: &str, cells: &[&CellReport]) {
-        self.lines.push(String::new());
-        self.lines.push(format!("{}: {}", self.paint(heading, style), line(sentence)));
+    fn title(&mut self, title: &str) {
+        self.lines.extend([String::new(), self.paint(title, Style::new().bold().underlined())]);
+    }
+
+    fn finding(&mut self, finding: &Finding<'_>) {
+        let heading = self.paint(&finding.heading, style_of(finding.verdict, finding.expected));
+        self.lines.push(format!("  {heading}: {}", line(&finding.sentence)));
         // The dash keeps a name from starting a line, where CI services look for commands.
-        self.lines.extend(outline::places(cells).iter().map(|place| format!("  - {}", line(place))));
+        self.lines.extend(outline::places(&finding.cells).iter().map(|place| format!("    - {}", line(place))));
+        self.lines.extend(finding.remedy.map(|remedy| format!("    remedy: {}", line(remedy))));
     }
 
     /// Brokers go down, as there are more of them and their names are short.
@@ -62,7 +68,7 @@ impl Screen {
         let brokers = grid.brokers.iter().map(|broker| name(broker));
         let brokers = padded([String::new(), "broker".into()].into_iter().chain(brokers).collect());
         let mut bands: Vec<Vec<String>> = Vec::new();
-        for (client, &(label, version)) in grid.clients.iter().enumerate() {
+        for (client, (label, version)) in grid.clients.iter().enumerate() {
             let standings = (0..grid.brokers.len()).map(|broker| match grid.standing(broker, client) {
                 Some(standing) => self.paint(&standing.label, style_of(standing.verdict, standing.expected)),
                 None => "-".into(),
@@ -93,12 +99,17 @@ fn padded(column: Vec<String>) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{cell, hostile, mixed, report};
+    use super::super::fixture::{cell, hostile, mixed, report, upgrade};
     use super::*;
 
     #[test]
     fn shows_the_grid_the_sentences_and_the_answer() {
         insta::assert_snapshot!(render(&mixed(), false));
+    }
+
+    #[test]
+    fn shows_a_comparison() {
+        insta::assert_snapshot!(render(&upgrade(), false));
     }
 
     #[test]

@@ -1,2 +1,3 @@
 //! Tests of the binary that need nothing but the binary.
 mod init;
+mod stored_runs;

@@ -1,0 +1,67 @@
+//! The pairings of a report, in the order of the matrix.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use super::model::{CellReport, Report, Verdict};
+use crate::compare::model::{Axis, Comparison, Side};
+
+pub const GRID_KEY: &str =
+    "Each pairing shows its worst verdict and how many of its cells have it. CAPITALS fail the run.";
+
+#[derive(Default)]
+pub struct Grid<'a> {
+    pub brokers: IndexSet<String>,
+    /// Name and version.
+    pub clients: IndexSet<(String, String)>,
+    /// The broker and client of each of the report's cells.
+    pub places: Vec<(usize, usize)>,
+    pairings: HashMap<(usize, usize), Vec<&'a CellReport>>,
+}
+
+/// A pairing in a word or two.
+pub struct Standing {
+    pub verdict: Verdict,
+    pub expected: bool,
+    /// Such as `pass` or `FAIL 2/16`; in capitals where it is a reason for a non-zero exit.
+    pub label: String,
+}
+
+impl<'a> Grid<'a> {
+    /// A comparison has both sides in it, and the varied axis says which is which.
+    pub fn of(report: &'a Report) -> Self {
+        let vary = report.comparison.as_ref().map(|comparison| comparison.vary);
+        let sides = report.comparison.as_ref().map(Comparison::sides).unwrap_or_default();
+        let mut grid = Self::default();
+        for cell in &report.cells {
+            let note = |axis| match sides.get(cell.id.as_str()).filter(|_| vary == Some(axis)) {
+                Some(Side::Old) => " (old)",
+                Some(Side::New) => " (new)",
+                Some(Side::Together) => " (with old)",
+                None => "",
+            };
+            let (broker, _) = grid.brokers.insert_full(cell.broker_label() + note(Axis::Broker));
+            let version = cell.client_version.clone() + note(Axis::Client);
+            let (client, _) = grid.clients.insert_full((cell.client.clone(), version));
+            grid.places.push((broker, client));
+            grid.pairings.entry((broker, client)).or_default().push(cell);
+        }
+        grid
+    }
+
+    pub fn standing(&self, broker: usize, client: usize) -> Option<Standing> {
+        let cells = self.pairings.get(&(broker, client))?;
+        let rank = |cell: &CellReport| (!cell.expected, cell.verdict);
+        let worst = cells.iter().max_by_key(|cell| rank(cell))?;
+        let share = format!("{}/{}", cells.iter().filter(|cell| rank(cell) == rank(worst)).count(), cells.len());
+        let label = match (worst.verdict, worst.expected) {
+            (Verdict::Pass, true) => "pass".into(),
+            (Verdict::Pass, false) if worst.is_stale() => format!("STALE {share}"),
+            (Verdict::Pass, false) => format!("VANISHED {share}"),
+            (verdict, true) => format!("{verdict} {share}"),
+            (verdict, false) => format!("{verdict} {share}").to_uppercase(),
+        };
+        Some(Standing { verdict: worst.verdict, expected: worst.expected, label })
+    }
+}
