@@ -7,6 +7,7 @@ mod list;
 mod plan;
 mod report;
 mod table;
+mod up;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -44,11 +45,19 @@ enum Command {
     Diff(diff::Args),
     /// Render a stored run again, or merge its shards
     Report(report::Args),
+    /// Start a cluster to work on, until Ctrl-C or until a command ends
+    Up(up::Args),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// The driver for the built-in rdkafka
     #[command(hide = true)]
     Driver,
+    /// Remove what a run leaves, once standard input closes
+    #[command(hide = true, name = crate::machine::reaper::SUBCOMMAND)]
+    Reap {
+        #[arg(long)]
+        scratch: std::path::PathBuf,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -67,6 +76,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::List(what) => list::run(&what).map(Into::into),
         Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
+        Command::Up(args) => in_session(args.offline, async |session| up::run(args, session).await),
+        Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
         Command::Driver => crate::supply::cargo::run_built_in(),
         Command::Diff(args) => diff::run(args).map(Into::into),
         Command::Report(args) => report::run(args).map(Into::into),

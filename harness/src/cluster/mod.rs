@@ -1,18 +1,26 @@
 //! Real brokers: one recipe for every release, started on either runtime.
 
+mod launcher;
+mod live;
+pub mod log;
+mod member;
+mod ports;
+pub mod recipe;
 pub mod releases;
+pub mod runtime;
+mod workshop;
+mod zookeeper;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Result;
-
-use crate::machine::Machine;
 use crate::security::SecurityMode;
 use crate::version::Version;
-use crate::wire::observer::{Observer, TopicSpec};
-use crate::wire::tap::Tap;
+pub use launcher::Launcher;
+pub use live::Cluster;
+
+/// Every started cluster has this topic, with one partition and one record.
+pub const READY_TOPIC: &str = "kmatrix-ready";
 
 /// Nodes are numbered from 1.
 pub type NodeId = i32;
@@ -26,6 +34,14 @@ pub struct ClusterSpec {
     pub properties: BTreeMap<String, String>,
     /// One listener for each.
     pub security: BTreeSet<SecurityMode>,
+}
+
+impl ClusterSpec {
+    /// One plaintext node, in the release's default metadata mode.
+    pub fn of(version: Version) -> Self {
+        let metadata = releases::metadata_modes(&version)[0];
+        Self { version, nodes: 1, metadata, properties: BTreeMap::new(), security: [SecurityMode::PLAINTEXT].into() }
+    }
 }
 
 #[derive(
@@ -43,40 +59,6 @@ pub enum RuntimeChoice {
     Auto,
     Container,
     Process,
-}
-
-/// Starts clusters on one runtime.
-pub struct Launcher {
-    /// Kafka's stock JVM flags and default settings: the benchmark's baseline.
-    pub stock: bool,
-    /// Without it, clients reach the brokers through a tap that only forwards, or directly where they can.
-    pub trace: bool,
-}
-
-impl Launcher {
-    pub async fn choose(_machine: Arc<Machine>, _choice: RuntimeChoice) -> Result<Self> {
-        todo!()
-    }
-
-    /// `container` or `process`.
-    pub fn runtime(&self) -> &'static str {
-        todo!()
-    }
-
-    /// Why this runtime, in a few words.
-    pub fn reason(&self) -> &str {
-        todo!()
-    }
-
-    /// Gets all that this release needs to start offline.
-    pub async fn fetch(&self, _version: &Version) -> Result<()> {
-        todo!()
-    }
-
-    /// Returns once a write and a coordinator look-up succeed. Dropping the future stops what it started.
-    pub async fn start(&self, _spec: &ClusterSpec) -> Result<Cluster> {
-        todo!()
-    }
 }
 
 /// What a started cluster turned out to be.
@@ -108,54 +90,8 @@ pub enum NodeAction {
     Kill,
     Pause,
     Resume,
-    /// Start again with its data and its address, and wait until it answers.
+    /// Start again with its data and its address, and wait until it answers and its replicas are in sync.
     Start,
     /// The same, as another release.
     StartAs(Version),
-}
-
-/// A running cluster. Dropping it kills its nodes.
-pub struct Cluster {}
-
-impl Cluster {
-    /// The addresses that clients are given, comma-separated.
-    pub fn bootstrap(&self, _mode: SecurityMode) -> String {
-        todo!()
-    }
-
-    pub fn observer(&self) -> &Observer {
-        todo!()
-    }
-
-    pub fn tap(&self) -> &Tap {
-        todo!()
-    }
-
-    pub async fn facts(&self) -> ClusterFacts {
-        todo!()
-    }
-
-    /// Creates topics by whichever way the release has, and waits until every partition takes requests.
-    pub async fn create_topics(&self, _topics: &[TopicSpec]) -> Result<()> {
-        todo!()
-    }
-
-    pub async fn act(&self, _node: NodeId, _action: NodeAction) -> Result<()> {
-        todo!()
-    }
-
-    /// What the nodes have logged since then. The logs are capped.
-    pub fn log_since(&self, _since: Instant) -> Vec<LogEntry> {
-        todo!()
-    }
-
-    /// The cause, if a node has ended without being asked to.
-    pub async fn died(&self) -> Option<String> {
-        todo!()
-    }
-
-    /// Kills the nodes, waits until they are gone, and removes their data.
-    pub async fn shut_down(&self) {
-        todo!()
-    }
 }

@@ -1,15 +1,19 @@
 //! The machine that a run borrows: its processes, its container engine and its toolchains.
 
+pub mod engine;
 pub mod reaper;
 pub mod running;
+pub mod scratch;
 pub mod toolchain;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use tokio::sync::OnceCell;
 
 use crate::supply::cache::Cache;
+pub use engine::Engine;
 pub use reaper::Reaper;
 
 pub struct Machine {
@@ -17,17 +21,34 @@ pub struct Machine {
     pub reaper: Reaper,
     /// The kmatrix binary, which is also the built-in driver and the reaper.
     pub exe: PathBuf,
+    engine: OnceCell<Result<Engine, String>>,
 }
 
 impl Machine {
     pub fn new(exe: PathBuf, offline: bool) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { cache: Cache::for_user(offline)?, reaper: Reaper::start(&exe)?, exe }))
+        Self::with_cache(exe, Cache::for_user(offline)?)
     }
 
-    /// With a cache of its own. Unit tests have no kmatrix binary, so `cat` stands in for the reaper.
+    pub fn with_cache(exe: PathBuf, cache: Cache) -> Result<Arc<Self>> {
+        let reaper = Reaper::start(&exe, &cache)?;
+        Ok(Arc::new(Self { cache, reaper, exe, engine: OnceCell::new() }))
+    }
+
+    /// The container engine, or why there is none. It is looked for once.
+    pub async fn engine(&self) -> Result<&Engine> {
+        let connect = async || {
+            let engine = Engine::connect().await.map_err(|error| format!("{error:#}"))?;
+            self.reaper.watch_engine();
+            Ok(engine)
+        };
+        self.engine.get_or_init(connect).await.as_ref().map_err(|why| anyhow!("{why}"))
+    }
+
+    /// With a cache of its own. Unit tests have no kmatrix binary, so they go without a reaper.
     #[cfg(test)]
     pub fn for_tests(cache: &std::path::Path, offline: bool) -> Self {
-        let exe = PathBuf::from("cat");
-        Self { cache: Cache::at(cache, offline).unwrap(), reaper: Reaper::start(&exe).unwrap(), exe }
+        let exe = PathBuf::from("true");
+        let cache = Cache::at(cache, offline).unwrap();
+        Self { reaper: Reaper::start(&exe, &cache).unwrap(), cache, exe, engine: OnceCell::new() }
     }
 }

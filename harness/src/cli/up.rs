@@ -1,0 +1,120 @@
+//! `kmatrix up`: a cluster to work on.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::Session;
+use crate::cluster::{Cluster, ClusterSpec, Launcher, Metadata, RuntimeChoice, recipe};
+use crate::plan::release;
+use crate::report::model::Exit;
+use crate::security::SecurityMode;
+use crate::spec::InputError;
+
+const BOOTSTRAP_VARIABLE: &str = "KAFKA_BOOTSTRAP_SERVERS";
+/// How long an interrupted command has to end by itself.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A release (2.8.2), a prefix (2.8) or a vendor's name (cp-7.4)
+    version: String,
+    /// How many brokers, 1 to 5
+    #[arg(long, default_value_t = 1)]
+    nodes: u8,
+    /// Where the release can have either [default: kraft from 3.3]
+    #[arg(long)]
+    metadata: Option<Metadata>,
+    /// A broker setting; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+    /// How to run the brokers
+    #[arg(long, value_enum, default_value_t)]
+    runtime: RuntimeChoice,
+    /// Use only what is in the cache
+    #[arg(long)]
+    pub offline: bool,
+    /// Run this with KAFKA_BOOTSTRAP_SERVERS set, then stop the cluster and exit as it did
+    #[arg(last = true)]
+    command: Vec<OsString>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+impl Args {
+    fn spec(&self) -> Result<ClusterSpec, InputError> {
+        let version = release::one(&self.version);
+        let usual =
+            ClusterSpec::of(version.map_err(|problem| InputError::new(format!("{}: {}", problem.what, problem.hint)))?);
+        let spec = ClusterSpec {
+            nodes: self.nodes,
+            metadata: self.metadata.unwrap_or(usual.metadata),
+            properties: self.settings.iter().cloned().collect(),
+            ..usual
+        };
+        recipe::check(&spec).map_err(|error| InputError::new(error.to_string()))?;
+        Ok(spec)
+    }
+}
+
+pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
+    let spec = args.spec()?;
+    if let Some(program) = args.command.first().filter(|program| which::which(program).is_err()) {
+        bail!(InputError::new(format!("there is no program `{}`", program.display())));
+    }
+    let start = async {
+        let launcher = Launcher::choose(session.machine.clone(), args.runtime).await?;
+        eprintln!("Runtime: {} ({})", launcher.runtime(), launcher.reason());
+        eprintln!("Starting Kafka {}", spec.version);
+        launcher.start(&spec).await
+    };
+    let Some(cluster) = session.interrupt.run_until_cancelled(start).await.transpose()? else {
+        return Ok(Exit::Interrupted.into());
+    };
+    let facts = cluster.facts().await;
+    eprintln!("Kafka {} is ready after {:.1} s", facts.reported_version, facts.start_seconds);
+
+    let outcome = tokio::select! {
+        outcome = serve(&cluster, &args.command, &session) => outcome,
+        cause = cluster.death() => Err(anyhow::anyhow!(cause)),
+    };
+    cluster.shut_down().await;
+    outcome
+}
+
+async fn serve(cluster: &Cluster, command: &[OsString], session: &Session) -> Result<ExitCode> {
+    let bootstrap = cluster.bootstrap(SecurityMode::PLAINTEXT);
+    let Some((program, args)) = command.split_first() else {
+        println!("{BOOTSTRAP_VARIABLE}={bootstrap}");
+        eprintln!("Press Ctrl-C to stop it");
+        session.interrupt.cancelled().await;
+        return Ok(Exit::Interrupted.into());
+    };
+    let mut command = tokio::process::Command::new(program);
+    command.args(args).env(BOOTSTRAP_VARIABLE, bootstrap);
+    // Only the terminal's own process group may read from it, so there the command stays in ours.
+    let on_terminal = std::io::stdin().is_terminal();
+    let child =
+        if on_terminal { command.kill_on_drop(true).spawn() } else { session.machine.reaper.spawn(&mut command) };
+    let mut child = child.with_context(|| format!("cannot start {}", program.display()))?;
+
+    let Some(status) = session.interrupt.run_until_cancelled(child.wait()).await.transpose()? else {
+        if let Some(pid) = child.id() {
+            let _ = kill(Pid::from_raw(pid.try_into()?), Signal::SIGTERM);
+        }
+        let _ = tokio::time::timeout(GRACE, child.wait()).await;
+        return Ok(Exit::Interrupted.into());
+    };
+    // As a shell reports it.
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}

@@ -1,0 +1,89 @@
+//! Chooses a runtime, and starts clusters on it.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::runtime::Runtime;
+use super::runtime::container::Containers;
+use super::runtime::process::Processes;
+use super::workshop::Workshop;
+use super::{Cluster, ClusterSpec, Metadata, RuntimeChoice, recipe};
+use crate::machine::Machine;
+use crate::version::Version;
+
+const ATTEMPTS_AT_PORTS: u32 = 3;
+
+/// Starts clusters on one runtime.
+pub struct Launcher {
+    /// Kafka's stock JVM flags and default settings: the benchmark's baseline.
+    pub stock: bool,
+    /// Without it, clients reach the brokers through a tap that only forwards.
+    pub trace: bool,
+    machine: Arc<Machine>,
+    runtime: Arc<dyn Runtime>,
+    reason: String,
+}
+
+impl Launcher {
+    /// `auto` takes containers where an engine answers and has or can pull the image, and otherwise the host's Java.
+    pub async fn choose(machine: Arc<Machine>, choice: RuntimeChoice) -> Result<Self> {
+        let containers = async || anyhow::Ok(Arc::new(Containers::find(machine.clone()).await?) as Arc<dyn Runtime>);
+        let processes = async || anyhow::Ok(Arc::new(Processes::find(machine.clone()).await?) as Arc<dyn Runtime>);
+        let (runtime, why) = match choice {
+            RuntimeChoice::Container => (containers().await.context("--runtime container")?, "as asked".to_owned()),
+            RuntimeChoice::Process => (processes().await.context("--runtime process")?, "as asked".to_owned()),
+            RuntimeChoice::Auto => match containers().await {
+                Ok(runtime) => (runtime, "a container engine answers".to_owned()),
+                Err(no_engine) => match processes().await {
+                    Ok(runtime) => (runtime, no_engine.to_string()),
+                    Err(no_java) => bail!("brokers need Docker or Java 17: {no_engine:#}, and {no_java:#}"),
+                },
+            },
+        };
+        let reason = format!("{why}; using {}", runtime.java());
+        Ok(Self { stock: false, trace: true, machine, runtime, reason })
+    }
+
+    /// `container` or `process`.
+    pub fn runtime(&self) -> &'static str {
+        self.runtime.name()
+    }
+
+    /// Why this runtime, in a few words.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// Gets all that this release needs to start offline.
+    pub async fn fetch(&self, version: &Version) -> Result<()> {
+        let (workshop, spec) = (self.workshop(), ClusterSpec::of(version.clone()));
+        workshop.class_path(version).await?;
+        if spec.metadata == Metadata::Kraft && !self.stock {
+            workshop.format(&spec, &[]).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns once a write and a coordinator look-up succeed. Dropping the future stops what it started.
+    pub async fn start(&self, spec: &ClusterSpec) -> Result<Cluster> {
+        recipe::check(spec)?;
+        let mut attempt = 1;
+        loop {
+            match Cluster::start(self.workshop(), spec, self.trace).await {
+                Err(error) if attempt < ATTEMPTS_AT_PORTS && lost_a_port(&error) => attempt += 1,
+                result => return result,
+            }
+        }
+    }
+
+    fn workshop(&self) -> Workshop {
+        Workshop { machine: self.machine.clone(), runtime: self.runtime.clone(), stock: self.stock }
+    }
+}
+
+/// Another program took a port between our choosing it and its use.
+fn lost_a_port(error: &anyhow::Error) -> bool {
+    let text = format!("{error:#}").to_lowercase();
+    text.contains("address already in use") || text.contains("port is already allocated")
+}

@@ -1,0 +1,349 @@
+//! A cluster from its start to its end.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use futures::future::{join_all, try_join_all};
+use tempfile::TempDir;
+
+use super::member::Member;
+use super::ports::Ports;
+use super::recipe::jvm::{self, Program};
+use super::recipe::{self, tuning};
+use super::runtime::Site;
+use super::workshop::Workshop;
+use super::zookeeper::ZooKeeper;
+use super::{ClusterFacts, ClusterSpec, LogEntry, Metadata, NodeAction, NodeId, READY_TOPIC};
+use crate::security::SecurityMode;
+use crate::version::Version;
+use crate::wire::observer::{Observer, TopicPartition, TopicSpec};
+use crate::wire::records::Record;
+use crate::wire::tap::Tap;
+
+/// Only a hang waits this long: a node that cannot start ends, and that is noticed at once.
+const START_DEADLINE: Duration = Duration::from_secs(240);
+const STOP_DEADLINE: Duration = Duration::from_secs(90);
+const POLL: Duration = Duration::from_millis(25);
+
+/// A running cluster. Dropping it kills its nodes.
+pub struct Cluster {
+    spec: ClusterSpec,
+    workshop: Workshop,
+    nodes: BTreeMap<NodeId, Member>,
+    zookeeper: Option<Member>,
+    site: Box<dyn Site>,
+    ports: Ports,
+    tap: Tap,
+    observer: Observer,
+    /// Those with more than one replica, which a restarted node has to catch up on.
+    replicated_topics: Mutex<Vec<String>>,
+    start_seconds: f64,
+    dir: TempDir,
+}
+
+impl Cluster {
+    pub(super) async fn start(workshop: Workshop, spec: &ClusterSpec, trace: bool) -> Result<Self> {
+        workshop.class_path(&spec.version).await?;
+        let began = Instant::now();
+        let dir = tempfile::Builder::new().prefix("cluster-").tempdir_in(workshop.machine.reaper.scratch())?;
+        let member =
+            |name: String| Member::new(name.clone(), dir.path().join(name.replace(' ', "-")), spec.version.clone());
+        let tap = Tap::new(trace);
+        let ports = Ports::choose(spec, &tap, workshop.runtime.isolated())?;
+        let mut cluster = Self {
+            spec: spec.clone(),
+            nodes: ports.layout.nodes.keys().map(|&id| (id, member(format!("node {id}")))).collect(),
+            zookeeper: ports.layout.zookeeper.map(|_| member("ZooKeeper".into())),
+            site: workshop.runtime.site(&ports.published(), &ports.private()).await?,
+            observer: Observer::new(),
+            replicated_topics: Mutex::new(vec!["__consumer_offsets".into()]),
+            start_seconds: 0.0,
+            workshop,
+            ports,
+            tap,
+            dir,
+        };
+        if let Err(error) = cluster.bring_up().await {
+            cluster.shut_down().await;
+            return Err(error);
+        }
+        cluster.start_seconds = began.elapsed().as_secs_f64();
+        Ok(cluster)
+    }
+
+    async fn bring_up(&self) -> Result<()> {
+        let release = &self.spec.version;
+        if let Some((member, address)) = self.zookeeper.as_ref().zip(self.ports.layout.zookeeper) {
+            // Brokers need not wait for it: they take longer to load than it does, and they retry.
+            let settings = recipe::zookeeper(address, self.workshop.stock);
+            let java = self.workshop.prepare(Program::ZooKeeper, release, &member.dir, &settings).await?;
+            member.start(&*self.site, java, release).await?;
+        } else {
+            let folders: Vec<_> = self.nodes.iter().map(|(&id, node)| (id, node.dir.clone())).collect();
+            self.workshop.format(&self.spec, &folders).await?;
+        }
+        try_join_all(self.nodes.keys().map(|&id| self.spawn(id, release))).await?;
+
+        let ready = async {
+            try_join_all(self.nodes.keys().map(|&id| self.await_node(id))).await?;
+            let write = async {
+                let replicas = self.spec.nodes.min(3).into();
+                let topic = TopicSpec { name: READY_TOPIC.into(), partitions: 1, replicas, config: BTreeMap::new() };
+                self.create_topics(&[topic]).await?;
+                let record = Record { key: Some("ready".into()), value: Some("ready".into()), ..Record::default() };
+                self.observer.append(&TopicPartition { topic: READY_TOPIC.into(), partition: 0 }, &[record]).await
+            };
+            tokio::try_join!(write, self.observer.coordinator(READY_TOPIC)).map(drop)
+        };
+        self.supervised(&format!("Kafka {release} did not become ready"), ready).await
+    }
+
+    async fn spawn(&self, id: NodeId, release: &Version) -> Result<()> {
+        let node = self.node(id)?;
+        let settings = recipe::broker(&self.spec, &self.ports.layout, id, release, self.workshop.stock)?;
+        let java = self.workshop.prepare(Program::Broker, release, &node.dir, &settings).await?;
+        node.start(&*self.site, java, release).await?;
+        self.route_observer(id, true);
+        // Without a listener for its peers, a node has to be reachable through the tap in order to become ready.
+        self.route_clients(id, self.ports.layout.nodes[&id].peers.is_none());
+        Ok(())
+    }
+
+    /// Waits until the node is the release asked for, and it and every other node that is up list it as alive.
+    async fn await_node(&self, id: NodeId) -> Result<()> {
+        let node = self.node(id)?;
+        let state = node.state();
+        let reported = loop {
+            match node.log.version(state.started) {
+                Some(reported) => break reported,
+                None => tokio::time::sleep(POLL).await,
+            }
+        };
+        ensure!(reported == state.release.to_string(), "node {id} says that it is Kafka {reported}");
+        self.route_clients(id, true);
+        for (&other, member) in &self.nodes {
+            while member.is_up() && !self.observer.probe(other).await.is_ok_and(|alive| alive.contains(&id)) {
+                tokio::time::sleep(POLL).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives up on `work` as soon as a node dies, with the cause from its log.
+    async fn supervised(&self, failure: &str, work: impl Future<Output = Result<()>>) -> Result<()> {
+        let began = Instant::now();
+        let error = tokio::select! {
+            result = work => match result {
+                Ok(()) => return Ok(()),
+                Err(error) => error,
+            },
+            cause = self.death() => bail!(cause),
+            () = tokio::time::sleep(START_DEADLINE) => anyhow!("still waiting after {} s", START_DEADLINE.as_secs()),
+        };
+        let logged =
+            self.members().find_map(|member| Some(format!("; {} logged: {}", member.name, member.log.cause(began)?)));
+        bail!("{failure}: {error:#}{}", logged.unwrap_or_default())
+    }
+
+    fn node(&self, id: NodeId) -> Result<&Member> {
+        self.nodes.get(&id).with_context(|| format!("a cluster of {} has no node {id}", self.spec.nodes))
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Member> {
+        self.zookeeper.iter().chain(self.nodes.values())
+    }
+
+    fn route_observer(&self, id: NodeId, open: bool) {
+        self.observer.route(id, open.then(|| self.address(id, SecurityMode::PLAINTEXT)));
+    }
+
+    fn route_clients(&self, id: NodeId, open: bool) {
+        for (&(_, mode), port) in self.ports.taps.iter().filter(|((node, _), _)| *node == id) {
+            port.route(open.then(|| self.address(id, mode)));
+        }
+    }
+
+    /// Where a listener really is, past the tap.
+    fn address(&self, id: NodeId, mode: SecurityMode) -> SocketAddr {
+        self.site.address(self.ports.layout.nodes[&id].clients[&mode].bind.port())
+    }
+
+    async fn zookeeper(&self) -> Result<ZooKeeper> {
+        let address = self.ports.layout.zookeeper.context("this cluster has no ZooKeeper")?;
+        ZooKeeper::connect(self.site.address(address.port())).await
+    }
+
+    /// The addresses that clients are given, comma-separated.
+    pub fn bootstrap(&self, mode: SecurityMode) -> String {
+        let ports = self.ports.taps.iter().filter(|((_, served), _)| *served == mode);
+        ports.map(|(_, port)| format!("127.0.0.1:{}", port.port())).collect::<Vec<_>>().join(",")
+    }
+
+    pub fn spec(&self) -> &ClusterSpec {
+        &self.spec
+    }
+
+    pub fn observer(&self) -> &Observer {
+        &self.observer
+    }
+
+    pub fn tap(&self) -> &Tap {
+        &self.tap
+    }
+
+    pub async fn facts(&self) -> ClusterFacts {
+        let reported = self.nodes.values().find_map(|node| node.log.version(node.state().started));
+        ClusterFacts {
+            reported_version: reported.unwrap_or_default(),
+            tuned: tuning::tuned(&self.spec, self.workshop.stock),
+            jvm_flags: jvm::flags(Program::Broker, self.workshop.stock),
+            start_seconds: self.start_seconds,
+            peak_node_mib: join_all(self.nodes.values().map(Member::measure)).await.into_iter().max().flatten(),
+        }
+    }
+
+    /// Creates topics by whichever way the release has, and waits until every partition takes requests.
+    pub async fn create_topics(&self, topics: &[TopicSpec]) -> Result<()> {
+        if self.spec.version.at_least(&[0, 10, 1]) {
+            self.observer.create_topics(topics).await?;
+        } else {
+            let mut zookeeper = self.zookeeper().await?;
+            for topic in topics {
+                zookeeper.create_topic(topic, self.spec.nodes).await?;
+            }
+        }
+        try_join_all(topics.iter().map(|topic| self.observer.await_topic(&topic.name, topic.partitions))).await?;
+        let replicated = topics.iter().filter(|topic| topic.replicas > 1).map(|topic| topic.name.clone());
+        self.replicated_topics.lock().unwrap_or_else(PoisonError::into_inner).extend(replicated);
+        Ok(())
+    }
+
+    pub async fn act(&self, id: NodeId, action: NodeAction) -> Result<()> {
+        let node = self.node(id)?;
+        if let Some(cause) = node.died() {
+            bail!(cause);
+        }
+        match action {
+            NodeAction::Stop => self.end(id, true).await,
+            NodeAction::Kill => self.end(id, false).await,
+            NodeAction::Pause => {
+                self.route_observer(id, false);
+                node.set_paused(true).await
+            }
+            NodeAction::Resume => {
+                node.set_paused(false).await?;
+                self.route_observer(id, true);
+                Ok(())
+            }
+            NodeAction::Start => self.restart(id, &node.state().release).await,
+            NodeAction::StartAs(release) => self.restart(id, &release).await,
+        }
+    }
+
+    async fn end(&self, id: NodeId, gracefully: bool) -> Result<()> {
+        let node = self.node(id)?;
+        node.measure().await;
+        if gracefully {
+            node.set_paused(false).await?;
+        }
+        let jvm = node.retire().with_context(|| format!("node {id} is not running"))?;
+        self.route_observer(id, false);
+        // Without a quorum there is nobody to hand over to, and the node would try for five minutes.
+        let patience = if self.has_quorum(Some(id)) { STOP_DEADLINE } else { STOP_DEADLINE / 30 };
+        if gracefully {
+            jvm.terminate().await?;
+            if tokio::time::timeout(patience, jvm.wait()).await.is_err() {
+                tracing::warn!("node {id} did not stop within {} s, and is killed", patience.as_secs());
+            }
+        }
+        jvm.kill().await;
+        self.route_clients(id, false);
+        Ok(())
+    }
+
+    async fn restart(&self, id: NodeId, release: &Version) -> Result<()> {
+        ensure!(self.node(id)?.state().jvm.is_none(), "node {id} is already running");
+        recipe::check(&ClusterSpec { version: release.clone(), ..self.spec.clone() })?;
+        self.workshop.class_path(release).await?;
+        let restart = async {
+            if self.spec.metadata == Metadata::Zookeeper {
+                // A broker gives up if ZooKeeper still holds the session of the one that was killed.
+                let mut zookeeper = self.zookeeper().await?;
+                while zookeeper.exists(&format!("/brokers/ids/{id}")).await? {
+                    tokio::time::sleep(POLL).await;
+                }
+            }
+            self.spawn(id, release).await?;
+            if !self.has_quorum(None) {
+                // It cannot answer before more voters are back.
+                self.route_clients(id, true);
+                return Ok(());
+            }
+            let up = self.nodes.iter().filter(|(_, node)| node.is_up());
+            try_join_all(up.map(|(&id, _)| self.await_node(id))).await?;
+            self.await_in_sync(id).await
+        };
+        self.supervised(&format!("node {id} did not come back as Kafka {release}"), restart).await
+    }
+
+    /// As an operator would before touching the next node: or the harness itself could lose acknowledged records.
+    async fn await_in_sync(&self, id: NodeId) -> Result<()> {
+        let topics = self.replicated_topics.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        for topic in topics {
+            while self.observer.partitions(&topic).await?.iter().any(|partition| {
+                let led = partition.leader.and_then(|leader| self.nodes.get(&leader)).is_some_and(Member::is_up);
+                led && partition.replicas.contains(&id) && !partition.in_sync.contains(&id)
+            }) {
+                tokio::time::sleep(POLL * 4).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a controller can be elected from the nodes that are up, and `also` that one.
+    fn has_quorum(&self, also: Option<NodeId>) -> bool {
+        let voters = recipe::voters(&self.spec);
+        let up = self.nodes.range(..=voters).filter(|&(&id, node)| node.is_up() || also == Some(id)).count();
+        voters == 0 || up as NodeId > voters / 2
+    }
+
+    /// What the nodes have logged since then. The logs are capped.
+    pub fn log_since(&self, since: Instant) -> Vec<LogEntry> {
+        let mut entries = Vec::new();
+        for (&node, member) in &self.nodes {
+            entries.extend(member.log.since(since).into_iter().map(|(at, text)| LogEntry { node, at, text }));
+        }
+        entries.sort_by_key(|entry| entry.at);
+        entries
+    }
+
+    /// The cause, if a node has ended without being asked to.
+    pub async fn died(&self) -> Option<String> {
+        self.members().find_map(Member::died)
+    }
+
+    /// Waits until a node ends without being asked to, and gives the cause.
+    pub async fn death(&self) -> String {
+        loop {
+            match self.died().await {
+                Some(cause) => return cause,
+                None => tokio::time::sleep(POLL * 4).await,
+            }
+        }
+    }
+
+    /// Kills the nodes, waits until they are gone, and removes their data.
+    pub async fn shut_down(&self) {
+        for &id in self.nodes.keys() {
+            self.route_observer(id, false);
+            self.route_clients(id, false);
+        }
+        let jvms: Vec<_> = self.members().filter_map(Member::retire).collect();
+        tokio::join!(join_all(jvms.iter().map(|jvm| jvm.kill())), self.site.close());
+        // What stays is removed with the run's scratch folder.
+        let _ = tokio::fs::remove_dir_all(self.dir.path()).await;
+    }
+}

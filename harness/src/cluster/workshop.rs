@@ -1,0 +1,119 @@
+//! Turns the recipe into folders and `java` commands.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
+use super::ClusterSpec;
+use super::log::Log;
+use super::recipe::jvm::{self, Program};
+use super::recipe::{self, DATA};
+use super::runtime::{Java, Runtime};
+use crate::cluster::NodeId;
+use crate::machine::Machine;
+use crate::settings::Properties;
+use crate::supply::cache::fingerprint;
+use crate::supply::maven;
+use crate::version::Version;
+
+const SETTINGS_FILE: &str = "settings.properties";
+const IDENTITY_FILE: &str = "meta.properties";
+
+#[derive(Clone)]
+pub struct Workshop {
+    pub machine: Arc<Machine>,
+    pub runtime: Arc<dyn Runtime>,
+    pub stock: bool,
+}
+
+impl Workshop {
+    pub async fn class_path(&self, release: &Version) -> Result<String> {
+        let dependencies = recipe::jars::dependencies(release);
+        let jars = maven::resolve(&self.machine, &format!("kafka-{release}"), &dependencies).await;
+        let jars = jars.with_context(|| format!("cannot get Kafka {release}"))?;
+        Ok(std::env::join_paths(jars.into_iter().map(|jar| jar.path))?.to_string_lossy().into_owned())
+    }
+
+    /// Writes the program's files to `dir`, and gives the command that starts it there.
+    pub async fn prepare(
+        &self,
+        program: Program,
+        release: &Version,
+        dir: &Path,
+        settings: &Properties,
+    ) -> Result<Java> {
+        fs::create_dir_all(dir)?;
+        fs::write(dir.join(SETTINGS_FILE), recipe::properties_file(settings))?;
+        fs::write(dir.join(jvm::LOG4J_FILE), jvm::log4j())?;
+        let mut args = [jvm::flags(program, self.stock), jvm::logging_flags(release)].concat();
+        // Codecs unpack native libraries there, and a killed JVM would leave them in the machine's own.
+        args.push(format!("-Djava.io.tmpdir={}", dir.display()));
+        args.extend(["-cp".into(), self.class_path(release).await?, program.main_class().into()]);
+        if program == Program::Formatter {
+            args.extend(["format".into(), format!("--cluster-id={}", new_cluster_id()), "--config".into()]);
+        }
+        args.push(SETTINGS_FILE.into());
+        Ok(Java { args, dir: dir.to_owned(), small: !self.stock })
+    }
+
+    /// Gives each KRaft node, by id and folder, the storage that it starts with.
+    ///
+    /// Before 4.0 a node needs only its identity. From then on, only Kafka's formatter switches on features such as
+    /// the new consumer protocol; it takes a JVM of its own, so its result is kept.
+    pub async fn format(&self, spec: &ClusterSpec, nodes: &[(NodeId, PathBuf)]) -> Result<()> {
+        let settings = recipe::formatter(spec);
+        let fresh = tempfile::tempdir_in(self.machine.reaper.scratch())?;
+        let template = if self.stock {
+            self.run_formatter(&spec.version, fresh.path(), &settings).await?;
+            Some(fresh.path().to_owned())
+        } else if spec.version.at_least(&[4]) {
+            let key = format!("storage/{}-{}", spec.version, fingerprint([recipe::properties_file(&settings)]));
+            let format = async |dir: PathBuf| self.run_formatter(&spec.version, &dir, &settings).await;
+            Some(self.machine.cache.built(&key, format).await?)
+        } else {
+            None
+        };
+        let cluster = new_cluster_id();
+        for (id, dir) in nodes {
+            let data = dir.join(DATA);
+            fs::create_dir_all(&data)?;
+            if let Some(template) = &template {
+                copy_into(&template.join(DATA), &data)?;
+            }
+            fs::write(data.join(IDENTITY_FILE), format!("version=1\ncluster.id={cluster}\nnode.id={id}\n"))?;
+        }
+        Ok(())
+    }
+
+    async fn run_formatter(&self, release: &Version, dir: &Path, settings: &Properties) -> Result<()> {
+        let java = self.prepare(Program::Formatter, release, dir, settings).await?;
+        let (site, log, began) = (self.runtime.site(&[], &[]).await?, Log::default(), Instant::now());
+        let ended = site.spawn(java, log.clone()).await?.wait().await;
+        let said = log.cause(began).or_else(|| log.since(began).pop().map(|(_, last)| last)).unwrap_or_default();
+        ensure!(ended.success, "Kafka {release} could not format its storage ({}): {said}", ended.how);
+        Ok(())
+    }
+}
+
+fn new_cluster_id() -> String {
+    // With the first bit clear it cannot start with a dash, which Kafka's tools would take for an option.
+    URL_SAFE_NO_PAD.encode((fastrand::u128(..) >> 1).to_be_bytes())
+}
+
+fn copy_into(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            copy_into(&entry.path(), &to.join(entry.file_name()))?;
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! The container engine, found as testcontainers finds it: `DOCKER_HOST`, or else Docker's usual sockets.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use nix::unistd::{getgid, getuid};
+use testcontainers::bollard::Docker;
+use testcontainers::bollard::errors::Error;
+use testcontainers::bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, RemoveContainerOptions};
+use testcontainers::core::Mount;
+use testcontainers::core::client::docker_client_instance;
+use testcontainers::runners::AsyncRunner;
+use testcontainers::{ContainerRequest, GenericImage, ImageExt};
+
+use super::Machine;
+
+/// On every container and network of a run. Its value is the run's scratch folder.
+pub const RUN_LABEL: &str = "kmatrix.run";
+
+#[derive(Clone)]
+pub struct Engine {
+    /// For what testcontainers does not offer.
+    pub docker: Docker,
+    pub version: String,
+    /// The `uid:gid` in a container whose files belong to the user outside it.
+    pub user: String,
+}
+
+impl Engine {
+    /// Prefer [`Machine::engine`], which also has the run's containers removed.
+    pub async fn connect() -> Result<Self> {
+        let ask = async {
+            let docker = docker_client_instance().await?;
+            let info = docker.info().await?;
+            anyhow::Ok((docker, info))
+        };
+        let answer = tokio::time::timeout(Duration::from_secs(20), ask).await.unwrap_or(Err(anyhow!("timed out")));
+        let (docker, info) = answer.map_err(|error| anyhow!("no container engine answers ({})", error.root_cause()))?;
+        let rootless = info.security_options.iter().flatten().any(|option| option.contains("rootless"));
+        let user = if rootless { "0:0".to_owned() } else { format!("{}:{}", getuid(), getgid()) };
+        Ok(Self { docker, version: info.server_version.unwrap_or_default(), user })
+    }
+
+    pub async fn has_image(&self, image: &str) -> Result<bool> {
+        match self.docker.inspect_image(image).await {
+            Ok(_) => Ok(true),
+            Err(Error::DockerResponseServerError { status_code: 404, .. }) => Ok(false),
+            Err(error) => Err(error).with_context(|| format!("cannot look for the image {image}")),
+        }
+    }
+
+    /// Pulls the image unless the engine has it.
+    pub async fn ensure_image(&self, image: &str, offline: bool) -> Result<()> {
+        if !self.has_image(image).await? {
+            ensure!(!offline, "the engine lacks the image {image}, and --offline forbids pulling it");
+            let pulled = generic_image(image).pull_image().await;
+            drop(pulled.with_context(|| format!("cannot pull the image {image}"))?);
+        }
+        Ok(())
+    }
+
+    /// A container that runs `program` as the user, sees the cache at its usual path, and is removed with the run.
+    pub fn request(&self, machine: &Machine, image: &str, program: &str) -> ContainerRequest<GenericImage> {
+        let (label, run) = machine.reaper.label();
+        let cache = machine.cache.root().to_string_lossy();
+        generic_image(image)
+            .with_entrypoint(program)
+            .with_label(label, run)
+            .with_user(&self.user)
+            .with_mount(Mount::bind_mount(&*cache, &*cache))
+            .with_startup_timeout(Duration::from_secs(180))
+    }
+
+    /// Kills and removes a container, running, paused or already gone.
+    pub async fn remove(&self, container: &str) -> Result<()> {
+        let options = RemoveContainerOptions { force: true, v: true, ..Default::default() };
+        match self.docker.remove_container(container, Some(options)).await {
+            // 409: somebody else is removing it.
+            Ok(()) | Err(Error::DockerResponseServerError { status_code: 404 | 409, .. }) => Ok(()),
+            Err(error) => Err(error).with_context(|| format!("cannot remove the container {container}")),
+        }
+    }
+
+    /// Removes the containers and networks of the runs whose scratch folders are `chosen`, and counts them.
+    pub async fn remove_runs(&self, chosen: impl Fn(&Path) -> bool) -> Result<usize> {
+        let filters = Some(HashMap::from([("label".to_owned(), vec![RUN_LABEL.to_owned()])]));
+        let chosen = |labels: Option<HashMap<String, String>>, id: Option<String>| {
+            id.filter(|_| labels.as_ref().and_then(|all| all.get(RUN_LABEL)).is_some_and(|run| chosen(Path::new(run))))
+        };
+        let options = ListContainersOptions { all: true, filters: filters.clone(), ..Default::default() };
+        let containers = self.docker.list_containers(Some(options)).await?;
+        let containers: Vec<_> = containers.into_iter().filter_map(|each| chosen(each.labels, each.id)).collect();
+        futures::future::try_join_all(containers.iter().map(|id| self.remove(id))).await?;
+
+        let networks = self.docker.list_networks(Some(ListNetworksOptions { filters })).await?;
+        let networks: Vec<_> = networks.into_iter().filter_map(|each| chosen(each.labels, each.id)).collect();
+        for id in &networks {
+            self.docker.remove_network(id).await?;
+        }
+        Ok(containers.len() + networks.len())
+    }
+}
+
+/// testcontainers wants a reference in two parts, which it joins with a colon.
+fn generic_image(reference: &str) -> GenericImage {
+    let (name, tag) = reference.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((reference, "latest"));
+    GenericImage::new(name, tag)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_or_a_digest_is_not_mistaken_for_a_tag() {
+        let descriptor = |reference| ContainerRequest::from(generic_image(reference)).descriptor();
+        assert_eq!(descriptor("localhost:5000/jre"), "localhost:5000/jre:latest");
+        assert_eq!(descriptor("localhost:5000/jre:17"), "localhost:5000/jre:17");
+        assert_eq!(descriptor("jre@sha256:ab"), "jre@sha256:ab");
+    }
+}
