@@ -6,6 +6,8 @@ mod init;
 mod list;
 mod plan;
 mod report;
+mod progress;
+mod run;
 mod table;
 mod up;
 
@@ -32,6 +34,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a matrix on real brokers, and report every pairing
+    Run(run::Args),
+    /// Fill the cache, so that `run --offline` works
+    Fetch(run::FetchArgs),
     /// Check a matrix, and list its cells and clusters
     Plan(plan::Args),
     /// Show what is built in
@@ -72,6 +78,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Run(args) => run::run(args),
+        Command::Fetch(args) => run::fetch(args),
         Command::Plan(args) => plan::run(&args).map(Into::into),
         Command::List(what) => list::run(&what).map(Into::into),
         Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),

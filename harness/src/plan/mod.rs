@@ -126,6 +126,21 @@ impl Expectations {
     }
 }
 
+impl Plan {
+    /// Changes with anything that could change a verdict, and is the same on every machine.
+    pub fn fingerprint(&self) -> String {
+        let cells = self.clusters.iter().flat_map(|cluster| {
+            cluster.cells.iter().map(|cell| {
+                let Client { request, api, .. } = &*cell.client;
+                let client = (&request.with, &request.features, api);
+                let scenario = (&cell.scenario.params, cell.scenario.source.lines().collect::<Vec<_>>());
+                format!("{:?}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
+            })
+        });
+        crate::supply::cache::fingerprint(cells)
+    }
+}
+
 /// Reads a matrix and the scenarios that it names. Starts nothing and fetches nothing.
 pub fn load(file: &Path, filters: &Filters) -> Result<Plan, InputError> {
     expand(&Matrix::read(file)?, filters)

@@ -1,1 +1,182 @@
-//! Runs a plan.
+//! Runs a plan: starts its clusters, plays each cell on them, and collects the report. It formats nothing.
+
+mod attempt;
+mod cell;
+mod clients;
+pub mod journal;
+mod results;
+mod site;
+mod stage;
+mod starvation;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use anyhow::Result;
+use futures::future::join_all;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::cluster::Launcher;
+use crate::machine::Machine;
+use crate::plan::{ClusterPlan, Plan};
+use crate::report::model::{CellReport, Report};
+use clients::Clients;
+use results::Results;
+use site::Site;
+pub use stage::upgrade_target;
+
+/// What one broker may take.
+pub const NODE_MIB: usize = 250;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Cells at once. Most of a cell's time is waiting, so this is well above the number of cores.
+    pub jobs: usize,
+    /// For all brokers together. A cluster that is larger runs alone.
+    pub memory_mib: usize,
+    pub seed: u64,
+    pub repeat: u32,
+    /// Where each cell's evidence goes.
+    pub out: Option<PathBuf>,
+    /// Cells that an earlier run finished, which are not run again.
+    pub finished: Vec<CellReport>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (jobs, memory_mib) = (8 * cores(), (2 * cores()).max(6) * NODE_MIB);
+        Self { jobs, memory_mib, seed: fastrand::u32(..).into(), repeat: 1, out: None, finished: Vec::new() }
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub enum Event<'a> {
+    Planned { cells: usize },
+    /// Something slow has begun: a download, a build or a cluster's start.
+    Preparing { what: &'a str },
+    Prepared { what: &'a str, seconds: f64, problem: Option<&'a str> },
+    Finished(&'a CellReport),
+}
+
+pub type Listener = Arc<dyn Fn(Event<'_>) + Send + Sync>;
+
+/// Runs plans, and keeps its libraries and drivers from one to the next.
+pub struct Runner {
+    launcher: Launcher,
+    options: Options,
+    listener: Listener,
+    clients: Clients,
+    jobs: Semaphore,
+    nodes: Semaphore,
+    /// Starting a broker is all processor work, so more starts than cores only delay the first.
+    starts: Semaphore,
+    downloads: Semaphore,
+    attempts: AtomicU64,
+}
+
+impl Runner {
+    pub fn new(machine: Arc<Machine>, launcher: Launcher, options: Options, listener: Listener) -> Arc<Self> {
+        Arc::new(Self {
+            launcher,
+            clients: Clients::new(machine, listener.clone()),
+            listener,
+            jobs: Semaphore::new(options.jobs),
+            nodes: Semaphore::new(options.node_budget()),
+            starts: Semaphore::new(cores().min(options.jobs)),
+            downloads: Semaphore::new(4),
+            attempts: AtomicU64::new(1),
+            options,
+        })
+    }
+
+    /// Every cell of the plan is in the report; after an interrupt, the unfinished ones as `error`.
+    /// The caller settles which cells were expected.
+    pub async fn run(self: &Arc<Self>, plan: &Plan, interrupt: &CancellationToken) -> Report {
+        let results = Arc::new(Results::new(plan.clone(), self.clone()));
+        let clusters = results.clusters_to_run();
+        (self.listener)(Event::Planned { cells: clusters.iter().map(|cluster| cluster.cells.len()).sum() });
+        let mut tasks = JoinSet::new();
+        for client in clients::all_of(&clusters) {
+            let runner = self.clone();
+            tasks.spawn(async move { drop(runner.clients.shared(&client).await) });
+        }
+        for cluster in clusters {
+            tasks.spawn(self.clone().run_cluster(Arc::new(cluster), results.clone()));
+        }
+        let finished = interrupt.run_until_cancelled(async { while tasks.join_next().await.is_some() {} }).await;
+        tasks.shutdown().await;
+        results.report(finished.is_none())
+    }
+
+    /// Gets every broker and library of the plan, and returns what could not be had.
+    pub async fn fetch(&self, plan: &Plan) -> Vec<String> {
+        let mut versions: Vec<_> = plan.clusters.iter().flat_map(site::releases_of).collect();
+        versions.sort();
+        versions.dedup();
+        let brokers = join_all(versions.iter().map(|version| async move {
+            self.prepare(&format!("Kafka {version}"), self.fetch_broker(version)).await.err()
+        }));
+        let clients = clients::all_of(&plan.clusters);
+        let clients = join_all(clients.iter().map(|client| async { self.clients.installed(client).await.err() }));
+        let (brokers, clients) = tokio::join!(brokers, clients);
+        brokers.into_iter().chain(clients).flatten().map(|error| format!("{error:#}")).collect()
+    }
+
+    async fn fetch_broker(&self, version: &crate::version::Version) -> Result<()> {
+        let _turn = self.downloads.acquire().await?;
+        self.launcher.fetch(version).await
+    }
+
+    async fn prepare<T>(&self, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        announced(&self.listener, what, work).await
+    }
+
+    async fn run_cluster(self: Arc<Self>, plan: Arc<ClusterPlan>, results: Arc<Results>) {
+        // An exclusive cluster is started by each attempt of its cell.
+        let shared = match plan.exclusive {
+            true => None,
+            false => Some(Site::start(&self, &plan).await.map(Arc::new).map_err(|error| format!("{error:#}"))),
+        };
+        let mut cells = JoinSet::new();
+        for cell in plan.cells.clone() {
+            let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
+            cells.spawn(async move {
+                let outcome = match shared.transpose() {
+                    Ok(site) => cell::run(&runner, &cell, &plan, site.as_deref(), &results).await,
+                    Err(cause) => cell::Outcome::no_answer(&cause),
+                };
+                results.record(&cell, &plan, outcome);
+            });
+        }
+        while cells.join_next().await.is_some() {}
+        if let Some(Ok(site)) = shared {
+            results.record_cluster(site.close(&plan).await);
+        }
+    }
+}
+
+impl Options {
+    fn node_budget(&self) -> usize {
+        (self.memory_mib / NODE_MIB).max(1)
+    }
+}
+
+async fn announced<T>(listener: &Listener, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let began = std::time::Instant::now();
+    listener(Event::Preparing { what });
+    let result = work.await;
+    let problem = result.as_ref().err().map(|error| format!("{error:#}"));
+    listener(Event::Prepared { what, seconds: began.elapsed().as_secs_f64(), problem: problem.as_deref() });
+    result
+}
+
+/// No code that holds one of the run's locks can leave its data half-changed, so a poisoned lock is still good.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

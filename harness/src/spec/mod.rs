@@ -7,6 +7,7 @@ pub mod matrix;
 mod references;
 pub mod scenario;
 pub mod template;
+mod step_text;
 pub mod units;
 pub mod yaml;
 

@@ -1,0 +1,172 @@
+//! `kmatrix run` and `kmatrix fetch`.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::progress::Progress;
+use super::{Session, in_session};
+use crate::cluster::{Launcher, RuntimeChoice};
+use crate::plan::{self, Filters};
+use crate::report::model::{Exit, Shard, Verdict};
+use crate::report;
+use crate::run::journal::Journal;
+use crate::run::{Event, Listener, Options, Runner};
+use crate::spec::units::Size;
+
+#[derive(clap::Args)]
+pub struct Args {
+    matrix: PathBuf,
+    /// Where the report goes
+    #[arg(long, value_name = "DIR", default_value = "reports/latest")]
+    out: PathBuf,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    engine: Engine,
+    /// Run only part K of N, split by cluster; `kmatrix report` merges the parts
+    #[arg(long, value_name = "K/N", value_parser = parse_shard)]
+    shard: Option<(u32, u32)>,
+    /// Keep the cells that an unfinished run left in --out, and run the rest
+    #[arg(long)]
+    resume: bool,
+    /// Also exit 1 for this verdict, where it is not expected
+    #[arg(long, value_name = "VERDICT", value_parser = ["unsupported"])]
+    fail_on: Option<String>,
+}
+
+/// The flags of every command that runs cells.
+#[derive(Clone, clap::Args)]
+pub struct Engine {
+    /// Where brokers run
+    #[arg(long, value_enum, default_value_t, env = "KMATRIX_RUNTIME")]
+    pub runtime: RuntimeChoice,
+    /// Cells at once [default: 8 for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Memory for all brokers together, at 250MiB a node [default: 500MiB for each core, at least 1500MiB]
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| Size::try_from(text.to_owned()))]
+    pub memory: Option<Size>,
+    /// Use only what is in the cache
+    #[arg(long)]
+    pub offline: bool,
+    /// Decides the bytes of the records [default: random]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// Run each cell this often, and report how many runs failed
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub repeat: NonZeroU32,
+    /// Kafka's stock JVM flags and default settings: the benchmark's baseline
+    #[arg(long, hide = true)]
+    pub stock_brokers: bool,
+    /// Do not look into the traffic, to show that looking changes nothing
+    #[arg(long, hide = true)]
+    pub no_tap: bool,
+}
+
+impl Engine {
+    pub fn options(&self) -> Options {
+        let usual = Options::default();
+        Options {
+            jobs: self.jobs.map_or(usual.jobs, usize::from),
+            memory_mib: self.memory.map_or(usual.memory_mib, |size| size.0 >> 20),
+            seed: self.seed.unwrap_or(usual.seed),
+            repeat: self.repeat.get(),
+            ..usual
+        }
+    }
+
+    /// Picks the runtime, and says which and why.
+    pub async fn runner(&self, session: &Session, options: Options, listener: Listener) -> Result<Arc<Runner>> {
+        let mut launcher = Launcher::choose(session.machine.clone(), self.runtime).await?;
+        (launcher.stock, launcher.trace) = (self.stock_brokers, !self.no_tap);
+        eprintln!("runtime: {} ({})", launcher.runtime(), launcher.reason());
+        Ok(Runner::new(session.machine.clone(), launcher, options, listener))
+    }
+}
+
+fn parse_shard(text: &str) -> Result<(u32, u32), String> {
+    let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "write it as K/N with K from 1 to N, such as 2/3".to_owned())
+}
+
+/// The command as it was typed, for the report.
+pub fn command_line() -> String {
+    let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+    shell_words::join(std::iter::once("kmatrix".to_owned()).chain(arguments))
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let mut plan = plan::load(&args.matrix, &args.filters)?;
+    plan.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    let shard = args.shard.map(|(index, count)| Shard { index, count, plan: plan.fingerprint() });
+    if let Some(shard) = &shard {
+        plan = plan.shard(shard.index, shard.count);
+    }
+    let fingerprint = plan.fingerprint();
+    let finished = if args.resume { Journal::finished(&args.out, &fingerprint)? } else { Vec::new() };
+    if args.resume {
+        eprintln!("resuming: {} of {} cells are finished", finished.len(), plan.cells.len());
+    }
+    let journal = Arc::new(Journal::begin(&args.out, &fingerprint, &finished)?);
+
+    in_session(args.engine.offline, async |session| {
+        let progress = Progress::new();
+        let (shown, noted) = (progress.clone(), journal.clone());
+        let listener = Arc::new(move |event: Event<'_>| {
+            shown.show(&event);
+            if let Event::Finished(cell) = event
+                && let Err(error) = noted.add(cell)
+            {
+                tracing::warn!("--resume will run {} again: {error:#}", cell.id);
+            }
+        });
+        let options = Options { out: Some(args.out.clone()), finished, ..args.engine.options() };
+        let mut report = args.engine.runner(&session, options, listener).await?.run(&plan, &session.interrupt).await;
+        progress.finish();
+        report.run.command = command_line();
+        report.run.shard = shard;
+        report.run.fail_on_unsupported = args.fail_on.is_some();
+        report.settle();
+        print!("{}", report::terminal(&report));
+        report::write(&args.out, &report)?;
+        println!("Report: {}", args.out.join("index.html").display());
+        if report.cells.iter().all(|cell| cell.verdict != Verdict::Error) {
+            journal.discard()?;
+        }
+        Ok(report.exit())
+    })
+}
+
+#[derive(clap::Args)]
+pub struct FetchArgs {
+    matrix: PathBuf,
+    #[command(flatten)]
+    filters: Filters,
+    /// Where brokers will run
+    #[arg(long, value_enum, default_value_t, env = "KMATRIX_RUNTIME")]
+    runtime: RuntimeChoice,
+}
+
+pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
+    let plan = plan::load(&args.matrix, &args.filters)?;
+    in_session(false, async |session| {
+        let progress = Progress::new();
+        let shown = progress.clone();
+        let launcher = Launcher::choose(session.machine.clone(), args.runtime).await?;
+        let runner = Runner::new(session.machine.clone(), launcher, Options::default(), Arc::new(move |event| shown.show(&event)));
+        let missing = session.interrupt.run_until_cancelled(runner.fetch(&plan)).await;
+        progress.finish();
+        Ok(match missing.as_deref() {
+            None => Exit::Interrupted,
+            Some([]) => {
+                println!("All that {} needs is in {}", args.matrix.display(), session.machine.cache.root().display());
+                Exit::Success
+            }
+            Some(missing) => anyhow::bail!("{} of the matrix's brokers and libraries could not be fetched", missing.len()),
+        })
+    })
+}

@@ -1,0 +1,270 @@
+//! What happened in one run of a scenario, and the checks over it. Nothing here does I/O.
+
+pub mod checks;
+pub mod dropped;
+pub mod figures;
+#[cfg(test)]
+pub mod fixture;
+mod matching;
+pub mod timeline;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+pub use matching::Matching;
+
+use crate::driver::protocol::{ClientError, Delivered, Digest};
+use crate::settings::Properties;
+use crate::spec::scenario::TransactionEnd;
+use crate::wire::observer::TopicPartition;
+use crate::wire::records::{Codec, Record, Standing, StoredRecord};
+
+pub type Offsets = BTreeMap<TopicPartition, i64>;
+pub type Headers = Vec<(String, Option<Digest>)>;
+
+/// Times are milliseconds since the run began.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    pub topics: BTreeMap<String, TopicFacts>,
+    pub producers: BTreeMap<String, Properties>,
+    pub sends: Vec<Send>,
+    /// What the observer read.
+    pub logs: BTreeMap<TopicPartition, Log>,
+    /// A member that joins again is a new entry.
+    pub members: Vec<Member>,
+    pub deliveries: Vec<Delivery>,
+    pub starts: Vec<Start>,
+    pub jumps: Vec<Jump>,
+    pub commits: Vec<Commit>,
+    /// The offsets that the broker held for a group, looked at now and then.
+    pub held: Vec<Held>,
+    /// From a change of members until the group was balanced.
+    pub rebalances: Vec<(f64, f64)>,
+    pub errors: Vec<HandedError>,
+    pub faults: Vec<(f64, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TopicFacts {
+    pub partitions: i32,
+    pub compacted: bool,
+    /// The broker chooses the stored codec.
+    pub recompressed: bool,
+    /// The scenario moved the start of its logs.
+    pub trimmed: bool,
+}
+
+/// A record without its payload.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Content {
+    /// Of key and value together. Wider than the digests, which would collide among a million records.
+    pub identity: u64,
+    pub key: Option<Digest>,
+    pub value: Option<Digest>,
+    pub headers: Headers,
+    pub timestamp: Option<i64>,
+}
+
+impl Content {
+    pub fn of(record: &Record) -> Self {
+        let digest = |bytes: &Option<bytes::Bytes>| bytes.as_deref().map(Digest::of);
+        let (key, value) = (digest(&record.key), digest(&record.value));
+        let mut identity = DefaultHasher::new();
+        // Records differ in their first bytes; the digests cover the rest.
+        let heads = [&record.key, &record.value].map(|bytes| bytes.as_deref().map(|bytes| &bytes[..bytes.len().min(64)]));
+        (key, value, heads).hash(&mut identity);
+        let headers = record.headers.iter().map(|(name, value)| (name.clone(), digest(value))).collect();
+        Self { identity: identity.finish(), key, value, headers, timestamp: record.timestamp }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Send {
+    /// The client's producer; the harness where absent.
+    pub producer: Option<Arc<str>>,
+    pub topic: Arc<str>,
+    /// Absent where the library chose.
+    pub partition: Option<i32>,
+    /// The key, where the library chose the partition by it.
+    pub placed_by: Option<String>,
+    pub content: Content,
+    pub compressible: bool,
+    pub background: bool,
+    pub transaction: Option<TransactionEnd>,
+    pub at_ms: f64,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcome {
+    /// It may or may not have been stored: no reply, `acks=0`, or an error that leaves this open.
+    #[default]
+    Unknown,
+    Acknowledged { partition: Option<i32>, offset: Option<i64> },
+    Failed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    /// By offset, markers included.
+    pub records: Vec<Stored>,
+}
+
+impl Log {
+    pub fn at(&self, offset: i64) -> Option<&Stored> {
+        self.records.binary_search_by_key(&offset, |stored| stored.offset).ok().map(|index| &self.records[index])
+    }
+
+    /// The records from this offset on that every reader must be given, whatever its isolation level.
+    pub fn readable_from(&self, offset: i64) -> impl DoubleEndedIterator<Item = &Stored> {
+        let first = self.records.partition_point(|stored| stored.offset < offset);
+        self.records[first..].iter().filter(|stored| matches!(stored.standing, Standing::Plain | Standing::Committed))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    pub offset: i64,
+    pub content: Content,
+    pub magic: i8,
+    pub codec: Codec,
+    pub log_append_time: bool,
+    pub producer_id: Option<i64>,
+    pub standing: Standing,
+}
+
+impl From<StoredRecord> for Stored {
+    fn from(stored: StoredRecord) -> Self {
+        let StoredRecord { offset, record, magic, codec, log_append_time, producer_id, standing } = stored;
+        Self { offset, content: Content::of(&record), magic, codec, log_append_time, producer_id, standing }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Member {
+    pub name: String,
+    pub client_id: String,
+    pub group: String,
+    pub topics: Vec<String>,
+    pub properties: Properties,
+    pub joined_ms: f64,
+    /// When it began to close, or was killed.
+    pub left_ms: Option<f64>,
+    /// What its library said that it owned, from each time on.
+    pub assignments: Vec<(f64, BTreeSet<TopicPartition>)>,
+    /// The scenario froze or stalled it, so it may not know what it owns.
+    pub disturbed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Delivery {
+    /// An index into `members`.
+    pub member: usize,
+    pub at_ms: f64,
+    pub record: Delivered,
+    /// The member was told to consume fewer records, and left this one unprocessed.
+    pub set_aside: bool,
+}
+
+impl Delivery {
+    pub fn place(&self) -> TopicPartition {
+        TopicPartition { topic: self.record.topic.clone(), partition: self.record.partition }
+    }
+}
+
+/// Where a group has to begin in a partition, when members join it while it is empty.
+#[derive(Clone, Debug)]
+pub struct Start {
+    pub group: String,
+    /// The first of those members.
+    pub member: usize,
+    pub place: TopicPartition,
+    pub offset: i64,
+    pub reason: StartReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StartReason {
+    Committed,
+    LogStart,
+    /// The end moves under traffic, so the offset is only a lower bound.
+    LogEnd,
+}
+
+/// A seek, or offsets that the harness set.
+#[derive(Clone, Debug)]
+pub struct Jump {
+    pub group: String,
+    /// The member that sought.
+    pub member: Option<usize>,
+    pub place: TopicPartition,
+    pub to: i64,
+    /// How many deliveries came before it.
+    pub after: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub member: usize,
+    pub at_ms: f64,
+    pub asked: Offsets,
+    /// What the broker held right afterwards.
+    pub held: Offsets,
+}
+
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub group: String,
+    pub offsets: Offsets,
+}
+
+/// An error that a library handed to the application.
+#[derive(Clone, Debug)]
+pub struct HandedError {
+    pub at_ms: f64,
+    /// A member or a producer.
+    pub client: String,
+    pub error: ClientError,
+    pub fatal: bool,
+}
+
+/// One group's reading of one partition.
+pub type Reading<'a> = (&'a str, TopicPartition);
+
+impl History {
+    /// The deliveries that were processed, with their indexes, for each group and partition.
+    pub fn readings(&self) -> BTreeMap<Reading<'_>, Vec<(usize, &Delivery)>> {
+        let mut readings: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (index, delivery) in self.deliveries.iter().enumerate().filter(|(_, delivery)| !delivery.set_aside) {
+            let group = self.members[delivery.member].group.as_str();
+            readings.entry((group, delivery.place())).or_default().push((index, delivery));
+        }
+        readings
+    }
+
+    pub fn jumps_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Jump> {
+        self.jumps.iter().filter(move |jump| jump.group == group && jump.place == *place)
+    }
+
+    pub fn starts_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Start> {
+        self.starts.iter().filter(move |start| start.group == group && start.place == *place)
+    }
+
+    /// Records may be gone from this topic although they were stored.
+    pub fn sheds_records(&self, topic: &str) -> bool {
+        self.topics.get(topic).is_some_and(|facts| facts.compacted || facts.trimmed)
+    }
+
+    pub fn partitions_of<'a>(&'a self, topics: &'a [String]) -> impl Iterator<Item = TopicPartition> + 'a {
+        topics.iter().flat_map(|topic| {
+            let count = self.topics.get(topic).map_or(0, |facts| facts.partitions);
+            (0..count).map(|partition| TopicPartition { topic: topic.clone(), partition })
+        })
+    }
+}
+
+/// As in sentences and on the timeline: `orders/0`.
+pub fn label(place: &TopicPartition) -> String {
+    format!("{}/{}", place.topic, place.partition)
+}

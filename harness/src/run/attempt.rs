@@ -1,0 +1,108 @@
+//! One attempt at one variant of a cell: play it, judge it, and say whether the verdict can be trusted.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Runner;
+use super::cell::Outcome;
+use super::site::Site;
+use super::stage::{Performance, Stage};
+use super::starvation::{self, STARVED};
+use crate::history::checks::java_partition;
+use crate::history::{Matching, timeline};
+use crate::plan::Cell;
+use crate::report::model::{CellDetail, Verdict};
+use crate::spec::scenario::Script;
+use crate::verdict::{self, Evidence};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Conditions {
+    /// Its clients get a process that no other cell uses.
+    pub alone: bool,
+    /// Multiplies every deadline.
+    pub room: u32,
+}
+
+/// Why something other than the pairing may have caused a bad verdict.
+pub enum Doubt {
+    SharedProcess(String),
+    Starved(String),
+}
+
+pub struct Played {
+    pub outcome: Outcome,
+    pub doubt: Option<Doubt>,
+}
+
+pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Site, conditions: Conditions) -> Played {
+    let stage = Stage::new(runner, cell, script, site, conditions);
+    let Performance { evidence, prefix, steps, settings, end_ms, mut slowdowns, shared_trouble, shared_spinning } = stage.perform().await;
+    let judged = verdict::judge(&evidence);
+
+    let mut doubt = shared_trouble.filter(|_| judged.verdict != Verdict::Pass).map(Doubt::SharedProcess);
+    if judged.only_late && doubt.is_none() {
+        slowdowns.push(starvation::slowdown().await);
+        let slowdown = slowdowns.iter().sum::<f64>() / slowdowns.len() as f64;
+        if slowdown >= STARVED {
+            doubt = Some(Doubt::Starved(format!("The machine was starved: work took {slowdown:.1} times as long as it should.")));
+        } else if shared_spinning {
+            doubt = Some(Doubt::SharedProcess("Some client was spinning in the process that it shared with other cells.".to_owned()));
+        }
+    }
+
+    let detail = CellDetail {
+        diagnosis: judged.diagnosis,
+        steps,
+        checks: judged.checks,
+        figures: judged.figures.named(),
+        behaviour: behaviour(&evidence),
+        settings,
+        timeline: timeline::moments(&evidence.history, &judged.figures, end_ms),
+        wire: evidence.trace,
+        broker_log: evidence.broker_log,
+        client_log: evidence.client_log,
+        ..CellDetail::default()
+    };
+    let outcome = Outcome { verdict: judged.verdict, summary: judged.summary, detail, ..Outcome::default() };
+    Played { outcome: without_prefix(outcome, &prefix), doubt }
+}
+
+/// Sentences use the scenario's own names, so that they read the same in every run. Logs and the wire keep the real ones.
+fn without_prefix(mut outcome: Outcome, prefix: &str) -> Outcome {
+    let detail = &mut outcome.detail;
+    let diagnosis = detail.diagnosis.iter_mut().flat_map(|diagnosis| [&mut diagnosis.title, &mut diagnosis.remedy]);
+    let texts = std::iter::once(&mut outcome.summary)
+        .chain(diagnosis)
+        .chain(detail.steps.iter_mut().filter_map(|step| step.problem.as_mut()))
+        .chain(detail.checks.iter_mut().filter_map(|check| check.problem.as_mut()))
+        .chain(detail.timeline.iter_mut().flat_map(|moment| [&mut moment.lane, &mut moment.text]));
+    for text in texts {
+        *text = text.replace(prefix, "");
+    }
+    outcome
+}
+
+/// What the client chose to do, for comparing two of its versions.
+fn behaviour(evidence: &Evidence) -> BTreeMap<String, String> {
+    let history = &evidence.history;
+    let facts = || evidence.trace.exchanges.iter().map(|exchange| &exchange.facts);
+    let matching = Matching::of(history);
+    let written = || {
+        let sends = history.sends.iter().zip(&matching.copies).filter(|(send, _)| send.producer.is_some());
+        sends.filter_map(|(send, copies)| Some((send, *copies.first()?)))
+    };
+    let mut placed = written()
+        .filter_map(|(send, (place, _))| {
+            let partitions = history.topics.get(&place.topic)?.partitions;
+            Some(java_partition(send.placed_by.as_ref()?.as_bytes(), partitions) == place.partition)
+        })
+        .peekable();
+    let partitioner = placed.peek().is_some().then(|| if placed.all(|as_java| as_java) { "as Java" } else { "not as Java" });
+    let seen = [
+        ("acks", facts().find_map(|facts| facts.acks).map(|acks| if acks < 0 { "all".to_owned() } else { acks.to_string() })),
+        ("assignors", facts().find(|facts| !facts.assignors.is_empty()).map(|facts| facts.assignors.join(", "))),
+        ("idempotence", written().next().map(|(_, (_, stored))| stored.producer_id.is_some().to_string())),
+        ("partitioner", partitioner.map(str::to_owned)),
+    ];
+    seen.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}

@@ -1,0 +1,120 @@
+//! One cell: its variants and repeats, and the rules for running one of them again.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::future::join_all;
+
+use super::Runner;
+use super::attempt::{self, Conditions, Doubt, Played};
+use super::results::Results;
+use super::site::Site;
+use crate::plan::{Cell, ClusterPlan};
+use crate::report::model::{Attempt, CellDetail, Repeats, Verdict};
+use crate::spec::scenario::Variant;
+
+/// How much longer deadlines are in a second attempt.
+const ROOM: u32 = 3;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub summary: String,
+    pub seconds: f64,
+    pub retried: bool,
+    pub repeats: Option<Repeats>,
+    pub detail: CellDetail,
+}
+
+impl Outcome {
+    /// The harness or the machine failed. The first line of `cause` is the summary.
+    pub fn no_answer(cause: &str) -> Self {
+        let (summary, diagnosis) = crate::verdict::no_answer(cause);
+        Self { verdict: Verdict::Error, summary, detail: CellDetail { diagnosis: Some(diagnosis), ..CellDetail::default() }, ..Self::default() }
+    }
+}
+
+struct Job<'a> {
+    runner: &'a Arc<Runner>,
+    cell: &'a Cell,
+    plan: &'a ClusterPlan,
+    shared: Option<&'a Site>,
+    results: &'a Results,
+}
+
+pub async fn run(runner: &Arc<Runner>, cell: &Cell, plan: &ClusterPlan, shared: Option<&Site>, results: &Results) -> Outcome {
+    for client in std::iter::once(&cell.client).chain(cell.roles.values()) {
+        if let Err(error) = runner.clients.shared(client).await {
+            return Outcome::no_answer(&format!("{error:#}"));
+        }
+    }
+    // A cell with a cluster of its own is held back by the memory budget instead.
+    let _turn = if shared.is_some() { runner.jobs.acquire().await.ok() } else { None };
+    let job = Job { runner, cell, plan, shared, results };
+    let mut all = Outcome { verdict: Verdict::Pass, ..Outcome::default() };
+    let (mut attempts, mut failed) = (Vec::new(), 0);
+    for _ in 0..runner.options.repeat {
+        let variants = join_all(cell.scenario.variants.iter().map(|variant| job.variant(variant))).await;
+        failed += u32::from(variants.iter().any(|outcome| outcome.verdict > Verdict::Unsupported));
+        all.seconds += variants.iter().map(|outcome| outcome.seconds).fold(0.0, f64::max);
+        for mut outcome in variants {
+            attempts.append(&mut outcome.detail.attempts);
+            all.retried |= outcome.retried;
+            if outcome.verdict > all.verdict || all.summary.is_empty() {
+                (all.verdict, all.summary, all.detail) = (outcome.verdict, outcome.summary, outcome.detail);
+            }
+        }
+    }
+    all.detail.attempts = attempts;
+    all.repeats = (runner.options.repeat > 1).then_some(Repeats { runs: runner.options.repeat, failed });
+    all
+}
+
+impl Job<'_> {
+    async fn variant(&self, variant: &Variant) -> Outcome {
+        let mut conditions = Conditions { alone: false, room: 1 };
+        let mut attempts: Vec<Attempt> = Vec::new();
+        loop {
+            let Played { mut outcome, doubt } = self.attempt(variant, conditions).await;
+            let again = match doubt {
+                Some(Doubt::SharedProcess(why)) if !conditions.alone => Some((why, Conditions { alone: true, ..conditions })),
+                Some(Doubt::Starved(why)) if conditions.room == 1 => Some((why, Conditions { alone: true, room: ROOM })),
+                _ => None,
+            };
+            attempts.push(Attempt {
+                variant: variant.label.clone(),
+                verdict: outcome.verdict,
+                summary: outcome.summary.clone(),
+                seconds: outcome.seconds,
+                set_aside: again.as_ref().map(|(why, _)| why.clone()),
+            });
+            let Some((_, next)) = again else {
+                outcome.seconds = attempts.iter().map(|attempt| attempt.seconds).sum();
+                outcome.retried = conditions.room > 1;
+                outcome.detail.attempts = attempts;
+                return outcome;
+            };
+            conditions = next;
+        }
+    }
+
+    async fn attempt(&self, variant: &Variant, conditions: Conditions) -> Played {
+        let play = async |site: &Site| {
+            let began = Instant::now();
+            let mut played = attempt::play(self.runner, self.cell, &variant.script, site, conditions).await;
+            played.outcome.seconds = began.elapsed().as_secs_f64();
+            played
+        };
+        if let Some(site) = self.shared {
+            return play(site).await;
+        }
+        match Site::start(self.runner, self.plan).await {
+            Ok(site) => {
+                let played = play(&site).await;
+                self.results.record_cluster(site.close(self.plan).await);
+                played
+            }
+            Err(error) => Played { outcome: Outcome::no_answer(&format!("{error:#}")), doubt: None },
+        }
+    }
+}

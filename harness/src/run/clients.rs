@@ -1,0 +1,102 @@
+//! The run's libraries, each installed once, and the driver process that cells share for each.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, anyhow};
+use indexmap::IndexSet;
+use tokio::sync::OnceCell;
+
+use super::{Listener, announced, locked};
+use crate::driver::process::Driver;
+use crate::driver::protocol::Hello;
+use crate::machine::Machine;
+use crate::plan::{Client, ClusterPlan};
+use crate::report::model::ClientReport;
+use crate::supply::{self, ClientRequest, Installed};
+
+pub struct Clients {
+    machine: Arc<Machine>,
+    listener: Listener,
+    slots: Mutex<HashMap<ClientRequest, Arc<Slot>>>,
+}
+
+#[derive(Default)]
+struct Slot {
+    installed: OnceCell<Result<Installed, String>>,
+    /// The first start's outcome. A library that does not load is not tried again for each cell.
+    loaded: OnceCell<Result<Hello, String>>,
+    shared: tokio::sync::Mutex<Option<Arc<Driver>>>,
+}
+
+/// Every client that plays in these clusters, in any role.
+pub fn all_of(clusters: &[ClusterPlan]) -> IndexSet<Arc<Client>> {
+    let cells = clusters.iter().flat_map(|cluster| &cluster.cells);
+    cells.flat_map(|cell| std::iter::once(&cell.client).chain(cell.roles.values())).cloned().collect()
+}
+
+impl Clients {
+    pub fn new(machine: Arc<Machine>, listener: Listener) -> Self {
+        Self { machine, listener, slots: Mutex::default() }
+    }
+
+    fn slot(&self, client: &Client) -> Arc<Slot> {
+        locked(&self.slots).entry(client.request.clone()).or_default().clone()
+    }
+
+    pub async fn installed(&self, client: &Client) -> Result<Installed> {
+        let what = format!("{} {}", client.request.library, client.requested());
+        let install = async || {
+            let installed = announced(&self.listener, &what, supply::install(&self.machine, &client.request)).await;
+            installed.with_context(|| format!("Cannot get {what}")).map_err(|error| format!("{error:#}"))
+        };
+        self.slot(client).installed.get_or_init(install).await.clone().map_err(|cause| anyhow!(cause))
+    }
+
+    /// A process that no other cell uses.
+    pub async fn own(&self, client: &Client) -> Result<Arc<Driver>> {
+        let installed = self.installed(client).await?;
+        let started = Driver::start(&self.machine, &installed, &[]).await;
+        started.with_context(|| format!("Cannot load {} {}", client.request.library, client.requested()))
+    }
+
+    pub async fn shared(&self, client: &Client) -> Result<Arc<Driver>> {
+        let slot = self.slot(client);
+        let mut shared = slot.shared.lock().await;
+        if let Some(Err(cause)) = slot.loaded.get() {
+            return Err(anyhow!(cause.clone()));
+        }
+        if let Some(driver) = shared.as_ref().filter(|driver| driver.retired().is_none()) {
+            return Ok(driver.clone());
+        }
+        let started = self.own(client).await;
+        let outcome = started.as_ref().map(|driver| driver.hello().clone()).map_err(|error| format!("{error:#}"));
+        slot.loaded.get_or_init(async || outcome).await;
+        Ok(shared.insert(started?).clone())
+    }
+
+    /// Gives this process no more cells, as a client in it may be stuck. It ends with its last cell.
+    pub async fn withdraw(&self, driver: &Arc<Driver>) {
+        let slots: Vec<_> = locked(&self.slots).values().cloned().collect();
+        for slot in slots.iter().filter(|slot| slot.loaded.initialized()) {
+            slot.shared.lock().await.take_if(|shared| Arc::ptr_eq(shared, driver));
+        }
+    }
+
+    /// What is known of a client so far.
+    pub fn report(&self, client: &Client) -> ClientReport {
+        let slot = self.slot(client);
+        let installed = slot.installed.get().and_then(|installed| installed.as_ref().ok());
+        let loaded = slot.loaded.get().and_then(|loaded| loaded.clone().ok());
+        let version = installed.and_then(|installed| installed.version.clone()).or(loaded.as_ref().map(|hello| hello.version.clone()));
+        ClientReport {
+            name: client.name.clone(),
+            library: client.request.library.clone(),
+            requested: client.requested().to_owned(),
+            version: version.unwrap_or_else(|| client.requested().to_owned()),
+            api: client.api.clone(),
+            packages: installed.map(|installed| installed.packages.clone()).unwrap_or_default(),
+            loaded,
+        }
+    }
+}

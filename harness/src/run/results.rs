@@ -1,0 +1,121 @@
+//! Collects finished cells into a report.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Instant, SystemTime};
+
+use super::cell::Outcome;
+use super::{Event, Runner, clients, locked, site};
+use crate::plan::{Cell, ClusterPlan, Plan};
+use crate::report;
+use crate::report::model::{CellReport, ClusterReport, ExpectationReport, FORMAT, Report, RunFacts};
+
+pub struct Results {
+    plan: Plan,
+    runner: Arc<Runner>,
+    started: (SystemTime, Instant),
+    cells: Mutex<HashMap<String, CellReport>>,
+    clusters: Mutex<HashMap<String, ClusterReport>>,
+}
+
+impl Results {
+    pub fn new(plan: Plan, runner: Arc<Runner>) -> Self {
+        let cells = runner.options.finished.iter().map(|cell| (cell.id.clone(), cell.clone())).collect();
+        Self { plan, runner, started: (SystemTime::now(), Instant::now()), cells: Mutex::new(cells), clusters: Mutex::default() }
+    }
+
+    /// The plan's clusters without their finished cells. Those of many nodes take longest, and go first.
+    pub fn clusters_to_run(&self) -> Vec<ClusterPlan> {
+        let finished = locked(&self.cells);
+        let mut clusters = self.plan.clusters.clone();
+        clusters.iter_mut().for_each(|cluster| cluster.cells.retain(|cell| !finished.contains_key(&cell.id)));
+        clusters.retain(|cluster| !cluster.cells.is_empty());
+        clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.spec.nodes));
+        clusters
+    }
+
+    pub fn record_cluster(&self, cluster: ClusterReport) {
+        locked(&self.clusters).insert(cluster.name.clone(), cluster);
+    }
+
+    pub fn record(&self, cell: &Cell, cluster: &ClusterPlan, mut outcome: Outcome) {
+        let stored = self.runner.options.out.as_ref().map(|out| report::write_evidence(out, &cell.id, &outcome.detail)).transpose();
+        let evidence = stored.unwrap_or_else(|error| {
+            // On a full disk the brokers are in trouble too, so the verdict cannot be trusted.
+            outcome = Outcome::no_answer(&format!("Cannot store the cell's evidence: {error:#}"));
+            None
+        });
+        let report = CellReport { evidence, ..self.cell_report(cell, cluster, outcome) };
+        (self.runner.listener)(Event::Finished(&report));
+        locked(&self.cells).insert(cell.id.clone(), report);
+    }
+
+    fn cell_report(&self, cell: &Cell, cluster: &ClusterPlan, outcome: Outcome) -> CellReport {
+        let Runner { clients, options, launcher, .. } = &*self.runner;
+        let client_version = clients.report(&cell.client).version;
+        let expectation = self.plan.expectations.find(cell, &client_version).map(|expected| ExpectationReport {
+            verdict: expected.verdict,
+            reason: expected.reason.clone(),
+            place: expected.place.clone(),
+        });
+        let (file, seed) = (self.plan.file.to_string_lossy(), options.seed.to_string());
+        let selection = cell.selection.iter().map(String::as_str);
+        let rerun = ["kmatrix", "run", &file].into_iter().chain(selection).chain(["--seed", &seed, "--runtime", launcher.runtime()]);
+        CellReport {
+            id: cell.id.clone(),
+            broker: cell.broker.name.clone(),
+            broker_version: cell.broker.version.to_string(),
+            client: cell.client.name.clone(),
+            library: cell.client.request.library.clone(),
+            client_version,
+            config: cell.config.name.clone(),
+            security: cell.security.to_string(),
+            scenario: cell.scenario.name.clone(),
+            verdict: outcome.verdict,
+            summary: outcome.summary,
+            seconds: (outcome.seconds * 1e3).round() / 1e3,
+            roles: (cell.roles.iter()).map(|(role, client)| (role.clone(), format!("{}@{}", client.name, clients.report(client).version))).collect(),
+            expectation,
+            cluster: cluster.name.clone(),
+            rerun: shell_words::join(rerun),
+            repeats: outcome.repeats,
+            retried: outcome.retried,
+            detail: report::abridge(outcome.detail, outcome.verdict),
+            ..CellReport::default()
+        }
+    }
+
+    pub fn report(&self, interrupted: bool) -> Report {
+        let (mut cells, mut clusters) = (locked(&self.cells), locked(&self.clusters));
+        let unfinished = match interrupted {
+            true => "The run was interrupted before this cell finished.",
+            false => "kmatrix failed while it ran this cell; its standard error has the cause.",
+        };
+        for cluster in &self.plan.clusters {
+            for cell in &cluster.cells {
+                cells.entry(cell.id.clone()).or_insert_with(|| self.cell_report(cell, cluster, Outcome::no_answer(unfinished)));
+            }
+        }
+        let run = RunFacts {
+            name: self.plan.name.clone(),
+            kmatrix_version: env!("CARGO_PKG_VERSION").to_owned(),
+            started: humantime::format_rfc3339_seconds(self.started.0).to_string(),
+            seconds: self.started.1.elapsed().as_secs_f64(),
+            seed: self.runner.options.seed,
+            os: std::env::consts::OS.to_owned(),
+            arch: std::env::consts::ARCH.to_owned(),
+            runtime: self.runner.launcher.runtime().to_owned(),
+            interrupted,
+            warnings: self.plan.warnings.clone(),
+            ..RunFacts::default()
+        };
+        Report {
+            format: FORMAT,
+            run,
+            clusters: self.plan.clusters.iter().map(|plan| clusters.remove(&plan.name).unwrap_or_else(|| site::planned(plan))).collect(),
+            clients: clients::all_of(&self.plan.clusters).iter().map(|client| self.runner.clients.report(client)).collect(),
+            cells: self.plan.cells.iter().filter_map(|cell| cells.remove(&cell.id)).collect(),
+            ..Report::default()
+        }
+    }
+}

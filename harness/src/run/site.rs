@@ -1,0 +1,111 @@
+//! A running cluster, with what the run has learned of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use tokio_util::task::TaskTracker;
+
+use super::{Runner, upgrade_target};
+use crate::cluster::{Cluster, ClusterSpec};
+use crate::feature::Feature;
+use crate::plan::ClusterPlan;
+use crate::report::model::ClusterReport;
+use crate::spec::scenario::Step;
+use crate::version::Version;
+use crate::wire::trace::ApiVersions;
+
+/// Holds the write that proved the cluster ready, and so shows its message format.
+const PROBE_TOPIC: &str = "kmatrix-ready";
+
+pub struct Site {
+    pub cluster: Arc<Cluster>,
+    pub spec: ClusterSpec,
+    pub api_versions: ApiVersions,
+    /// Clients of finished cells that are still closing, and need the brokers for it.
+    pub closing: TaskTracker,
+    lacking: tokio::sync::Mutex<BTreeMap<Feature, bool>>,
+    _memory: Share,
+}
+
+/// A part of the run's memory budget.
+struct Share(Arc<Runner>, u32);
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.0.nodes.add_permits(self.1 as usize);
+    }
+}
+
+/// The releases that a cluster will run.
+pub fn releases_of(plan: &ClusterPlan) -> Vec<Version> {
+    let steps = plan.cells.iter().flat_map(|cell| &cell.scenario.variants).flat_map(|variant| &variant.script.steps);
+    let upgrades = steps.filter_map(|step| match step {
+        Step::RollingUpgrade(upgrade) => upgrade_target(&plan.spec, upgrade.to.as_deref()),
+        _ => None,
+    });
+    std::iter::once(plan.spec.version.clone()).chain(upgrades).collect()
+}
+
+impl Site {
+    pub async fn start(runner: &Arc<Runner>, plan: &ClusterPlan) -> Result<Self> {
+        let spec = plan.spec.clone();
+        let fetch = async {
+            for version in releases_of(plan) {
+                runner.fetch_broker(&version).await.with_context(|| format!("Cannot get Kafka {version}"))?;
+            }
+            Ok(())
+        };
+        tokio::pin!(fetch);
+        // A cached release is there at once, and is not worth a line.
+        match tokio::time::timeout(std::time::Duration::from_secs(1), &mut fetch).await {
+            Ok(fetched) => fetched?,
+            Err(_) => runner.prepare(&format!("Kafka {}", spec.version), fetch).await?,
+        }
+
+        let nodes = usize::from(spec.nodes).min(runner.options.node_budget()) as u32;
+        runner.nodes.acquire_many(nodes).await?.forget();
+        let memory = Share(runner.clone(), nodes);
+        let _turn = runner.starts.acquire().await?;
+        let started = runner.prepare(&format!("cluster {}", plan.name), runner.launcher.start(&spec)).await;
+        let cluster = Arc::new(started.with_context(|| format!("Kafka {} did not start", spec.version))?);
+        let api_versions = cluster.observer().api_versions().await?;
+        Ok(Self { cluster, spec, api_versions, closing: TaskTracker::new(), lacking: Default::default(), _memory: memory })
+    }
+
+    /// Which of these features the cluster lacks. Each is probed once.
+    pub async fn lacks(&self, features: impl IntoIterator<Item = Feature>) -> Result<BTreeSet<Feature>> {
+        let features: BTreeSet<_> = features.into_iter().collect();
+        if features.is_empty() {
+            return Ok(features);
+        }
+        let mut known = self.lacking.lock().await;
+        let unknown: BTreeSet<_> = features.iter().copied().filter(|feature| !known.contains_key(feature)).collect();
+        if !unknown.is_empty() {
+            let lacking = self.cluster.observer().lacks(&unknown, PROBE_TOPIC).await?;
+            known.extend(unknown.into_iter().map(|feature| (feature, lacking.contains(&feature))));
+        }
+        Ok(features.into_iter().filter(|feature| known[feature]).collect())
+    }
+
+    pub async fn close(&self, plan: &ClusterPlan) -> ClusterReport {
+        self.closing.close();
+        self.closing.wait().await;
+        let facts = self.cluster.facts().await;
+        self.cluster.shut_down().await;
+        ClusterReport { facts, api_versions: self.api_versions.clone(), ..planned(plan) }
+    }
+}
+
+/// What is known of a cluster before it starts.
+pub fn planned(plan: &ClusterPlan) -> ClusterReport {
+    ClusterReport {
+        name: plan.name.clone(),
+        version: plan.spec.version.to_string(),
+        stands_in_for: plan.cells.first().and_then(|cell| cell.broker.stands_in_for.clone()),
+        nodes: plan.spec.nodes,
+        metadata: format!("{:?}", plan.spec.metadata).to_lowercase(),
+        properties: crate::settings::hide_secrets(&plan.spec.properties),
+        ..ClusterReport::default()
+    }
+}

@@ -1,0 +1,186 @@
+//! The clients that a scenario creates, and the processes that host them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+
+use super::{Done, Stage};
+use crate::driver::process::{CallError, Driver, Retired};
+use crate::driver::protocol::{Connection, ErrorKind, Reply, Request};
+use crate::feature::Feature;
+use crate::history::dropped::asked_for;
+use crate::plan::Client;
+use crate::settings::{self, Layers, Properties, Resolved, Role};
+use crate::spec::scenario::Step;
+use crate::supply::Source;
+use crate::verdict::{Cause, Stop};
+
+const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
+
+/// A producer or a member.
+#[derive(Clone)]
+pub struct Actor {
+    /// As the scenario calls it.
+    pub name: String,
+    pub client_id: String,
+    pub driver: Arc<Driver>,
+    pub uses: Vec<Feature>,
+}
+
+/// What a step asks of a new client.
+pub struct Casting<'a> {
+    pub name: &'a str,
+    pub role: Option<&'a str>,
+    pub kind: Role,
+    /// What the step depends on, with the scenario's own settings.
+    pub settings: Properties,
+    /// Its index in the history, for a member.
+    pub member: Option<usize>,
+}
+
+impl Actor {
+    /// `doing` completes "... failed".
+    pub async fn call(&self, doing: &str, request: Request) -> Result<Reply, Stop> {
+        self.driver.call(&self.client_id, request).await.map_err(|error| match error {
+            CallError::Refused(error) => Stop { cause: Cause::ClientError { doing: doing.to_owned(), error }, uses: self.uses.clone() },
+            CallError::Retired(retired) => retirement(retired),
+        })
+    }
+}
+
+pub fn retirement(retired: Retired) -> Stop {
+    match &retired {
+        // No library sends itself SIGKILL; the kernel does when memory runs out.
+        Retired::Exited(status) if status.contains("SIGKILL") => Cause::Harness(format!("Something killed the client from outside: {retired}.")),
+        Retired::Exited(_) | Retired::Unresponsive | Retired::Flooded => Cause::Crash(retired.to_string()),
+        Retired::Protocol(_) | Retired::Killed => Cause::Harness(format!("The client's driver failed: {retired}.")),
+    }
+    .into()
+}
+
+impl<'a> Stage<'a> {
+    fn player(&self, role: Option<&str>) -> &'a Client {
+        role.and_then(|role| self.cell.roles.get(role)).unwrap_or(&self.cell.client)
+    }
+
+    /// The process for this attempt's clients of one library.
+    async fn driver(&mut self, client: &Client) -> Result<Arc<Driver>, Stop> {
+        if let Some(driver) = self.drivers.get(&client.request) {
+            return Ok(driver.clone());
+        }
+        let driver = self.process(client, !self.conditions.alone).await?;
+        self.drivers.insert(client.request.clone(), driver.clone());
+        Ok(driver)
+    }
+
+    async fn process(&self, client: &Client, shared: bool) -> Result<Arc<Driver>, Stop> {
+        let clients = &self.runner.clients;
+        let driver = if shared { clients.shared(client).await? } else { clients.own(client).await? };
+        driver.reach(&self.site.cluster.bootstrap(self.cell.security)).await?;
+        self.board.state().processes.push((driver.clone(), shared));
+        Ok(driver)
+    }
+
+    /// Ends the attempt before it begins if a library has said that it cannot do what a step will ask of it.
+    pub(super) async fn check_libraries(&mut self) -> Done {
+        let role_of = |member: &String| {
+            let mut joins = self.script.steps.iter().filter_map(|step| if let Step::Join(join) = step { Some(join) } else { None });
+            joins.find(|join| join.names().any(|name| name == member)).and_then(|join| join.role.as_deref())
+        };
+        let needs: Vec<_> = (self.script.steps.iter())
+            .filter_map(|step| match step {
+                Step::Produce(write) if write.transaction.is_some() => Some((write.role.as_deref(), Feature::Transactions)),
+                Step::Produce(write) => Some((write.role.as_deref(), Feature::Produce)),
+                Step::Traffic(traffic) if traffic.producer.is_some() || traffic.role.is_some() => Some((traffic.role.as_deref(), Feature::Produce)),
+                Step::Join(join) => Some((join.role.as_deref(), Feature::Consume)),
+                Step::Seek(seek) => Some((role_of(&seek.member), Feature::Seek)),
+                Step::StallMember(stall) => Some((role_of(&stall.member), if stall.pause { Feature::Pause } else { Feature::Stall })),
+                _ => None,
+            })
+            .collect();
+        for (role, verb) in needs {
+            let client = self.player(role);
+            let driver = self.driver(client).await?;
+            let hello = driver.hello();
+            let mut needed = self.script.requires.iter().copied().chain(self.cell.security.features()).chain([verb]);
+            if let Some(feature) = needed.find(|feature| !hello.has(*feature)) {
+                return Err(Cause::LibraryLacks(format!("{} {} has no {}.", client.request.library, hello.version, feature.in_words())).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(&self, casting: &Casting<'_>, preferred: &Properties) -> Result<Resolved, Stop> {
+        let request = &self.player(casting.role).request;
+        let library = if matches!(request.source, Source::Command { .. }) { "command" } else { &request.library };
+        let layers = Layers { preferred, config: &self.cell.config, scenario: &casting.settings, member: casting.name, cell: &self.prefix };
+        let resolved = settings::resolve(library, casting.kind, &layers);
+        if resolved.inexpressible.is_empty() {
+            return Ok(resolved);
+        }
+        Err(Cause::LibraryLacks(format!("{library} has no way to set {}.", resolved.inexpressible.join(" or "))).into())
+    }
+
+    /// Creates a client, and returns it with the properties that it got.
+    pub(super) async fn cast(&mut self, casting: Casting<'_>, request: impl Fn(Connection) -> Request) -> Result<(Actor, Properties), Stop> {
+        self.board.await_harness();
+        let client = self.player(casting.role);
+        let harmed = |step: &Step| matches!(step, Step::KillMember(step) | Step::FreezeMember(step) if step.member == casting.name);
+        let driver = if self.script.steps.iter().any(harmed) { self.process(client, false).await? } else { self.driver(client).await? };
+        let (preferred, doing) = match casting.kind {
+            Role::Producer => (&self.script.prefer.producer, "Creating the producer"),
+            Role::Consumer => (&self.script.prefer.consumer, "Creating the consumer"),
+        };
+        let mut preferred = preferred.clone();
+        loop {
+            let resolved = self.resolve(&casting, &preferred)?;
+            let properties = resolved.properties.clone();
+            let actor = Actor { name: casting.name.to_owned(), client_id: self.named(casting.name), driver: driver.clone(), uses: asked_for(&properties) };
+            let connection = Connection {
+                bootstrap: self.site.cluster.bootstrap(self.cell.security),
+                settings: resolved.native.clone(),
+                security: None,
+                api: client.api.clone(),
+            };
+            self.settings.insert(actor.name.clone(), resolved.without_secrets());
+            let (board, name, uses, member) = (self.board.clone(), actor.name.clone(), actor.uses.clone(), casting.member);
+            driver.listen(&actor.client_id, Box::new(move |event| board.hear(&name, member, &uses, event)));
+            self.open.retain(|open| open.client_id != actor.client_id);
+            self.open.push(actor.clone());
+            self.board.await_clients([&actor], format!("the library had not yet created {}", actor.name));
+            match actor.call(doing, request(connection)).await {
+                Ok(_) => return Ok((actor, properties)),
+                // What only saves time must not cost a verdict.
+                Err(Stop { cause: Cause::ClientError { error, .. }, .. }) if error.kind == ErrorKind::Unsupported && !preferred.is_empty() => {
+                    let named: Vec<_> = preferred.keys().filter(|name| error.message.contains(*name)).cloned().collect();
+                    preferred.retain(|name, _| !named.is_empty() && !named.contains(name));
+                }
+                Err(stop) => return Err(stop),
+            }
+        }
+    }
+
+    /// Closes the clients that are left, in the background. A process in which one does not close gets no more cells.
+    pub(super) fn dismiss(&mut self, suspect: bool) {
+        let processes = std::mem::take(&mut self.board.state().processes);
+        let mut open = std::mem::take(&mut self.open);
+        for actor in &open {
+            actor.driver.forget(&actor.client_id);
+        }
+        open.retain(|actor| processes.iter().any(|(driver, shared)| *shared && Arc::ptr_eq(driver, &actor.driver)));
+        let runner = self.runner.clone();
+        self.site.closing.spawn(async move {
+            let close = async |actor: Actor| {
+                // A client that hung may be spinning; no new cell should start beside it.
+                if suspect {
+                    runner.clients.withdraw(&actor.driver).await;
+                }
+                if tokio::time::timeout(TIME_TO_CLOSE, actor.call("Closing", Request::Close)).await.is_err() {
+                    runner.clients.withdraw(&actor.driver).await;
+                }
+            };
+            join_all(open.into_iter().map(close)).await;
+        });
+    }
+}

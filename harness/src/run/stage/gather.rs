@@ -1,0 +1,159 @@
+//! After the last step: collects what the brokers hold, and the logs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::watchdog::Watchdog;
+use super::{HARNESS_DEADLINE, Performance, Stage};
+use crate::feature::Feature;
+use crate::history::dropped::asked_for;
+use crate::report::model::{LogLine, StepReport};
+use crate::verdict::{Cause, Evidence, Stop};
+use crate::wire::trace::Trace;
+
+const MOST_LOG_LINES: usize = 200;
+
+impl Stage<'_> {
+    pub(super) async fn gather(mut self, mut stop: Option<Stop>, steps: Vec<StepReport>, watchdog: Watchdog) -> Performance {
+        self.traffic.shutdown().await;
+        self.board.state().sealed = true;
+        let end_ms = self.board.now_ms();
+        self.watch.heal();
+        for member in self.members.values() {
+            member.set_aside(&mut self.board.state().history);
+        }
+        let trace = self.watch.trace();
+        let shared_trouble = self.shared_trouble(stop.is_some()).await;
+        let client_log = self.client_log();
+        self.dismiss(matches!(stop, Some(Stop { cause: Cause::Deadline { .. } | Cause::Repeating { .. }, .. })));
+
+        let mut evidence = Evidence { script: self.script.clone(), api_versions: self.site.api_versions.clone(), client_log, ..Evidence::default() };
+        let mut problem = self.site.cluster.died().await;
+        if problem.is_none() && !steps.is_empty() {
+            let read = tokio::time::timeout(HARNESS_DEADLINE * self.conditions.room, self.read_back(&mut evidence, stop.is_some())).await;
+            let read = read.context("it did not answer in time").flatten();
+            problem = self.site.cluster.died().await.or(read.err().map(|error| format!("The cluster could not be read after the last step: {error:#}")));
+            evidence.logs_read = problem.is_none();
+        }
+        // Whatever the client did, a cluster that is dead or deaf leaves no answer.
+        if let Some(problem) = problem {
+            stop = Some(Cause::Harness(problem).into());
+        }
+        evidence.broker_log = self.broker_log(&trace);
+        (evidence.stop, evidence.trace) = (stop, trace);
+        evidence.history = std::mem::take(&mut self.board.state().history);
+        Performance {
+            evidence,
+            prefix: self.prefix,
+            steps,
+            settings: self.settings,
+            end_ms,
+            slowdowns: watchdog.slowdowns,
+            shared_trouble,
+            shared_spinning: watchdog.shared_spinning,
+        }
+    }
+
+    async fn shared_trouble(&self, stopped: bool) -> Option<String> {
+        let processes = self.board.state().processes.clone();
+        for (driver, _) in processes.iter().filter(|(_, shared)| *shared && stopped) {
+            // Another cell's client may have hung the process so lately that it is not yet retired.
+            if let Err(retired) = driver.alive().await {
+                return Some(format!("It shared a process with other cells, and {retired}."));
+            }
+        }
+        None
+    }
+
+    async fn read_back(&mut self, evidence: &mut Evidence, stopped: bool) -> Result<()> {
+        let spec = &self.site.spec;
+        let down = self.stopped_nodes.len() + self.paused_nodes.len();
+        let replicas = self.script.topics.values().map(|topic| topic.replicas.unwrap_or(spec.nodes.min(3))).min().unwrap_or(1);
+        if down > 0 && 2 * down >= usize::from(replicas) {
+            self.restore_nodes().await.map_err(|stop| anyhow::anyhow!("{}", stop.cause))?;
+        }
+        let topics = self.all_topics();
+        if self.script.harms_cluster() {
+            // A record that was read earlier may not have survived.
+            self.board.state().history.logs.clear();
+        }
+        // A new leader's high watermark can lag behind what the old one served.
+        for _ in 0..if spec.nodes > 1 { 30 } else { 1 } {
+            self.read_logs(&topics).await?;
+            let behind = {
+                let history = &self.board.state().history;
+                let end = |place| history.logs.get(&place).and_then(|log| log.records.last()).map_or(0, |last| last.offset + 1);
+                history.deliveries.iter().any(|delivery| delivery.record.offset >= end(delivery.place()))
+            };
+            if !behind {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        let (groups, asked): (BTreeSet<_>, Vec<_>) = {
+            let history = &self.board.state().history;
+            let properties = history.producers.values().chain(history.members.iter().map(|member| &member.properties));
+            (history.held.iter().map(|held| held.group.clone()).collect(), properties.flat_map(asked_for).collect())
+        };
+        for group in groups {
+            self.note_held(&group).await?;
+        }
+        let asked = asked.into_iter().chain(self.settings.values().flat_map(|resolved| asked_for(&resolved.properties)));
+        let headers = self.board.state().history.sends.iter().any(|send| !send.content.headers.is_empty()).then_some(Feature::Headers);
+        evidence.broker_lacks = self.site.lacks(asked.chain(headers).chain(self.broker_lacks.clone()).collect::<Vec<_>>()).await?;
+        if stopped {
+            evidence.size_limits = self.size_limits().await;
+        }
+        Ok(())
+    }
+
+    async fn size_limits(&self) -> BTreeMap<String, u64> {
+        let mut limits = BTreeMap::new();
+        for (name, topic) in &self.script.topics {
+            let name = self.named(name);
+            let asked = self.observer().topic_setting(&name, "max.message.bytes").await.ok().flatten();
+            let set = topic.config.get("max.message.bytes").or(self.site.spec.properties.get("message.max.bytes"));
+            limits.extend(asked.as_ref().or(set).and_then(|limit| limit.parse().ok()).map(|limit| (name, limit)));
+        }
+        limits
+    }
+
+    fn client_log(&self) -> Vec<LogLine> {
+        let state = self.board.state();
+        let mut lines: Vec<_> = state.log.iter().cloned().collect();
+        for (driver, shared) in &state.processes {
+            let process = driver.log_since(self.board.began).into_iter().map(|(at, text)| {
+                LogLine { at_ms: self.board.ms(at).round(), source: "process".to_owned(), own: !shared || text.contains(&self.prefix), text }
+            });
+            lines.extend(capped(process.collect()));
+        }
+        lines.sort_by(|one, other| one.at_ms.total_cmp(&other.at_ms));
+        lines
+    }
+
+    fn broker_log(&self, trace: &Trace) -> Vec<LogLine> {
+        let ports: BTreeSet<_> = trace.exchanges.iter().map(|exchange| exchange.peer_port.to_string()).collect();
+        let names_connection = |text: &str| {
+            let numbers = text.split(':').skip(1).map(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or_default());
+            numbers.into_iter().any(|number| number.len() > 3 && ports.contains(number))
+        };
+        let lines = self.site.cluster.log_since(self.board.began).into_iter().map(|entry| LogLine {
+            at_ms: self.board.ms(entry.at).round(),
+            source: format!("node {}", entry.node),
+            own: entry.text.contains(&self.prefix) || names_connection(&entry.text),
+            text: entry.text,
+        });
+        capped(lines.collect())
+    }
+}
+
+/// Keeps the first of the cell's own lines, which hold the cause, and the last of the others.
+fn capped(lines: Vec<LogLine>) -> Vec<LogLine> {
+    let (mut own, mut others): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.own);
+    own.truncate(MOST_LOG_LINES);
+    own.extend(others.split_off(others.len().saturating_sub(MOST_LOG_LINES / 4)));
+    own.sort_by(|one, other| one.at_ms.total_cmp(&other.at_ms));
+    own
+}

@@ -1,0 +1,230 @@
+//! Plays a scenario's steps against a cluster, and records what happens.
+
+mod actors;
+mod board;
+mod faults;
+mod gather;
+mod groups;
+mod reading;
+mod records;
+mod topics;
+mod watchdog;
+mod writing;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::Runner;
+use super::attempt::Conditions;
+use super::site::Site;
+use crate::cluster::{NodeAction, NodeId};
+use crate::driver::process::Driver;
+use crate::feature::Feature;
+use crate::plan::Cell;
+use crate::report::model::StepReport;
+use crate::settings::Resolved;
+use crate::spec::scenario::{DEFAULT_GROUP, Script, Step};
+use crate::spec::units::Span;
+use crate::supply::ClientRequest;
+use crate::verdict::{Cause, Evidence, Stop};
+use crate::wire::observer::Observer;
+use crate::wire::tap::{Armed, Effect, Watch};
+use actors::Actor;
+use board::Board;
+pub use faults::upgrade_target;
+use groups::LiveMember;
+use watchdog::Watchdog;
+
+/// For a step that waits on the client, unless the scenario says otherwise.
+const CLIENT_DEADLINE: Duration = Duration::from_secs(20);
+/// For a step that the harness carries out. Missing it is the machine's fault.
+const HARNESS_DEADLINE: Duration = Duration::from_secs(90);
+
+type Done = Result<(), Stop>;
+
+pub struct Stage<'a> {
+    runner: &'a Arc<Runner>,
+    cell: &'a Cell,
+    script: &'a Script,
+    site: &'a Site,
+    conditions: Conditions,
+    /// Begins every topic, group and client id, and so keeps this attempt apart from all others.
+    prefix: String,
+    board: Arc<Board>,
+    watch: Arc<Watch>,
+    drivers: HashMap<ClientRequest, Arc<Driver>>,
+    /// Every client that was asked for and has not closed.
+    open: Vec<Actor>,
+    producers: HashMap<String, Actor>,
+    members: BTreeMap<String, LiveMember>,
+    /// By group: when its members first changed since it was last balanced.
+    unsettled: HashMap<String, f64>,
+    /// By group: how many records `consume` steps have counted.
+    counted: HashMap<String, usize>,
+    traffic: JoinSet<()>,
+    traffic_ends: CancellationToken,
+    /// The topics that have traffic.
+    busy_topics: BTreeSet<String>,
+    armed: Vec<(String, Armed)>,
+    stopped_nodes: BTreeSet<NodeId>,
+    paused_nodes: BTreeSet<NodeId>,
+    settings: BTreeMap<String, Resolved>,
+    broker_lacks: BTreeSet<Feature>,
+}
+
+pub struct Performance {
+    pub evidence: Evidence,
+    pub prefix: String,
+    pub steps: Vec<StepReport>,
+    pub settings: BTreeMap<String, Resolved>,
+    pub end_ms: f64,
+    /// Measured while steps were overdue.
+    pub slowdowns: Vec<f64>,
+    /// What became of a process that it shared with other cells, if that was retired.
+    pub shared_trouble: Option<String>,
+    pub shared_spinning: bool,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(runner: &'a Arc<Runner>, cell: &'a Cell, script: &'a Script, site: &'a Site, conditions: Conditions) -> Self {
+        let prefix = format!("km{}-", runner.attempts.fetch_add(1, Ordering::Relaxed));
+        let began = Instant::now();
+        Self {
+            runner,
+            cell,
+            script,
+            site,
+            conditions,
+            board: Arc::new(Board::new(began, runner.options.seed)),
+            watch: Arc::new(site.cluster.tap().watch(&prefix, began)),
+            prefix,
+            drivers: HashMap::new(),
+            open: Vec::new(),
+            producers: HashMap::new(),
+            members: BTreeMap::new(),
+            unsettled: HashMap::new(),
+            counted: HashMap::new(),
+            traffic: JoinSet::new(),
+            traffic_ends: CancellationToken::new(),
+            busy_topics: BTreeSet::new(),
+            armed: Vec::new(),
+            stopped_nodes: BTreeSet::new(),
+            paused_nodes: BTreeSet::new(),
+            settings: BTreeMap::new(),
+            broker_lacks: BTreeSet::new(),
+        }
+    }
+
+    pub async fn perform(mut self) -> Performance {
+        let mut watchdog = Watchdog::new(self.board.clone(), self.watch.clone());
+        let mut steps = Vec::new();
+        let stop = self.play(&mut watchdog, &mut steps).await.err();
+        self.gather(stop, steps, watchdog).await
+    }
+
+    async fn play(&mut self, watchdog: &mut Watchdog, reports: &mut Vec<StepReport>) -> Done {
+        watchdog.guard(HARNESS_DEADLINE * self.conditions.room, self.set_scene()).await?;
+        // A client may yet give up with an error, which such a scenario must wait to see.
+        watchdog.may_end_early = self.broker_lacks.is_empty();
+        for step in &self.script.steps {
+            let at_ms = self.board.now_ms();
+            let done = watchdog.guard(self.deadline(step) * self.conditions.room, self.step(step)).await;
+            let problem = done.as_ref().err().map(|stop| stop.cause.to_string());
+            reports.push(StepReport { step: step.to_string(), at_ms: at_ms.round(), ms: (self.board.now_ms() - at_ms).round(), problem });
+            done?;
+        }
+        self.all_faults_fired()
+    }
+
+    async fn set_scene(&mut self) -> Done {
+        let script = self.script;
+        self.broker_lacks = self.site.lacks(script.requires.union(&script.requires_of_broker).copied()).await?;
+        if let Some(feature) = script.requires_of_broker.intersection(&self.broker_lacks).next() {
+            return Err(Cause::BrokerLacks(format!("This broker has no {}, which the scenario needs.", feature.in_words())).into());
+        }
+        self.check_upgrades()?;
+        self.check_libraries().await?;
+        self.create_topics().await
+    }
+
+    async fn step(&mut self, step: &Step) -> Done {
+        match step {
+            Step::Produce(write) => self.produce(write).await,
+            Step::Seed(write) => self.seed(write).await,
+            Step::Traffic(traffic) => self.start_traffic(traffic).await,
+            Step::StopTraffic(_) => self.stop_traffic().await,
+            Step::Join(join) => self.join(join).await,
+            Step::Balanced(balanced) => self.balanced(&self.group(balanced.group.as_deref())).await,
+            Step::Consume(consume) => self.consume(consume).await,
+            Step::Commit(step) => self.commit(&step.member).await,
+            Step::Seek(seek) => self.seek(seek).await,
+            Step::Leave(leave) => self.leave(leave).await,
+            Step::AddPartitions(add) => self.add_partitions(add).await,
+            Step::AlterTopic(alter) => self.alter_topic(alter).await,
+            Step::DeleteRecords(delete) => self.delete_records(delete).await,
+            Step::Compacted(step) => self.await_compaction(step).await,
+            Step::SetOffsets(set) => self.set_offsets(set).await,
+            Step::StopNode(target) => self.harm_node(target, NodeAction::Stop).await,
+            Step::KillNode(target) => self.harm_node(target, NodeAction::Kill).await,
+            Step::PauseNode(target) => self.harm_node(target, NodeAction::Pause).await,
+            Step::RestartNode(target) => self.restart_node(target).await,
+            Step::RestoreNodes(_) => self.restore_nodes().await,
+            Step::RollingRestart(_) => self.roll(None).await,
+            Step::RollingUpgrade(upgrade) => self.roll(upgrade_target(&self.site.spec, upgrade.to.as_deref())).await,
+            Step::KillMember(step) => self.kill_member(&step.member).await,
+            Step::FreezeMember(step) => self.freeze_member(&step.member, true).await,
+            Step::ThawMember(step) => self.freeze_member(&step.member, false).await,
+            Step::StallMember(stall) => self.stall_member(stall).await,
+            Step::Delay(fault) => self.arm(step, fault, Effect::Delay(fault.by.map_or(Duration::ZERO, |by| by.0))),
+            Step::Cut(fault) => self.arm(step, fault, Effect::Cut),
+            Step::BlackHole(fault) => self.arm(step, fault, Effect::BlackHole),
+            Step::ReplyError(fault) => self.arm(step, fault, faults::error_reply(fault)?),
+            Step::LoseReply(fault) => self.arm(step, fault, Effect::LoseReply),
+            Step::Heal(_) => self.heal().await,
+        }
+    }
+
+    fn deadline(&self, step: &Step) -> Duration {
+        let on_client = |within: Option<Span>| within.or(self.script.within).map_or(CLIENT_DEADLINE, |span| span.0);
+        let on_harness = |within: Option<Span>, times: u8| within.map_or(HARNESS_DEADLINE * times.into(), |span| span.0);
+        match step {
+            Step::Produce(write) => on_client(write.within),
+            Step::Join(join) => on_client(join.within),
+            Step::Balanced(balanced) => on_client(balanced.within),
+            Step::Consume(consume) => on_client(consume.within),
+            Step::Commit(step) => on_client(step.within),
+            Step::Seek(seek) => on_client(seek.within),
+            Step::Leave(leave) => on_client(leave.within),
+            Step::StopTraffic(wait) => on_client(wait.within),
+ Step::Heal(wait) => on_harness(wait.within, 1),
+            Step::Traffic(_) | Step::StallMember(_) => on_client(None),
+            Step::Seed(write) => on_harness(write.within, 1),
+            Step::Compacted(step) => on_harness(step.within, 1),
+            Step::StopNode(target) | Step::KillNode(target) | Step::PauseNode(target) | Step::RestartNode(target) => on_harness(target.within, 1),
+            Step::RestoreNodes(wait) | Step::RollingRestart(wait) => on_harness(wait.within, self.site.spec.nodes),
+            Step::RollingUpgrade(upgrade) => on_harness(upgrade.within, self.site.spec.nodes),
+            _ => HARNESS_DEADLINE,
+        }
+    }
+
+    fn observer(&self) -> &'a Observer {
+        self.site.cluster.observer()
+    }
+
+    fn named(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+
+    fn topic(&self, name: Option<&str>) -> String {
+        self.named(name.or(self.script.topics.keys().next().map(String::as_str)).unwrap_or_default())
+    }
+
+    fn group(&self, name: Option<&str>) -> String {
+        self.named(name.unwrap_or(DEFAULT_GROUP))
+    }
+}

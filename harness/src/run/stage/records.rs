@@ -1,0 +1,113 @@
+//! Makes the records of a write, and enters them in the history before they are sent.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::board::Board;
+use crate::driver::payload::SEED_LIMIT;
+use crate::driver::protocol::{Blob, RecordRecipe};
+use crate::history::{self, Send};
+use crate::spec::scenario::{Content, Write};
+use crate::wire::records::Record;
+
+const DEFAULT_SIZE: usize = 100;
+
+/// The records of one step, or of one stream of traffic.
+pub struct Source {
+    pub write: Write,
+    pub topic: Arc<str>,
+    pub producer: Option<Arc<str>>,
+    pub background: bool,
+    made: usize,
+}
+
+pub struct Batch {
+    /// Where they are in the history's sends.
+    pub sends: Range<usize>,
+    pub recipes: Vec<RecordRecipe>,
+    pub records: Vec<Record>,
+}
+
+impl Source {
+    pub fn new(write: Write, topic: &str, producer: Option<&str>) -> Self {
+        Self { write, topic: topic.into(), producer: producer.map(Into::into), background: false, made: 0 }
+    }
+
+    /// How many the step asks for.
+    pub fn total(&self) -> usize {
+        self.write.records.map_or(self.write.keys.len().max(1), |records| records as usize)
+    }
+
+    pub fn made(&self) -> usize {
+        self.made
+    }
+
+    /// The sizes of the step's batches.
+    pub fn batches(&self) -> Vec<usize> {
+        // Bounds the memory of a write of many large records.
+        let fitting = ((16 << 20) / self.size().max(1)).clamp(1, 1000);
+        let (total, batch) = (self.total(), self.write.batch.map_or(fitting, |batch| batch.get() as usize));
+        (0..total).step_by(batch).map(|first| batch.min(total - first)).collect()
+    }
+
+    fn size(&self) -> usize {
+        self.write.size.map_or(DEFAULT_SIZE, |size| size.0)
+    }
+
+    pub fn next(&mut self, count: usize, board: &Board) -> Batch {
+        let at_ms = board.now_ms();
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let stamp = self.write.age.map(|age| now.saturating_sub(age.0).as_millis() as i64);
+        // Drivers compute the noise up to the highest seed, so small records keep to its beginning.
+        let seeds = (self.size() * 16).clamp(1 << 16, SEED_LIMIT);
+        let mut state = board.state();
+        let partitions = state.history.topics.get(&*self.topic).map_or(1, |topic| topic.partitions.max(1)) as usize;
+        let first = state.history.sends.len();
+        let mut batch = Batch { sends: first..first + count, recipes: Vec::new(), records: Vec::new() };
+        for serial in batch.sends.clone() {
+            let write = &self.write;
+            let key = match write.keys.as_slice() {
+                [] => blob(write.key, format!("k{serial}"), None, 0),
+                keys => Some(Blob::text(&keys[self.made % keys.len()])),
+            };
+            let turn = (self.made % partitions) as i32;
+            let recipe = RecordRecipe {
+                partition: if write.by_key { None } else { Some(write.partition.map_or(turn, i32::from)) },
+                key,
+                value: blob(write.value, format!("v{serial}:"), Some(self.size()), state.rng.usize(..seeds)),
+                headers: write.headers.iter().map(|(name, text)| (name.clone(), text.as_ref().map(Blob::text))).collect(),
+                timestamp: stamp.map(|stamp| stamp + self.made as i64),
+            };
+            let bytes = |blob: &Option<Blob>| blob.as_ref().map(|blob| blob.bytes().into());
+            let headers = recipe.headers.iter().map(|(name, value)| (name.clone(), bytes(value))).collect();
+            let record = Record { key: bytes(&recipe.key), value: bytes(&recipe.value), headers, timestamp: recipe.timestamp };
+            state.history.sends.push(Send {
+                producer: self.producer.clone(),
+                topic: self.topic.clone(),
+                partition: recipe.partition,
+                placed_by: recipe.key.as_ref().filter(|_| write.by_key).map(|key| key.text.clone()),
+                content: history::Content::of(&record),
+                // Below this, a codec's own framing may outweigh what it saves.
+                compressible: write.value == Content::Compressible && self.size() >= 512,
+                background: self.background,
+                transaction: write.transaction,
+                at_ms,
+                outcome: history::Outcome::Unknown,
+            });
+            batch.recipes.push(recipe);
+            batch.records.push(record);
+            self.made += 1;
+        }
+        batch
+    }
+}
+
+fn blob(content: Content, text: String, size: Option<usize>, seed: usize) -> Option<Blob> {
+    match content {
+        Content::Unique => Some(Blob { text, size, seed: size.map(|_| seed) }),
+        Content::Compressible => Some(Blob { text, size, seed: None }),
+        Content::Empty => Some(Blob::default()),
+        Content::Absent => None,
+    }
+}

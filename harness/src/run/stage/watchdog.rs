@@ -1,0 +1,92 @@
+//! Ends a step that is overdue, or that can no longer succeed.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::super::starvation;
+use super::actors::retirement;
+use super::board::Board;
+use super::Done;
+use crate::verdict::{self, Cause, Stop};
+use crate::wire::tap::Watch;
+
+const TICK: Duration = Duration::from_millis(50);
+/// A step that has waited this long is worth a look at the wire and the machine, and again after as long.
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+
+pub struct Watchdog {
+    board: Arc<Board>,
+    watch: Arc<Watch>,
+    pub may_end_early: bool,
+    pub slowdowns: Vec<f64>,
+    /// A process shared with other cells kept most of a core busy while a step was overdue.
+    pub shared_spinning: bool,
+}
+
+impl Watchdog {
+    pub fn new(board: Arc<Board>, watch: Arc<Watch>) -> Self {
+        Self { board, watch, may_end_early: false, slowdowns: Vec::new(), shared_spinning: false }
+    }
+
+    pub async fn guard(&mut self, deadline: Duration, step: impl Future<Output = Done>) -> Done {
+        self.board.await_harness();
+        tokio::select! {
+            biased;
+            done = step => done?,
+            stop = self.trouble(deadline) => return Err(stop),
+        }
+        self.alarm().map_or(Ok(()), Err)
+    }
+
+    fn alarm(&self) -> Option<Stop> {
+        let state = self.board.state();
+        state.alarm.clone().or_else(|| state.processes.iter().find_map(|(driver, _)| driver.retired()).map(retirement))
+    }
+
+    fn shared_cpu_time(&self) -> Duration {
+        self.board.state().processes.iter().filter(|(_, shared)| *shared).filter_map(|(driver, _)| driver.cpu_time()).sum()
+    }
+
+    async fn trouble(&mut self, deadline: Duration) -> Stop {
+        let began = Instant::now();
+        let (mut looked, mut cpu_time) = (began, None);
+        loop {
+            tokio::time::sleep(TICK).await;
+            if let Some(stop) = self.alarm() {
+                return stop;
+            }
+            let grace = self.board.state().grace;
+            if Instant::now() >= began.max(grace) + deadline {
+                return self.overdue(began, deadline);
+            }
+            if looked.elapsed() < LOOK_EVERY {
+                continue;
+            }
+            if let Some(stop) = self.hopeless() {
+                return stop;
+            }
+            let used = self.shared_cpu_time();
+            self.shared_spinning = cpu_time.replace(used).is_some_and(|before| used.saturating_sub(before) > looked.elapsed() / 2);
+            looked = Instant::now();
+            self.slowdowns.push(starvation::slowdown().await);
+        }
+    }
+
+    fn hopeless(&self) -> Option<Stop> {
+        let awaited = {
+            let state = self.board.state();
+            state.awaited.clone().filter(|_| self.may_end_early && state.history.faults.is_empty())?
+        };
+        verdict::hopeless(&self.watch.totals()).then(|| Stop { cause: Cause::Repeating { state: awaited.state }, uses: awaited.uses })
+    }
+
+    fn overdue(&self, began: Instant, deadline: Duration) -> Stop {
+        let state = self.board.state();
+        let Some(awaited) = state.awaited.clone() else {
+            return Cause::Harness(format!("The harness could not carry out a step of its own within {deadline:?}.")).into();
+        };
+        let last_error = state.history.errors.iter().rfind(|handed| awaited.clients.contains(&handed.client)).map(|handed| handed.error.clone());
+        let waited = deadline + state.grace.saturating_duration_since(began);
+        Stop { cause: Cause::Deadline { waited, state: awaited.state, last_error }, uses: awaited.uses }
+    }
+}

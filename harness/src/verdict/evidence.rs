@@ -1,0 +1,91 @@
+//! All that one run of a scenario observed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::driver::protocol::ClientError;
+use crate::feature::Feature;
+use crate::history::History;
+use crate::report::model::LogLine;
+use crate::spec::scenario::Script;
+use crate::wire::trace::{ApiVersions, Trace};
+
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub script: Script,
+    pub history: History,
+    /// The observer read the topics at the end.
+    pub logs_read: bool,
+    /// Why the steps did not all run.
+    pub stop: Option<Stop>,
+    pub trace: Trace,
+    pub api_versions: ApiVersions,
+    /// Of the features that the scenario or the config asked for.
+    pub broker_lacks: BTreeSet<Feature>,
+    /// Each topic's `max.message.bytes`, where it is known.
+    pub size_limits: BTreeMap<String, u64>,
+    pub broker_log: Vec<LogLine>,
+    pub client_log: Vec<LogLine>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stop {
+    pub cause: Cause,
+    /// The features that the client was using there.
+    pub uses: Vec<Feature>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    /// The library handed the application an error. `doing` completes "... failed".
+    ClientError { doing: String, error: ClientError },
+    /// `state` says what had not happened, as in "member first had read 0 of 60 records".
+    Deadline { waited: Duration, state: String, last_error: Option<ClientError> },
+    /// The wire showed that waiting for the deadline could not help.
+    Repeating { state: String },
+    Crash(String),
+    /// The client said or did something that the step can tell is wrong. A whole sentence, as are those below.
+    Wrong(String),
+    LibraryLacks(String),
+    BrokerLacks(String),
+    Harness(String),
+}
+
+impl From<Cause> for Stop {
+    fn from(cause: Cause) -> Self {
+        Self { cause, uses: Vec::new() }
+    }
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Self {
+        Cause::Harness(format!("{error:#}")).into()
+    }
+}
+
+/// What the application saw, as a sentence.
+impl std::fmt::Display for Cause {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::ClientError { doing, error } => write!(f, "{doing} failed with {}.", quoted(&error.to_string())),
+            Self::Deadline { waited, state, last_error } => {
+                write!(f, "After {} s, {state}", waited.as_secs_f64().round().max(1.0))?;
+                match last_error {
+                    Some(error) => write!(f, "; the last error was {}.", quoted(&error.to_string())),
+                    None => f.write_str(", and the application was given no error."),
+                }
+            }
+            Self::Repeating { state } => write!(f, "The client kept repeating a refused request, and {state}."),
+            Self::Crash(what) => write!(f, "The client crashed or hung: {what}."),
+            Self::Wrong(sentence) | Self::LibraryLacks(sentence) | Self::BrokerLacks(sentence) | Self::Harness(sentence) => {
+                f.write_str(sentence)
+            }
+        }
+    }
+}
+
+/// Someone else's words, on one line and short enough for a sentence.
+pub fn quoted(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    format!("\"{}\"", console::truncate_str(line.trim_end_matches('.'), 240, "…"))
+}
