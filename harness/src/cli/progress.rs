@@ -42,7 +42,11 @@ impl Progress {
                 if cell.verdict == Verdict::Pass { self.plain(&line) } else { self.line(&line) }
             }
         }
-        self.bar.set_message(if preparing.is_empty() { String::new() } else { format!("preparing {}", preparing.join(", ")) });
+        self.bar.set_message(if preparing.is_empty() {
+            String::new()
+        } else {
+            format!("preparing {}", preparing.join(", "))
+        });
     }
 
     /// For what the bar already shows.

@@ -11,8 +11,8 @@ use super::progress::Progress;
 use super::{Session, in_session};
 use crate::cluster::{Launcher, RuntimeChoice};
 use crate::plan::{self, Filters};
-use crate::report::model::{Exit, Shard, Verdict};
 use crate::report;
+use crate::report::model::{Exit, Shard, Verdict};
 use crate::run::journal::Journal;
 use crate::run::{Event, Listener, Options, Runner};
 use crate::spec::units::Size;
@@ -90,7 +90,9 @@ impl Engine {
 
 fn parse_shard(text: &str) -> Result<(u32, u32), String> {
     let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
-    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "write it as K/N with K from 1 to N, such as 2/3".to_owned())
+    numbers
+        .filter(|(index, count)| (1..=*count).contains(index))
+        .ok_or_else(|| "write it as K/N with K from 1 to N, such as 2/3".to_owned())
 }
 
 /// The command as it was typed, for the report.
@@ -104,7 +106,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     plan.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     let shard = args.shard.map(|(index, count)| Shard { index, count, plan: plan.fingerprint() });
     if let Some(shard) = &shard {
-        plan = plan.shard(shard.index, shard.count);
+        plan = plan.shard(shard.index as usize, shard.count as usize);
     }
     let fingerprint = plan.fingerprint();
     let finished = if args.resume { Journal::finished(&args.out, &fingerprint)? } else { Vec::new() };
@@ -157,7 +159,12 @@ pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
         let progress = Progress::new();
         let shown = progress.clone();
         let launcher = Launcher::choose(session.machine.clone(), args.runtime).await?;
-        let runner = Runner::new(session.machine.clone(), launcher, Options::default(), Arc::new(move |event| shown.show(&event)));
+        let runner = Runner::new(
+            session.machine.clone(),
+            launcher,
+            Options::default(),
+            Arc::new(move |event| shown.show(&event)),
+        );
         let missing = session.interrupt.run_until_cancelled(runner.fetch(&plan)).await;
         progress.finish();
         Ok(match missing.as_deref() {
@@ -166,7 +173,9 @@ pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
                 println!("All that {} needs is in {}", args.matrix.display(), session.machine.cache.root().display());
                 Exit::Success
             }
-            Some(missing) => anyhow::bail!("{} of the matrix's brokers and libraries could not be fetched", missing.len()),
+            Some(missing) => {
+                anyhow::bail!("{} of the matrix's brokers and libraries could not be fetched", missing.len())
+            }
         })
     })
 }

@@ -60,28 +60,53 @@ pub fn find(history: &History, matching: &Matching<'_>, trace: &Trace, timestamp
     all
 }
 
-fn by_producer(history: &History, properties: &Properties, stored: &[(&Send, &Stored)], report: &mut impl FnMut(Feature, &str)) {
+fn by_producer(
+    history: &History,
+    properties: &Properties,
+    stored: &[(&Send, &Stored)],
+    report: &mut impl FnMut(Feature, &str),
+) {
     if stored.iter().any(|(send, stored)| !send.content.headers.is_empty() && stored.content.headers.is_empty()) {
         report(Feature::Headers, "The client reported its records as sent, but they were stored without their headers");
     }
     let restamped = |(send, stored): &(&Send, &Stored)| {
-        send.content.timestamp.is_some() && !stored.log_append_time && stored.content.timestamp != send.content.timestamp
+        send.content.timestamp.is_some()
+            && !stored.log_append_time
+            && stored.content.timestamp != send.content.timestamp
     };
     if stored.iter().any(restamped) {
-        report(Feature::Timestamps, "The client reported its records as sent, but they were stored without the timestamps that it was given");
+        report(
+            Feature::Timestamps,
+            "The client reported its records as sent, but they were stored without the timestamps that it was given",
+        );
     }
-    if stored.iter().any(|(send, stored)| send.transaction == Some(TransactionEnd::Commit) && stored.standing == Standing::Plain) {
-        report(Feature::Transactions, "The client reported a transaction as committed, but its records were stored outside any transaction");
+    if stored
+        .iter()
+        .any(|(send, stored)| send.transaction == Some(TransactionEnd::Commit) && stored.standing == Standing::Plain)
+    {
+        report(
+            Feature::Transactions,
+            "The client reported a transaction as committed, but its records were stored outside any transaction",
+        );
     }
     for feature in asked_for(properties) {
         match feature {
             Feature::Idempotence if stored.iter().any(|(_, stored)| stored.producer_id.is_none()) => {
-                report(feature, "The client was asked for idempotence, but its records were stored without a producer id");
+                report(
+                    feature,
+                    "The client was asked for idempotence, but its records were stored without a producer id",
+                );
             }
             Feature::Gzip | Feature::Snappy | Feature::Lz4 | Feature::Zstd => {
                 // Libraries rightly leave a batch uncompressed when compressing does not shrink it.
-                let telling = |send: &Send| send.compressible && history.topics.get(&*send.topic).is_some_and(|topic| !topic.recompressed);
-                let codecs: Vec<_> = stored.iter().filter(|(send, _)| telling(send)).map(|(_, stored)| codec_feature(stored.codec)).collect();
+                let telling = |send: &Send| {
+                    send.compressible && history.topics.get(&*send.topic).is_some_and(|topic| !topic.recompressed)
+                };
+                let codecs: Vec<_> = stored
+                    .iter()
+                    .filter(|(send, _)| telling(send))
+                    .map(|(_, stored)| codec_feature(stored.codec))
+                    .collect();
                 if let Some(first) = codecs.first().filter(|_| !codecs.contains(&Some(feature))) {
                     let how = first.map_or("uncompressed".to_owned(), |codec| format!("as {codec}"));
                     report(feature, &format!("The client was asked for {feature}, but its records were stored {how}"));
@@ -95,29 +120,49 @@ fn by_producer(history: &History, properties: &Properties, stored: &[(&Send, &St
 fn by_members(history: &History, trace: &Trace, timestamps: bool, report: &mut impl FnMut(Feature, &str)) {
     let reads = || {
         let deliveries = history.deliveries.iter();
-        deliveries.filter_map(|delivery| Some((&delivery.record, history.logs.get(&delivery.place())?.at(delivery.record.offset)?)))
+        deliveries.filter_map(|delivery| {
+            Some((&delivery.record, history.logs.get(&delivery.place())?.at(delivery.record.offset)?))
+        })
     };
-    if reads().any(|(given, stored)| !stored.content.headers.is_empty() && given.headers.as_ref().is_none_or(Vec::is_empty)) {
+    if reads()
+        .any(|(given, stored)| !stored.content.headers.is_empty() && given.headers.as_ref().is_none_or(Vec::is_empty))
+    {
         report(Feature::Headers, "The client delivered records without the headers that the broker holds");
     }
-    if timestamps && reads().any(|(given, stored)| stored.content.timestamp.is_some() && given.timestamp.is_none_or(|time| time <= 0)) {
+    if timestamps
+        && reads()
+            .any(|(given, stored)| stored.content.timestamp.is_some() && given.timestamp.is_none_or(|time| time <= 0))
+    {
         report(Feature::Timestamps, "The client delivered records without the timestamps that the broker holds");
     }
     for member in &history.members {
         let joins: Vec<_> = (trace.exchanges.iter())
-            .filter(|exchange| exchange.key == JOIN_GROUP && exchange.client_id == member.client_id && exchange.facts.group.is_some())
+            .filter(|exchange| {
+                exchange.key == JOIN_GROUP && exchange.client_id == member.client_id && exchange.facts.group.is_some()
+            })
             .map(|exchange| &exchange.facts)
             .collect();
         for feature in asked_for(&member.properties) {
             match feature {
                 Feature::StaticMembership if joins.iter().any(|join| join.instance_id.is_none()) => {
-                    report(feature, "The client was given group.instance.id, but joined without it, so each restart waits out a whole session");
+                    report(
+                        feature,
+                        "The client was given group.instance.id, but joined without it, so each restart waits out a whole session",
+                    );
                 }
-                Feature::Cooperative if joins.iter().any(|join| !join.assignors.iter().any(|name| name.contains("cooperative"))) => {
-                    report(feature, "The client was asked for the cooperative assignor, but did not offer it to the group");
+                Feature::Cooperative
+                    if joins.iter().any(|join| !join.assignors.iter().any(|name| name.contains("cooperative"))) =>
+                {
+                    report(
+                        feature,
+                        "The client was asked for the cooperative assignor, but did not offer it to the group",
+                    );
                 }
                 Feature::ConsumerProtocol if !joins.is_empty() => {
-                    report(feature, "The client was asked for group.protocol=consumer, but joined with the classic protocol");
+                    report(
+                        feature,
+                        "The client was asked for group.protocol=consumer, but joined with the classic protocol",
+                    );
                 }
                 _ => {}
             }
@@ -181,12 +226,23 @@ mod tests {
     #[test]
     fn group_features_are_read_from_join_group() {
         let join = |instance_id: Option<&str>| {
-            let facts = Facts { group: Some("g".into()), instance_id: instance_id.map(Into::into), assignors: vec!["range".into()], ..Facts::default() };
-            Trace { exchanges: vec![Exchange { key: JOIN_GROUP, client_id: "first".into(), facts, ..Exchange::default() }], ..Trace::default() }
+            let facts = Facts {
+                group: Some("g".into()),
+                instance_id: instance_id.map(Into::into),
+                assignors: vec!["range".into()],
+                ..Facts::default()
+            };
+            Trace {
+                exchanges: vec![Exchange { key: JOIN_GROUP, client_id: "first".into(), facts, ..Exchange::default() }],
+                ..Trace::default()
+            }
         };
         assert_eq!(dropped(&asking("group.instance.id", "a"), &join(None)), [Feature::StaticMembership]);
         assert_eq!(dropped(&asking("group.instance.id", "a"), &join(Some("a"))), []);
         assert_eq!(dropped(&asking("group.protocol", "consumer"), &join(None)), [Feature::ConsumerProtocol]);
-        assert_eq!(dropped(&asking("partition.assignment.strategy", "cooperative-sticky"), &join(None)), [Feature::Cooperative]);
+        assert_eq!(
+            dropped(&asking("partition.assignment.strategy", "cooperative-sticky"), &join(None)),
+            [Feature::Cooperative]
+        );
     }
 }

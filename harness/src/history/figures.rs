@@ -56,8 +56,10 @@ impl Figures {
             }
         }
         latencies.sort_by(f64::total_cmp);
-        let percentile = |percent: usize| latencies.get((latencies.len() * percent).div_ceil(100).saturating_sub(1)).copied();
-        (figures.latency_p50_ms, figures.latency_p99_ms, figures.max_latency_ms) = (percentile(50), percentile(99), percentile(100));
+        let percentile =
+            |percent: usize| latencies.get((latencies.len() * percent).div_ceil(100).saturating_sub(1)).copied();
+        (figures.latency_p50_ms, figures.latency_p99_ms, figures.max_latency_ms) =
+            (percentile(50), percentile(99), percentile(100));
         figures.max_rebalance_ms = history.rebalances.iter().map(|(from, until)| until - from).reduce(f64::max);
         figures.records_per_second = traffic_rate(history, matching);
         figures
@@ -78,7 +80,8 @@ impl Figures {
 
 fn traffic_rate(history: &History, matching: &Matching<'_>) -> Option<f64> {
     let sends = history.sends.iter().zip(&matching.copies);
-    let times: Vec<_> = sends.filter(|(send, copies)| send.background && !copies.is_empty()).map(|(send, _)| send.at_ms).collect();
+    let times: Vec<_> =
+        sends.filter(|(send, copies)| send.background && !copies.is_empty()).map(|(send, _)| send.at_ms).collect();
     let (first, last) = (*times.first()?, *times.last()?);
     (last > first).then(|| times.iter().filter(|at| **at > first).count() as f64 * 1e3 / (last - first))
 }

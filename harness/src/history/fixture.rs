@@ -13,7 +13,13 @@ pub fn log_mut(history: &mut History) -> &mut Vec<Stored> {
 }
 
 pub fn join(history: &mut History, name: &str) -> usize {
-    history.members.push(Member { name: name.into(), client_id: name.into(), group: "group".into(), topics: vec![ORDERS.into()], ..Member::default() });
+    history.members.push(Member {
+        name: name.into(),
+        client_id: name.into(),
+        group: "group".into(),
+        topics: vec![ORDERS.into()],
+        ..Member::default()
+    });
     history.members.len() - 1
 }
 
@@ -31,7 +37,11 @@ pub fn written() -> History {
     history.topics.insert(ORDERS.into(), TopicFacts { partitions: 15, ..TopicFacts::default() });
     history.producers.insert("producer".into(), Properties::new());
     for offset in 0..5 {
-        let content = Content::of(&Record { key: Some(format!("k{offset}").into()), value: Some(format!("v{offset}").into()), ..Record::default() });
+        let content = Content::of(&Record {
+            key: Some(format!("k{offset}").into()),
+            value: Some(format!("v{offset}").into()),
+            ..Record::default()
+        });
         history.sends.push(Send {
             producer: Some("producer".into()),
             topic: ORDERS.into(),
@@ -41,7 +51,12 @@ pub fn written() -> History {
             outcome: Outcome::Acknowledged { partition: None, offset: None },
             ..Send::default()
         });
-        history.logs.entry(place()).or_default().records.push(Stored { offset, content, magic: 2, ..Stored::default() });
+        history.logs.entry(place()).or_default().records.push(Stored {
+            offset,
+            content,
+            magic: 2,
+            ..Stored::default()
+        });
     }
     join(&mut history, "first");
     history

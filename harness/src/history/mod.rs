@@ -72,7 +72,8 @@ impl Content {
         let (key, value) = (digest(&record.key), digest(&record.value));
         let mut identity = DefaultHasher::new();
         // Records differ in their first bytes; the digests cover the rest.
-        let heads = [&record.key, &record.value].map(|bytes| bytes.as_deref().map(|bytes| &bytes[..bytes.len().min(64)]));
+        let heads =
+            [&record.key, &record.value].map(|bytes| bytes.as_deref().map(|bytes| &bytes[..bytes.len().min(64)]));
         (key, value, heads).hash(&mut identity);
         let headers = record.headers.iter().map(|(name, value)| (name.clone(), digest(value))).collect();
         Self { identity: identity.finish(), key, value, headers, timestamp: record.timestamp }
@@ -101,7 +102,10 @@ pub enum Outcome {
     /// It may or may not have been stored: no reply, `acks=0`, or an error that leaves this open.
     #[default]
     Unknown,
-    Acknowledged { partition: Option<i32>, offset: Option<i64> },
+    Acknowledged {
+        partition: Option<i32>,
+        offset: Option<i64>,
+    },
     Failed,
 }
 

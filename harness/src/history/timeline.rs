@@ -23,14 +23,25 @@ pub fn ownerships(history: &History, end_ms: f64) -> Vec<Ownership<'_>> {
     let mut spans = Vec::new();
     for (index, member) in history.members.iter().enumerate() {
         let mut since: BTreeMap<&TopicPartition, f64> = BTreeMap::new();
-        let span = |(place, from_ms), until_ms: f64, to_the_end| Ownership { member: index, place, from_ms, until_ms: until_ms.max(from_ms), to_the_end };
-        for (at_ms, owned) in member.assignments.iter().filter(|(at_ms, _)| member.left_ms.is_none_or(|left| *at_ms < left)) {
-            spans.extend(since.extract_if(.., |place, _| !owned.contains(*place)).map(|held| span(held, *at_ms, false)));
+        let span = |(place, from_ms), until_ms: f64, to_the_end| Ownership {
+            member: index,
+            place,
+            from_ms,
+            until_ms: until_ms.max(from_ms),
+            to_the_end,
+        };
+        for (at_ms, owned) in
+            member.assignments.iter().filter(|(at_ms, _)| member.left_ms.is_none_or(|left| *at_ms < left))
+        {
+            spans
+                .extend(since.extract_if(.., |place, _| !owned.contains(*place)).map(|held| span(held, *at_ms, false)));
             for place in owned {
                 since.entry(place).or_insert(*at_ms);
             }
         }
-        spans.extend(since.into_iter().map(|held| span(held, member.left_ms.unwrap_or(end_ms), member.left_ms.is_none())));
+        spans.extend(
+            since.into_iter().map(|held| span(held, member.left_ms.unwrap_or(end_ms), member.left_ms.is_none())),
+        );
     }
     spans
 }
@@ -44,21 +55,42 @@ pub fn moments(history: &History, figures: &Figures, end_ms: f64) -> Vec<Moment>
         text,
     };
     let members = history.members.iter().map(|member| {
-        moment(MomentKind::Member, &member.name, member.joined_ms, member.left_ms.or(Some(end_ms)), format!("in {}", member.group))
+        moment(
+            MomentKind::Member,
+            &member.name,
+            member.joined_ms,
+            member.left_ms.or(Some(end_ms)),
+            format!("in {}", member.group),
+        )
     });
     let owners = ownerships(history, end_ms).into_iter().map(|span| {
-        moment(MomentKind::Owned, &label(span.place), span.from_ms, Some(span.until_ms), history.members[span.member].name.clone())
+        moment(
+            MomentKind::Owned,
+            &label(span.place),
+            span.from_ms,
+            Some(span.until_ms),
+            history.members[span.member].name.clone(),
+        )
     });
     let commits = history.commits.iter().map(|commit| {
-        let offsets: Vec<_> = commit.asked.iter().map(|(place, offset)| format!("{} at {offset}", label(place))).collect();
-        moment(MomentKind::Commit, &history.members[commit.member].name, commit.at_ms, None, format!("committed {}", offsets.join(", ")))
+        let offsets: Vec<_> =
+            commit.asked.iter().map(|(place, offset)| format!("{} at {offset}", label(place))).collect();
+        moment(
+            MomentKind::Commit,
+            &history.members[commit.member].name,
+            commit.at_ms,
+            None,
+            format!("committed {}", offsets.join(", ")),
+        )
     });
     let stalls = figures.stalls.iter().map(|stall| {
         let text = format!("stalled for {:.1} s", (stall.until_ms - stall.from_ms) / 1e3);
         moment(MomentKind::Stall, &label(&stall.place), stall.from_ms, Some(stall.until_ms), text)
     });
     let errors = history.errors.iter().take(MOST_ERRORS_SHOWN);
-    let errors = errors.map(|handed| moment(MomentKind::Error, &handed.client, handed.at_ms, None, handed.error.to_string()));
-    let faults = history.faults.iter().map(|(at_ms, text)| moment(MomentKind::Fault, "faults", *at_ms, None, text.clone()));
+    let errors =
+        errors.map(|handed| moment(MomentKind::Error, &handed.client, handed.at_ms, None, handed.error.to_string()));
+    let faults =
+        history.faults.iter().map(|(at_ms, text)| moment(MomentKind::Fault, "faults", *at_ms, None, text.clone()));
     members.chain(owners).chain(commits).chain(stalls).chain(errors).chain(faults).collect()
 }

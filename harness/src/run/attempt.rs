@@ -36,7 +36,8 @@ pub struct Played {
 
 pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Site, conditions: Conditions) -> Played {
     let stage = Stage::new(runner, cell, script, site, conditions);
-    let Performance { evidence, prefix, steps, settings, end_ms, mut slowdowns, shared_trouble, shared_spinning } = stage.perform().await;
+    let Performance { evidence, prefix, steps, settings, end_ms, mut slowdowns, shared_trouble, shared_spinning } =
+        stage.perform().await;
     let judged = verdict::judge(&evidence);
 
     let mut doubt = shared_trouble.filter(|_| judged.verdict != Verdict::Pass).map(Doubt::SharedProcess);
@@ -44,9 +45,13 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
         slowdowns.push(starvation::slowdown().await);
         let slowdown = slowdowns.iter().sum::<f64>() / slowdowns.len() as f64;
         if slowdown >= STARVED {
-            doubt = Some(Doubt::Starved(format!("The machine was starved: work took {slowdown:.1} times as long as it should.")));
+            doubt = Some(Doubt::Starved(format!(
+                "The machine was starved: work took {slowdown:.1} times as long as it should."
+            )));
         } else if shared_spinning {
-            doubt = Some(Doubt::SharedProcess("Some client was spinning in the process that it shared with other cells.".to_owned()));
+            doubt = Some(Doubt::SharedProcess(
+                "Some client was spinning in the process that it shared with other cells.".to_owned(),
+            ));
         }
     }
 
@@ -97,9 +102,13 @@ fn behaviour(evidence: &Evidence) -> BTreeMap<String, String> {
             Some(java_partition(send.placed_by.as_ref()?.as_bytes(), partitions) == place.partition)
         })
         .peekable();
-    let partitioner = placed.peek().is_some().then(|| if placed.all(|as_java| as_java) { "as Java" } else { "not as Java" });
+    let partitioner =
+        placed.peek().is_some().then(|| if placed.all(|as_java| as_java) { "as Java" } else { "not as Java" });
     let seen = [
-        ("acks", facts().find_map(|facts| facts.acks).map(|acks| if acks < 0 { "all".to_owned() } else { acks.to_string() })),
+        (
+            "acks",
+            facts().find_map(|facts| facts.acks).map(|acks| if acks < 0 { "all".to_owned() } else { acks.to_string() }),
+        ),
         ("assignors", facts().find(|facts| !facts.assignors.is_empty()).map(|facts| facts.assignors.join(", "))),
         ("idempotence", written().next().map(|(_, (_, stored))| stored.producer_id.is_some().to_string())),
         ("partitioner", partitioner.map(str::to_owned)),

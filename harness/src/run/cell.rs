@@ -30,7 +30,12 @@ impl Outcome {
     /// The harness or the machine failed. The first line of `cause` is the summary.
     pub fn no_answer(cause: &str) -> Self {
         let (summary, diagnosis) = crate::verdict::no_answer(cause);
-        Self { verdict: Verdict::Error, summary, detail: CellDetail { diagnosis: Some(diagnosis), ..CellDetail::default() }, ..Self::default() }
+        Self {
+            verdict: Verdict::Error,
+            summary,
+            detail: CellDetail { diagnosis: Some(diagnosis), ..CellDetail::default() },
+            ..Self::default()
+        }
     }
 }
 
@@ -42,7 +47,13 @@ struct Job<'a> {
     results: &'a Results,
 }
 
-pub async fn run(runner: &Arc<Runner>, cell: &Cell, plan: &ClusterPlan, shared: Option<&Site>, results: &Results) -> Outcome {
+pub async fn run(
+    runner: &Arc<Runner>,
+    cell: &Cell,
+    plan: &ClusterPlan,
+    shared: Option<&Site>,
+    results: &Results,
+) -> Outcome {
     for client in std::iter::once(&cell.client).chain(cell.roles.values()) {
         if let Err(error) = runner.clients.shared(client).await {
             return Outcome::no_answer(&format!("{error:#}"));
@@ -77,8 +88,12 @@ impl Job<'_> {
         loop {
             let Played { mut outcome, doubt } = self.attempt(variant, conditions).await;
             let again = match doubt {
-                Some(Doubt::SharedProcess(why)) if !conditions.alone => Some((why, Conditions { alone: true, ..conditions })),
-                Some(Doubt::Starved(why)) if conditions.room == 1 => Some((why, Conditions { alone: true, room: ROOM })),
+                Some(Doubt::SharedProcess(why)) if !conditions.alone => {
+                    Some((why, Conditions { alone: true, ..conditions }))
+                }
+                Some(Doubt::Starved(why)) if conditions.room == 1 => {
+                    Some((why, Conditions { alone: true, room: ROOM }))
+                }
                 _ => None,
             };
             attempts.push(Attempt {

@@ -88,7 +88,9 @@ impl Clients {
         let slot = self.slot(client);
         let installed = slot.installed.get().and_then(|installed| installed.as_ref().ok());
         let loaded = slot.loaded.get().and_then(|loaded| loaded.clone().ok());
-        let version = installed.and_then(|installed| installed.version.clone()).or(loaded.as_ref().map(|hello| hello.version.clone()));
+        let version = installed
+            .and_then(|installed| installed.version.clone())
+            .or(loaded.as_ref().map(|hello| hello.version.clone()));
         ClientReport {
             name: client.name.clone(),
             library: client.request.library.clone(),

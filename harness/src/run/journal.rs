@@ -24,7 +24,8 @@ impl Journal {
         let Ok(bytes) = fs::read(path(out)) else { return Ok(Vec::new()) };
         let mut lines = bytes.split(|byte| *byte == b'\n');
         if lines.next().is_some_and(|first| !first.is_empty() && first != plan.as_bytes()) {
-            let message = format!("{} holds a run of another matrix or selection, so it cannot be resumed", out.display());
+            let message =
+                format!("{} holds a run of another matrix or selection, so it cannot be resumed", out.display());
             return Err(InputError::new(message).into());
         }
         // The last line may be cut short.

@@ -57,10 +57,18 @@ fn cores() -> usize {
 }
 
 pub enum Event<'a> {
-    Planned { cells: usize },
+    Planned {
+        cells: usize,
+    },
     /// Something slow has begun: a download, a build or a cluster's start.
-    Preparing { what: &'a str },
-    Prepared { what: &'a str, seconds: f64, problem: Option<&'a str> },
+    Preparing {
+        what: &'a str,
+    },
+    Prepared {
+        what: &'a str,
+        seconds: f64,
+        problem: Option<&'a str>,
+    },
     Finished(&'a CellReport),
 }
 

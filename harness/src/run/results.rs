@@ -21,7 +21,13 @@ pub struct Results {
 impl Results {
     pub fn new(plan: Plan, runner: Arc<Runner>) -> Self {
         let cells = runner.options.finished.iter().map(|cell| (cell.id.clone(), cell.clone())).collect();
-        Self { plan, runner, started: (SystemTime::now(), Instant::now()), cells: Mutex::new(cells), clusters: Mutex::default() }
+        Self {
+            plan,
+            runner,
+            started: (SystemTime::now(), Instant::now()),
+            cells: Mutex::new(cells),
+            clusters: Mutex::default(),
+        }
     }
 
     /// The plan's clusters without their finished cells. Those of many nodes take longest, and go first.
@@ -39,7 +45,13 @@ impl Results {
     }
 
     pub fn record(&self, cell: &Cell, cluster: &ClusterPlan, mut outcome: Outcome) {
-        let stored = self.runner.options.out.as_ref().map(|out| report::write_evidence(out, &cell.id, &outcome.detail)).transpose();
+        let stored = self
+            .runner
+            .options
+            .out
+            .as_ref()
+            .map(|out| report::write_evidence(out, &cell.id, &outcome.detail))
+            .transpose();
         let evidence = stored.unwrap_or_else(|error| {
             // On a full disk the brokers are in trouble too, so the verdict cannot be trusted.
             outcome = Outcome::no_answer(&format!("Cannot store the cell's evidence: {error:#}"));
@@ -60,7 +72,12 @@ impl Results {
         });
         let (file, seed) = (self.plan.file.to_string_lossy(), options.seed.to_string());
         let selection = cell.selection.iter().map(String::as_str);
-        let rerun = ["kmatrix", "run", &file].into_iter().chain(selection).chain(["--seed", &seed, "--runtime", launcher.runtime()]);
+        let rerun = ["kmatrix", "run", &file].into_iter().chain(selection).chain([
+            "--seed",
+            &seed,
+            "--runtime",
+            launcher.runtime(),
+        ]);
         CellReport {
             id: cell.id.clone(),
             broker: cell.broker.name.clone(),
@@ -74,7 +91,9 @@ impl Results {
             verdict: outcome.verdict,
             summary: outcome.summary,
             seconds: (outcome.seconds * 1e3).round() / 1e3,
-            roles: (cell.roles.iter()).map(|(role, client)| (role.clone(), format!("{}@{}", client.name, clients.report(client).version))).collect(),
+            roles: (cell.roles.iter())
+                .map(|(role, client)| (role.clone(), format!("{}@{}", client.name, clients.report(client).version)))
+                .collect(),
             expectation,
             cluster: cluster.name.clone(),
             rerun: shell_words::join(rerun),
@@ -93,7 +112,9 @@ impl Results {
         };
         for cluster in &self.plan.clusters {
             for cell in &cluster.cells {
-                cells.entry(cell.id.clone()).or_insert_with(|| self.cell_report(cell, cluster, Outcome::no_answer(unfinished)));
+                cells
+                    .entry(cell.id.clone())
+                    .or_insert_with(|| self.cell_report(cell, cluster, Outcome::no_answer(unfinished)));
             }
         }
         let run = RunFacts {
@@ -112,8 +133,16 @@ impl Results {
         Report {
             format: FORMAT,
             run,
-            clusters: self.plan.clusters.iter().map(|plan| clusters.remove(&plan.name).unwrap_or_else(|| site::planned(plan))).collect(),
-            clients: clients::all_of(&self.plan.clusters).iter().map(|client| self.runner.clients.report(client)).collect(),
+            clusters: self
+                .plan
+                .clusters
+                .iter()
+                .map(|plan| clusters.remove(&plan.name).unwrap_or_else(|| site::planned(plan)))
+                .collect(),
+            clients: clients::all_of(&self.plan.clusters)
+                .iter()
+                .map(|client| self.runner.clients.report(client))
+                .collect(),
             cells: self.plan.cells.iter().filter_map(|cell| cells.remove(&cell.id)).collect(),
             ..Report::default()
         }

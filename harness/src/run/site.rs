@@ -70,7 +70,14 @@ impl Site {
         let started = runner.prepare(&format!("cluster {}", plan.name), runner.launcher.start(&spec)).await;
         let cluster = Arc::new(started.with_context(|| format!("Kafka {} did not start", spec.version))?);
         let api_versions = cluster.observer().api_versions().await?;
-        Ok(Self { cluster, spec, api_versions, closing: TaskTracker::new(), lacking: Default::default(), _memory: memory })
+        Ok(Self {
+            cluster,
+            spec,
+            api_versions,
+            closing: TaskTracker::new(),
+            lacking: Default::default(),
+            _memory: memory,
+        })
     }
 
     /// Which of these features the cluster lacks. Each is probed once.

@@ -6,8 +6,8 @@ pub mod limits;
 pub mod matrix;
 mod references;
 pub mod scenario;
-pub mod template;
 mod step_text;
+pub mod template;
 pub mod units;
 pub mod yaml;
 

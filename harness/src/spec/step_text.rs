@@ -24,7 +24,12 @@ fn write(write: &Write) -> String {
 }
 
 fn node(target: &NodeStep) -> String {
-    [part("", target.node), part("that leads ", target.leader_of.as_ref()), part("that coordinates ", target.coordinator_of.as_ref())].concat()
+    [
+        part("", target.node),
+        part("that leads ", target.leader_of.as_ref()),
+        part("that coordinates ", target.coordinator_of.as_ref()),
+    ]
+    .concat()
 }
 
 fn wire(fault: &WireFault) -> String {
@@ -44,9 +49,14 @@ impl fmt::Display for Step {
         let (verb, rest) = match self {
             Self::Produce(step) => ("produce", write(step)),
             Self::Seed(step) => ("seed", write(step)),
-            Self::Traffic(step) => ("traffic", part("at ", step.rate.map(|rate| format!("{rate}/s"))) + &part(" from ", step.producer.as_ref())),
+            Self::Traffic(step) => (
+                "traffic",
+                part("at ", step.rate.map(|rate| format!("{rate}/s"))) + &part(" from ", step.producer.as_ref()),
+            ),
             Self::StopTraffic(_) => ("stop-traffic", String::new()),
-            Self::Join(step) => ("join", step.names().cloned().collect::<Vec<_>>().join(", ") + &part(" as ", step.role.as_ref())),
+            Self::Join(step) => {
+                ("join", step.names().cloned().collect::<Vec<_>>().join(", ") + &part(" as ", step.role.as_ref()))
+            }
             Self::Balanced(step) => ("balanced", topic(&step.group)),
             Self::Consume(step) => {
                 let until = if step.until == Some(Until::Fresh) { "until fresh" } else { "until the end" };
@@ -60,7 +70,9 @@ impl fmt::Display for Step {
             Self::AlterTopic(step) => ("alter-topic", step.config.keys().cloned().collect::<Vec<_>>().join(", ")),
             Self::DeleteRecords(step) => ("delete-records", format!("before offset {}", step.before)),
             Self::Compacted(step) => ("compacted", topic(&step.topic)),
-            Self::SetOffsets(step) => ("set-offsets", format!("to {}", step.offset) + &part(" for ", step.group.as_ref())),
+            Self::SetOffsets(step) => {
+                ("set-offsets", format!("to {}", step.offset) + &part(" for ", step.group.as_ref()))
+            }
             Self::StopNode(step) => ("stop-node", node(step)),
             Self::KillNode(step) => ("kill-node", node(step)),
             Self::PauseNode(step) => ("pause-node", node(step)),
@@ -71,7 +83,9 @@ impl fmt::Display for Step {
             Self::KillMember(step) => ("kill-member", step.member.clone()),
             Self::FreezeMember(step) => ("freeze-member", step.member.clone()),
             Self::ThawMember(step) => ("thaw-member", step.member.clone()),
-            Self::StallMember(step) => ("stall-member", format!("{} for {}", step.member, humantime::format_duration(step.duration.0))),
+            Self::StallMember(step) => {
+                ("stall-member", format!("{} for {}", step.member, humantime::format_duration(step.duration.0)))
+            }
             Self::Delay(step) => ("delay", wire(step)),
             Self::Cut(step) => ("cut", wire(step)),
             Self::BlackHole(step) => ("black-hole", wire(step)),

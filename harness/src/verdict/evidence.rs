@@ -38,11 +38,20 @@ pub struct Stop {
 #[derive(Clone, Debug)]
 pub enum Cause {
     /// The library handed the application an error. `doing` completes "... failed".
-    ClientError { doing: String, error: ClientError },
+    ClientError {
+        doing: String,
+        error: ClientError,
+    },
     /// `state` says what had not happened, as in "member first had read 0 of 60 records".
-    Deadline { waited: Duration, state: String, last_error: Option<ClientError> },
+    Deadline {
+        waited: Duration,
+        state: String,
+        last_error: Option<ClientError>,
+    },
     /// The wire showed that waiting for the deadline could not help.
-    Repeating { state: String },
+    Repeating {
+        state: String,
+    },
     Crash(String),
     /// The client said or did something that the step can tell is wrong. A whole sentence, as are those below.
     Wrong(String),
@@ -77,9 +86,10 @@ impl std::fmt::Display for Cause {
             }
             Self::Repeating { state } => write!(f, "The client kept repeating a refused request, and {state}."),
             Self::Crash(what) => write!(f, "The client crashed or hung: {what}."),
-            Self::Wrong(sentence) | Self::LibraryLacks(sentence) | Self::BrokerLacks(sentence) | Self::Harness(sentence) => {
-                f.write_str(sentence)
-            }
+            Self::Wrong(sentence)
+            | Self::LibraryLacks(sentence)
+            | Self::BrokerLacks(sentence)
+            | Self::Harness(sentence) => f.write_str(sentence),
         }
     }
 }

@@ -10,10 +10,10 @@ pub use evidence::{Cause, Evidence, Stop};
 
 use crate::driver::protocol::ErrorKind;
 use crate::feature::Feature;
+use crate::history::Matching;
 use crate::history::checks::{self, Damage, Violation};
 use crate::history::dropped::{self, Dropped};
 use crate::history::figures::Figures;
-use crate::history::Matching;
 use crate::report::model::{CheckReport, Diagnosis, Verdict};
 
 #[derive(Clone, Debug)]
@@ -47,17 +47,29 @@ pub fn judge(evidence: &Evidence) -> Judgement {
     }
     // The other checks assume that every step ran.
     if evidence.stop.is_none() {
-        findings.extend(script.checks.iter().map(|check| (checks::name(*check), checks::run(*check, history, &matching, &figures))));
+        findings.extend(
+            script.checks.iter().map(|check| (checks::name(*check), checks::run(*check, history, &matching, &figures))),
+        );
     }
 
     // Of equally bad symptoms the last wins, and wrong data says more than the step that it held up.
-    let mut symptoms: Vec<_> = dropped::find(history, &matching, &evidence.trace, timestamps).into_iter().rev().map(Symptom::Dropped).collect();
+    let mut symptoms: Vec<_> = dropped::find(history, &matching, &evidence.trace, timestamps)
+        .into_iter()
+        .rev()
+        .map(Symptom::Dropped)
+        .collect();
     symptoms.extend(evidence.stop.iter().map(Symptom::Stopped));
     symptoms.extend(findings.iter().rev().filter_map(|(_, finding)| finding.clone().err()).map(Symptom::Damaged));
-    let worst = symptoms.into_iter().map(|symptom| (verdict_for(&symptom, evidence), symptom)).max_by_key(|(verdict, _)| *verdict);
+    let worst = symptoms
+        .into_iter()
+        .map(|symptom| (verdict_for(&symptom, evidence), symptom))
+        .max_by_key(|(verdict, _)| *verdict);
 
     let checks = (findings.into_iter())
-        .map(|(check, finding)| CheckReport { check: check.to_owned(), problem: finding.err().map(|violation| violation.sentence) })
+        .map(|(check, finding)| CheckReport {
+            check: check.to_owned(),
+            problem: finding.err().map(|violation| violation.sentence),
+        })
         .collect();
     let Some((verdict, symptom)) = worst else {
         let summary = "Every step and check held.".to_owned();
@@ -81,7 +93,10 @@ fn verdict_for(symptom: &Symptom<'_>, evidence: &Evidence) -> Verdict {
         Symptom::Stopped(stop) => stop,
     };
     // Only a feature that the scenario declares excuses an error: one from the user's config would stop their application.
-    let excused = stop.uses.iter().any(|feature| evidence.script.requires.contains(feature) && evidence.broker_lacks.contains(feature));
+    let excused = stop
+        .uses
+        .iter()
+        .any(|feature| evidence.script.requires.contains(feature) && evidence.broker_lacks.contains(feature));
     match &stop.cause {
         Cause::Harness(_) => Verdict::Error,
         Cause::LibraryLacks(_) | Cause::BrokerLacks(_) => Verdict::Unsupported,

@@ -1,2 +1,4 @@
 //! Tests that need real brokers, registries, an engine or a browser. They are ignored unless asked for.
 mod driver_host;
+mod run;
+mod support;

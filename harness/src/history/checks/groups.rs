@@ -15,7 +15,10 @@ pub fn commits_hold(history: &History) -> Finding {
             let held = commit.held.get(place);
             if held != Some(asked) {
                 let held = held.map_or("none".to_owned(), i64::to_string);
-                let sentence = format!("The client reported offset {asked} of {} as committed, but the broker holds {held}.", label(place));
+                let sentence = format!(
+                    "The client reported offset {asked} of {} as committed, but the broker holds {held}.",
+                    label(place)
+                );
                 return found(Damage::WrongCommit, sentence);
             }
         }
@@ -26,7 +29,10 @@ pub fn commits_hold(history: &History) -> Finding {
             let now = held.offsets.get(place);
             if now.is_none_or(|now| now < before) && history.jumps_in(&held.group, place).next().is_none() {
                 let now = now.map_or("none".to_owned(), i64::to_string);
-                return found(Damage::WrongCommit, format!("The committed offset of {} went back from {before} to {now}.", label(place)));
+                return found(
+                    Damage::WrongCommit,
+                    format!("The committed offset of {} went back from {before} to {now}.", label(place)),
+                );
             }
         }
     }
@@ -36,11 +42,16 @@ pub fn commits_hold(history: &History) -> Finding {
 pub fn starts_hold(history: &History) -> Finding {
     let readings = history.readings();
     for start in &history.starts {
-        let (Some(reads), Some(log)) = (readings.get(&(start.group.as_str(), start.place.clone())), history.logs.get(&start.place)) else {
+        let (Some(reads), Some(log)) =
+            (readings.get(&(start.group.as_str(), start.place.clone())), history.logs.get(&start.place))
+        else {
             continue;
         };
         let Some((index, first)) = reads.iter().find(|(_, delivery)| delivery.member >= start.member) else { continue };
-        if history.jumps_in(&start.group, &start.place).any(|jump| jump.member >= Some(start.member) && jump.after <= *index) {
+        if history
+            .jumps_in(&start.group, &start.place)
+            .any(|jump| jump.member >= Some(start.member) && jump.after <= *index)
+        {
             continue;
         }
         let began = first.record.offset;
@@ -52,7 +63,11 @@ pub fn starts_hold(history: &History) -> Finding {
         };
         if !right {
             let member = &history.members[first.member].name;
-            let sentence = format!("Member {member} began to read {} at offset {began}, but {wanted} {}.", label(&start.place), start.offset);
+            let sentence = format!(
+                "Member {member} began to read {} at offset {began}, but {wanted} {}.",
+                label(&start.place),
+                start.offset
+            );
             return found(Damage::WrongPosition, sentence);
         }
     }
@@ -65,12 +80,20 @@ pub fn one_owner(history: &History) -> Finding {
     for (index, one) in spans.iter().enumerate() {
         for other in &spans[index + 1..] {
             let members = [one, other].map(|span| &history.members[span.member]);
-            if one.place != other.place || members[0].group != members[1].group || members.iter().any(|member| member.disturbed) {
+            if one.place != other.place
+                || members[0].group != members[1].group
+                || members.iter().any(|member| member.disturbed)
+            {
                 continue;
             }
             let overlap = one.until_ms.min(other.until_ms) - one.from_ms.max(other.from_ms);
             if overlap > REPORTING_SLACK_MS || (one.to_the_end && other.to_the_end) {
-                let sentence = format!("Members {} and {} both owned {} at the same time.", members[0].name, members[1].name, label(one.place));
+                let sentence = format!(
+                    "Members {} and {} both owned {} at the same time.",
+                    members[0].name,
+                    members[1].name,
+                    label(one.place)
+                );
                 return found(Damage::TwoOwners, sentence);
             }
         }

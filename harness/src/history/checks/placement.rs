@@ -29,7 +29,9 @@ fn placements<'a>(history: &'a History, matching: &'a Matching<'_>) -> impl Iter
 fn some_key_was_placed(history: &History, matching: &Matching<'_>) -> Finding {
     match placements(history, matching).next() {
         Some(_) => Ok(()),
-        None => found(Damage::Unmeasured, "The scenario checks partitioning, but writes nothing with `by-key`.".to_owned()),
+        None => {
+            found(Damage::Unmeasured, "The scenario checks partitioning, but writes nothing with `by-key`.".to_owned())
+        }
     }
 }
 
@@ -39,7 +41,9 @@ pub fn as_java(history: &History, matching: &Matching<'_>) -> Finding {
         let partitions = history.topics.get(&*send.topic).map_or(1, |topic| topic.partitions);
         let java = java_partition(key.as_bytes(), partitions);
         if partition != java {
-            let sentence = format!("The client put key {key} on partition {partition} of {partitions}; the Java client puts it on {java}.");
+            let sentence = format!(
+                "The client put key {key} on partition {partition} of {partitions}; the Java client puts it on {java}."
+            );
             return found(Damage::Misplaced, sentence);
         }
     }
@@ -53,7 +57,12 @@ pub fn agreed(history: &History, matching: &Matching<'_>) -> Finding {
         let producer = send.producer.as_deref().unwrap_or("the harness");
         let (other, there) = *first.entry((&send.topic, key)).or_insert((producer, partition));
         if there != partition {
-            return found(Damage::Misplaced, format!("Key {key} went to partition {there} from {other}, and to partition {partition} from {producer}."));
+            return found(
+                Damage::Misplaced,
+                format!(
+                    "Key {key} went to partition {there} from {other}, and to partition {partition} from {producer}."
+                ),
+            );
         }
     }
     Ok(())

@@ -18,26 +18,47 @@ pub fn intact(history: &History, timestamps: bool) -> Finding {
             if history.sheds_records(&given.topic) {
                 continue;
             }
-            return found(Damage::AlteredRead, format!("The client delivered a record at {}, where the broker holds none.", at(delivery)));
+            return found(
+                Damage::AlteredRead,
+                format!("The client delivered a record at {}, where the broker holds none.", at(delivery)),
+            );
         };
         if stored.standing == Standing::Marker {
-            return found(Damage::MarkerRead, format!("The client delivered a transaction marker as if it were a record, at {}.", at(delivery)));
+            return found(
+                Damage::MarkerRead,
+                format!("The client delivered a transaction marker as if it were a record, at {}.", at(delivery)),
+            );
         }
-        for (part, given, held) in [("value", given.value, stored.content.value), ("key", given.key, stored.content.key)] {
+        for (part, given, held) in
+            [("value", given.value, stored.content.value), ("key", given.key, stored.content.key)]
+        {
             if given != held {
                 let (given, held) = (describe(given), describe(held));
-                let how = if given == held { "has other bytes than the broker holds".to_owned() } else { format!("is {given}, where the broker's is {held}") };
-                return found(Damage::AlteredRead, format!("The {part} that the client delivered at {} {how}.", at(delivery)));
+                let how = if given == held {
+                    "has other bytes than the broker holds".to_owned()
+                } else {
+                    format!("is {given}, where the broker's is {held}")
+                };
+                return found(
+                    Damage::AlteredRead,
+                    format!("The {part} that the client delivered at {} {how}.", at(delivery)),
+                );
             }
         }
         if given.headers.as_ref().is_some_and(|headers| !headers.is_empty() && *headers != stored.content.headers) {
-            return found(Damage::AlteredRead, format!("The headers that the client delivered at {} are not those stored.", at(delivery)));
+            return found(
+                Damage::AlteredRead,
+                format!("The headers that the client delivered at {} are not those stored.", at(delivery)),
+            );
         }
         if let (true, Some(given @ 1..), Some(held)) = (timestamps, given.timestamp, stored.content.timestamp)
             && given != held
         {
             let kind = if stored.log_append_time { "the broker's append time" } else { "the stored one" };
-            return found(Damage::AlteredRead, format!("The timestamp that the client delivered at {} is not {kind}.", at(delivery)));
+            return found(
+                Damage::AlteredRead,
+                format!("The timestamp that the client delivered at {} is not {kind}.", at(delivery)),
+            );
         }
     }
     seeks_land(history)
@@ -56,7 +77,10 @@ fn seeks_land(history: &History) -> Finding {
                 break;
             }
             if Some(offset) != next(position) {
-                return found(Damage::WrongPosition, format!("After a seek to offset {}, the client read on from {}.", jump.to, at(delivery)));
+                return found(
+                    Damage::WrongPosition,
+                    format!("After a seek to offset {}, the client read on from {}.", jump.to, at(delivery)),
+                );
             }
             position = offset + 1;
         }
@@ -69,7 +93,10 @@ pub fn none_skipped(history: &History) -> Finding {
         let Some(log) = history.logs.get(&place) else { continue };
         let offsets: HashSet<i64> = reads.iter().map(|(_, delivery)| delivery.record.offset).collect();
         let (Some(&lowest), Some(&highest)) = (offsets.iter().min(), offsets.iter().max()) else { continue };
-        let from = history.starts_in(group, &place).next().map_or(0, |start| if start.reason == StartReason::LogEnd { lowest } else { start.offset });
+        let from = history
+            .starts_in(group, &place)
+            .next()
+            .map_or(0, |start| if start.reason == StartReason::LogEnd { lowest } else { start.offset });
         let leapt: Vec<_> = (history.jumps_in(group, &place))
             .map(|jump| {
                 let before = reads.iter().filter(|(index, _)| *index < jump.after);
@@ -81,7 +108,13 @@ pub fn none_skipped(history: &History) -> Finding {
             .filter(|offset| !offsets.contains(offset) && !leapt.iter().any(|range| range.contains(offset)));
         if let Some(first) = skipped.next() {
             let count = 1 + skipped.count();
-            return found(Damage::LostRead, format!("{count} records of {}, from offset {first} on, were never delivered, though later ones were.", label(&place)));
+            return found(
+                Damage::LostRead,
+                format!(
+                    "{count} records of {}, from offset {first} on, were never delivered, though later ones were.",
+                    label(&place)
+                ),
+            );
         }
     }
     Ok(())
@@ -93,9 +126,20 @@ pub fn delivered_once(history: &History) -> Finding {
         for (index, delivery) in reads {
             let offset = delivery.record.offset;
             let Some(earlier) = last_seen.insert(offset, index) else { continue };
-            if !history.jumps_in(group, &place).any(|jump| jump.to <= offset && (earlier + 1..=index).contains(&jump.after)) {
+            if !history
+                .jumps_in(group, &place)
+                .any(|jump| jump.to <= offset && (earlier + 1..=index).contains(&jump.after))
+            {
                 let members = [earlier, index].map(|index| &history.members[history.deliveries[index].member].name);
-                return found(Damage::DuplicatedRead, format!("The record at {} was delivered twice, to {} and to {}.", at(delivery), members[0], members[1]));
+                return found(
+                    Damage::DuplicatedRead,
+                    format!(
+                        "The record at {} was delivered twice, to {} and to {}.",
+                        at(delivery),
+                        members[0],
+                        members[1]
+                    ),
+                );
             }
         }
     }
@@ -115,9 +159,14 @@ pub fn in_order(history: &History) -> Finding {
             let offset = delivery.record.offset;
             let new_to_group = first_readers.remove(&offset).flatten().is_some();
             let Some((before, higher)) = previous.insert(delivery.member, (index, offset)) else { continue };
-            let sought = history.jumps_in(group, &place).any(|jump| jump.after <= index && (jump.after > before || jump.to == offset));
+            let sought = history
+                .jumps_in(group, &place)
+                .any(|jump| jump.after <= index && (jump.after > before || jump.to == offset));
             if higher > offset && new_to_group && !sought {
-                return found(Damage::Reordered, format!("The client delivered {} after offset {higher}.", at(delivery)));
+                return found(
+                    Damage::Reordered,
+                    format!("The client delivered {} after offset {higher}.", at(delivery)),
+                );
             }
         }
     }
@@ -129,5 +178,10 @@ pub fn none_aborted(history: &History) -> Finding {
         let stored = history.logs.get(&delivery.place()).and_then(|log| log.at(delivery.record.offset));
         stored.is_some_and(|stored| stored.standing == Standing::Aborted)
     });
-    aborted.map_or(Ok(()), |delivery| found(Damage::AbortedRead, format!("The client delivered a record of an aborted transaction, at {}.", at(delivery))))
+    aborted.map_or(Ok(()), |delivery| {
+        found(
+            Damage::AbortedRead,
+            format!("The client delivered a record of an aborted transaction, at {}.", at(delivery)),
+        )
+    })
 }

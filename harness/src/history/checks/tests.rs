@@ -26,13 +26,26 @@ fn read(offsets: &[i64]) -> History {
 }
 
 fn seek(history: &mut History, to: i64) {
-    history.jumps.push(Jump { group: "group".into(), member: Some(0), place: place(), to, after: history.deliveries.len() });
+    history.jumps.push(Jump {
+        group: "group".into(),
+        member: Some(0),
+        place: place(),
+        to,
+        after: history.deliveries.len(),
+    });
 }
 
 #[test]
 fn a_good_history_passes() {
     assert_eq!(spoilt(|_| ()), None);
-    for check in [Check::NoLoss, Check::NoDuplicates, Check::InOrder, Check::CommittedOffsets, Check::OneOwner, Check::NoAbortedReads] {
+    for check in [
+        Check::NoLoss,
+        Check::NoDuplicates,
+        Check::InOrder,
+        Check::CommittedOffsets,
+        Check::OneOwner,
+        Check::NoAbortedReads,
+    ] {
         assert_eq!(damage(check, &good()), None, "{check:?}");
     }
 }
@@ -40,12 +53,20 @@ fn a_good_history_passes() {
 #[test]
 fn altered_records_are_found_on_both_sides() {
     assert_eq!(spoilt(|history| log_mut(history)[2].content.identity = 1), Some(Damage::AlteredWrite));
-    assert_eq!(spoilt(|history| log_mut(history)[2].content.headers = vec![("x".into(), None)]), Some(Damage::AlteredWrite));
+    assert_eq!(
+        spoilt(|history| log_mut(history)[2].content.headers = vec![("x".into(), None)]),
+        Some(Damage::AlteredWrite)
+    );
     assert_eq!(spoilt(|history| history.deliveries[2].record.value = None), Some(Damage::AlteredRead));
     assert_eq!(spoilt(|history| history.deliveries[2].record.key = Some(Digest::of(b"k9"))), Some(Damage::AlteredRead));
     assert_eq!(spoilt(|history| history.deliveries[2].record.offset = 77), Some(Damage::AlteredRead));
-    assert_eq!(spoilt(|history| history.deliveries[2].record.headers = Some(vec![("x".into(), None)])), Some(Damage::AlteredRead));
-    let restamp = |history: &mut History| (log_mut(history)[0].content.timestamp, history.deliveries[0].record.timestamp) = (Some(5), Some(6));
+    assert_eq!(
+        spoilt(|history| history.deliveries[2].record.headers = Some(vec![("x".into(), None)])),
+        Some(Damage::AlteredRead)
+    );
+    let restamp = |history: &mut History| {
+        (log_mut(history)[0].content.timestamp, history.deliveries[0].record.timestamp) = (Some(5), Some(6))
+    };
     assert_eq!(spoilt(restamp), Some(Damage::AlteredRead));
     assert_eq!(spoilt(|history| log_mut(history)[2].standing = Standing::Marker), Some(Damage::MarkerRead));
 }
@@ -54,8 +75,14 @@ fn altered_records_are_found_on_both_sides() {
 fn a_reported_outcome_must_be_the_real_one() {
     assert_eq!(spoilt(|history| history.sends[1].outcome = Outcome::Failed), Some(Damage::WrongOutcome));
     assert_eq!(spoilt(|history| history.sends[1].outcome = Outcome::Unknown), None);
-    assert_eq!(spoilt(|history| history.sends[1].outcome = Outcome::Acknowledged { partition: None, offset: Some(4) }), Some(Damage::WrongOutcome));
-    assert_eq!(spoilt(|history| history.sends[1].transaction = Some(TransactionEnd::Abort)), Some(Damage::WrongOutcome));
+    assert_eq!(
+        spoilt(|history| history.sends[1].outcome = Outcome::Acknowledged { partition: None, offset: Some(4) }),
+        Some(Damage::WrongOutcome)
+    );
+    assert_eq!(
+        spoilt(|history| history.sends[1].transaction = Some(TransactionEnd::Abort)),
+        Some(Damage::WrongOutcome)
+    );
     assert_eq!(spoilt(|history| history.sends[1].partition = Some(3)), Some(Damage::Misplaced));
 }
 
@@ -156,7 +183,12 @@ fn a_new_member_must_begin_where_the_group_stands() {
     };
     assert_eq!(begins(StartReason::Committed, 2, 2), None);
     assert_eq!(begins(StartReason::LogEnd, 2, 3), None);
-    for (reason, offset, first) in [(StartReason::Committed, 2, 1), (StartReason::Committed, 2, 3), (StartReason::LogStart, 0, 1), (StartReason::LogEnd, 2, 1)] {
+    for (reason, offset, first) in [
+        (StartReason::Committed, 2, 1),
+        (StartReason::Committed, 2, 3),
+        (StartReason::LogStart, 0, 1),
+        (StartReason::LogEnd, 2, 1),
+    ] {
         assert_eq!(begins(reason, offset, first), Some(Damage::WrongPosition), "{reason:?} {first}");
     }
 }
@@ -190,7 +222,12 @@ fn keys_are_placed_as_java_places_them() {
     history.sends[4].placed_by = Some("TT0124".into());
     assert_eq!(damage(Check::SamePartitioning, &history), None);
     let moved = log_mut(&mut history).remove(4);
-    history.logs.entry(crate::wire::observer::TopicPartition { partition: 9, ..place() }).or_default().records.push(moved);
+    history
+        .logs
+        .entry(crate::wire::observer::TopicPartition { partition: 9, ..place() })
+        .or_default()
+        .records
+        .push(moved);
     assert_eq!(damage(Check::SamePartitioning, &history), Some(Damage::Misplaced));
 }
 

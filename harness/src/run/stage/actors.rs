@@ -43,7 +43,9 @@ impl Actor {
     /// `doing` completes "... failed".
     pub async fn call(&self, doing: &str, request: Request) -> Result<Reply, Stop> {
         self.driver.call(&self.client_id, request).await.map_err(|error| match error {
-            CallError::Refused(error) => Stop { cause: Cause::ClientError { doing: doing.to_owned(), error }, uses: self.uses.clone() },
+            CallError::Refused(error) => {
+                Stop { cause: Cause::ClientError { doing: doing.to_owned(), error }, uses: self.uses.clone() }
+            }
             CallError::Retired(retired) => retirement(retired),
         })
     }
@@ -52,7 +54,9 @@ impl Actor {
 pub fn retirement(retired: Retired) -> Stop {
     match &retired {
         // No library sends itself SIGKILL; the kernel does when memory runs out.
-        Retired::Exited(status) if status.contains("SIGKILL") => Cause::Harness(format!("Something killed the client from outside: {retired}.")),
+        Retired::Exited(status) if status.contains("SIGKILL") => {
+            Cause::Harness(format!("Something killed the client from outside: {retired}."))
+        }
         Retired::Exited(_) | Retired::Unresponsive | Retired::Flooded => Cause::Crash(retired.to_string()),
         Retired::Protocol(_) | Retired::Killed => Cause::Harness(format!("The client's driver failed: {retired}.")),
     }
@@ -85,17 +89,24 @@ impl<'a> Stage<'a> {
     /// Ends the attempt before it begins if a library has said that it cannot do what a step will ask of it.
     pub(super) async fn check_libraries(&mut self) -> Done {
         let role_of = |member: &String| {
-            let mut joins = self.script.steps.iter().filter_map(|step| if let Step::Join(join) = step { Some(join) } else { None });
+            let mut joins =
+                self.script.steps.iter().filter_map(|step| if let Step::Join(join) = step { Some(join) } else { None });
             joins.find(|join| join.names().any(|name| name == member)).and_then(|join| join.role.as_deref())
         };
         let needs: Vec<_> = (self.script.steps.iter())
             .filter_map(|step| match step {
-                Step::Produce(write) if write.transaction.is_some() => Some((write.role.as_deref(), Feature::Transactions)),
+                Step::Produce(write) if write.transaction.is_some() => {
+                    Some((write.role.as_deref(), Feature::Transactions))
+                }
                 Step::Produce(write) => Some((write.role.as_deref(), Feature::Produce)),
-                Step::Traffic(traffic) if traffic.producer.is_some() || traffic.role.is_some() => Some((traffic.role.as_deref(), Feature::Produce)),
+                Step::Traffic(traffic) if traffic.producer.is_some() || traffic.role.is_some() => {
+                    Some((traffic.role.as_deref(), Feature::Produce))
+                }
                 Step::Join(join) => Some((join.role.as_deref(), Feature::Consume)),
                 Step::Seek(seek) => Some((role_of(&seek.member), Feature::Seek)),
-                Step::StallMember(stall) => Some((role_of(&stall.member), if stall.pause { Feature::Pause } else { Feature::Stall })),
+                Step::StallMember(stall) => {
+                    Some((role_of(&stall.member), if stall.pause { Feature::Pause } else { Feature::Stall }))
+                }
                 _ => None,
             })
             .collect();
@@ -105,7 +116,13 @@ impl<'a> Stage<'a> {
             let hello = driver.hello();
             let mut needed = self.script.requires.iter().copied().chain(self.cell.security.features()).chain([verb]);
             if let Some(feature) = needed.find(|feature| !hello.has(*feature)) {
-                return Err(Cause::LibraryLacks(format!("{} {} has no {}.", client.request.library, hello.version, feature.in_words())).into());
+                return Err(Cause::LibraryLacks(format!(
+                    "{} {} has no {}.",
+                    client.request.library,
+                    hello.version,
+                    feature.in_words()
+                ))
+                .into());
             }
         }
         Ok(())
@@ -114,7 +131,13 @@ impl<'a> Stage<'a> {
     fn resolve(&self, casting: &Casting<'_>, preferred: &Properties) -> Result<Resolved, Stop> {
         let request = &self.player(casting.role).request;
         let library = if matches!(request.source, Source::Command { .. }) { "command" } else { &request.library };
-        let layers = Layers { preferred, config: &self.cell.config, scenario: &casting.settings, member: casting.name, cell: &self.prefix };
+        let layers = Layers {
+            preferred,
+            config: &self.cell.config,
+            scenario: &casting.settings,
+            member: casting.name,
+            cell: &self.prefix,
+        };
         let resolved = settings::resolve(library, casting.kind, &layers);
         if resolved.inexpressible.is_empty() {
             return Ok(resolved);
@@ -123,11 +146,19 @@ impl<'a> Stage<'a> {
     }
 
     /// Creates a client, and returns it with the properties that it got.
-    pub(super) async fn cast(&mut self, casting: Casting<'_>, request: impl Fn(Connection) -> Request) -> Result<(Actor, Properties), Stop> {
+    pub(super) async fn cast(
+        &mut self,
+        casting: Casting<'_>,
+        request: impl Fn(Connection) -> Request,
+    ) -> Result<(Actor, Properties), Stop> {
         self.board.await_harness();
         let client = self.player(casting.role);
         let harmed = |step: &Step| matches!(step, Step::KillMember(step) | Step::FreezeMember(step) if step.member == casting.name);
-        let driver = if self.script.steps.iter().any(harmed) { self.process(client, false).await? } else { self.driver(client).await? };
+        let driver = if self.script.steps.iter().any(harmed) {
+            self.process(client, false).await?
+        } else {
+            self.driver(client).await?
+        };
         let (preferred, doing) = match casting.kind {
             Role::Producer => (&self.script.prefer.producer, "Creating the producer"),
             Role::Consumer => (&self.script.prefer.consumer, "Creating the consumer"),
@@ -136,7 +167,12 @@ impl<'a> Stage<'a> {
         loop {
             let resolved = self.resolve(&casting, &preferred)?;
             let properties = resolved.properties.clone();
-            let actor = Actor { name: casting.name.to_owned(), client_id: self.named(casting.name), driver: driver.clone(), uses: asked_for(&properties) };
+            let actor = Actor {
+                name: casting.name.to_owned(),
+                client_id: self.named(casting.name),
+                driver: driver.clone(),
+                uses: asked_for(&properties),
+            };
             let connection = Connection {
                 bootstrap: self.site.cluster.bootstrap(self.cell.security),
                 settings: resolved.native.clone(),
@@ -144,7 +180,8 @@ impl<'a> Stage<'a> {
                 api: client.api.clone(),
             };
             self.settings.insert(actor.name.clone(), resolved.without_secrets());
-            let (board, name, uses, member) = (self.board.clone(), actor.name.clone(), actor.uses.clone(), casting.member);
+            let (board, name, uses, member) =
+                (self.board.clone(), actor.name.clone(), actor.uses.clone(), casting.member);
             driver.listen(&actor.client_id, Box::new(move |event| board.hear(&name, member, &uses, event)));
             self.open.retain(|open| open.client_id != actor.client_id);
             self.open.push(actor.clone());
@@ -152,8 +189,11 @@ impl<'a> Stage<'a> {
             match actor.call(doing, request(connection)).await {
                 Ok(_) => return Ok((actor, properties)),
                 // What only saves time must not cost a verdict.
-                Err(Stop { cause: Cause::ClientError { error, .. }, .. }) if error.kind == ErrorKind::Unsupported && !preferred.is_empty() => {
-                    let named: Vec<_> = preferred.keys().filter(|name| error.message.contains(*name)).cloned().collect();
+                Err(Stop { cause: Cause::ClientError { error, .. }, .. })
+                    if error.kind == ErrorKind::Unsupported && !preferred.is_empty() =>
+                {
+                    let named: Vec<_> =
+                        preferred.keys().filter(|name| error.message.contains(*name)).cloned().collect();
                     preferred.retain(|name, _| !named.is_empty() && !named.contains(name));
                 }
                 Err(stop) => return Err(stop),

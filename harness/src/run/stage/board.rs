@@ -133,7 +133,12 @@ impl Board {
                     state.alarm.get_or_insert(Cause::Wrong(sentence).into());
                     return;
                 }
-                history.deliveries.extend(records.into_iter().map(|record| Delivery { member, at_ms, record, set_aside: false }));
+                history.deliveries.extend(records.into_iter().map(|record| Delivery {
+                    member,
+                    at_ms,
+                    record,
+                    set_aside: false,
+                }));
             }
             (Event::Assignment { partitions }, Some(member)) => {
                 state.history.members[member].assignments.push((at_ms, partitions.into_iter().collect()));

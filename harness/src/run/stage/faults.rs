@@ -35,7 +35,11 @@ pub fn upgrade_target(spec: &ClusterSpec, to: Option<&str>) -> Option<Version> {
 
 pub fn error_reply(fault: &WireFault) -> Result<Effect> {
     let name = fault.error.as_deref().context("reply-error needs an `error`")?;
-    name.parse().ok().or_else(|| names::error_code(name)).map(Effect::ErrorCode).with_context(|| format!("unknown error `{name}`"))
+    name.parse()
+        .ok()
+        .or_else(|| names::error_code(name))
+        .map(Effect::ErrorCode)
+        .with_context(|| format!("unknown error `{name}`"))
 }
 
 impl Stage<'_> {
@@ -43,7 +47,11 @@ impl Stage<'_> {
         let spec = &self.site.spec;
         let stranded = |step: &Step| matches!(step, Step::RollingUpgrade(upgrade) if upgrade_target(spec, upgrade.to.as_deref()).is_none());
         if self.script.steps.iter().any(stranded) {
-            return Err(Cause::BrokerLacks(format!("There is no release to upgrade {} to that keeps its metadata mode.", spec.version)).into());
+            return Err(Cause::BrokerLacks(format!(
+                "There is no release to upgrade {} to that keeps its metadata mode.",
+                spec.version
+            ))
+            .into());
         }
         Ok(())
     }
@@ -51,7 +59,11 @@ impl Stage<'_> {
     async fn node(&mut self, target: &NodeStep) -> Result<NodeId> {
         if let Some(topic) = &target.leader_of {
             let partitions = self.observer().partitions(&self.named(topic)).await?;
-            return partitions.iter().find(|state| state.partition == 0).and_then(|state| state.leader).context("The topic has no leader.");
+            return partitions
+                .iter()
+                .find(|state| state.partition == 0)
+                .and_then(|state| state.leader)
+                .context("The topic has no leader.");
         }
         if let Some(member) = &target.coordinator_of {
             let group = self.member(member)?.group.clone();
@@ -109,7 +121,8 @@ impl Stage<'_> {
         // Together, since a node may need its peers for a quorum before it answers.
         let nodes = std::mem::take(&mut self.stopped_nodes);
         nodes.iter().for_each(|node| self.board.fault(format!("node {node} started")));
-        futures::future::try_join_all(nodes.into_iter().map(|node| self.site.cluster.act(node, NodeAction::Start))).await?;
+        futures::future::try_join_all(nodes.into_iter().map(|node| self.site.cluster.act(node, NodeAction::Start)))
+            .await?;
         Ok(self.await_replicas().await?)
     }
 
@@ -119,7 +132,10 @@ impl Stage<'_> {
         for topic in self.all_topics().iter().map(String::as_str).chain([OFFSETS_TOPIC]) {
             loop {
                 let partitions = self.observer().partitions(topic).await?;
-                if partitions.iter().all(|state| state.leader.is_some() && state.replicas.iter().filter(running).all(|node| state.in_sync.contains(node))) {
+                if partitions.iter().all(|state| {
+                    state.leader.is_some()
+                        && state.replicas.iter().filter(running).all(|node| state.in_sync.contains(node))
+                }) {
                     break;
                 }
                 tokio::time::sleep(Duration::from_millis(100)).await;
@@ -170,7 +186,11 @@ impl Stage<'_> {
     }
 
     pub(super) fn arm(&mut self, step: &Step, fault: &WireFault, effect: Effect) -> Done {
-        let api = fault.api.as_ref().map(|name| names::api_key(name).with_context(|| format!("unknown API `{name}`"))).transpose()?;
+        let api = fault
+            .api
+            .as_ref()
+            .map(|name| names::api_key(name).with_context(|| format!("unknown API `{name}`")))
+            .transpose()?;
         let client_id = fault.client.as_ref().map(|name| self.named(name));
         self.armed.push((step.to_string(), self.watch.arm(Fault { effect, api, client_id, times: fault.times })?));
         self.board.fault(step.to_string());
@@ -190,7 +210,9 @@ impl Stage<'_> {
 
     pub(super) fn all_faults_fired(&self) -> Done {
         match self.armed.iter().find(|(_, armed)| armed.fired() == 0) {
-            Some((fault, _)) => Err(Cause::Harness(format!("The fault `{fault}` never fired, so it tested nothing.")).into()),
+            Some((fault, _)) => {
+                Err(Cause::Harness(format!("The fault `{fault}` never fired, so it tested nothing.")).into())
+            }
             None => Ok(()),
         }
     }

@@ -16,7 +16,12 @@ use crate::wire::trace::Trace;
 const MOST_LOG_LINES: usize = 200;
 
 impl Stage<'_> {
-    pub(super) async fn gather(mut self, mut stop: Option<Stop>, steps: Vec<StepReport>, watchdog: Watchdog) -> Performance {
+    pub(super) async fn gather(
+        mut self,
+        mut stop: Option<Stop>,
+        steps: Vec<StepReport>,
+        watchdog: Watchdog,
+    ) -> Performance {
         self.traffic.shutdown().await;
         self.board.state().sealed = true;
         let end_ms = self.board.now_ms();
@@ -29,12 +34,24 @@ impl Stage<'_> {
         let client_log = self.client_log();
         self.dismiss(matches!(stop, Some(Stop { cause: Cause::Deadline { .. } | Cause::Repeating { .. }, .. })));
 
-        let mut evidence = Evidence { script: self.script.clone(), api_versions: self.site.api_versions.clone(), client_log, ..Evidence::default() };
+        let mut evidence = Evidence {
+            script: self.script.clone(),
+            api_versions: self.site.api_versions.clone(),
+            client_log,
+            ..Evidence::default()
+        };
         let mut problem = self.site.cluster.died().await;
         if problem.is_none() && !steps.is_empty() {
-            let read = tokio::time::timeout(HARNESS_DEADLINE * self.conditions.room, self.read_back(&mut evidence, stop.is_some())).await;
+            let read = tokio::time::timeout(
+                HARNESS_DEADLINE * self.conditions.room,
+                self.read_back(&mut evidence, stop.is_some()),
+            )
+            .await;
             let read = read.context("it did not answer in time").flatten();
-            problem = self.site.cluster.died().await.or(read.err().map(|error| format!("The cluster could not be read after the last step: {error:#}")));
+            problem =
+                self.site.cluster.died().await.or(read
+                    .err()
+                    .map(|error| format!("The cluster could not be read after the last step: {error:#}")));
             evidence.logs_read = problem.is_none();
         }
         // Whatever the client did, a cluster that is dead or deaf leaves no answer.
@@ -70,7 +87,8 @@ impl Stage<'_> {
     async fn read_back(&mut self, evidence: &mut Evidence, stopped: bool) -> Result<()> {
         let spec = &self.site.spec;
         let down = self.stopped_nodes.len() + self.paused_nodes.len();
-        let replicas = self.script.topics.values().map(|topic| topic.replicas.unwrap_or(spec.nodes.min(3))).min().unwrap_or(1);
+        let replicas =
+            self.script.topics.values().map(|topic| topic.replicas.unwrap_or(spec.nodes.min(3))).min().unwrap_or(1);
         if down > 0 && 2 * down >= usize::from(replicas) {
             self.restore_nodes().await.map_err(|stop| anyhow::anyhow!("{}", stop.cause))?;
         }
@@ -84,7 +102,9 @@ impl Stage<'_> {
             self.read_logs(&topics).await?;
             let behind = {
                 let history = &self.board.state().history;
-                let end = |place| history.logs.get(&place).and_then(|log| log.records.last()).map_or(0, |last| last.offset + 1);
+                let end = |place| {
+                    history.logs.get(&place).and_then(|log| log.records.last()).map_or(0, |last| last.offset + 1)
+                };
                 history.deliveries.iter().any(|delivery| delivery.record.offset >= end(delivery.place()))
             };
             if !behind {
@@ -100,9 +120,18 @@ impl Stage<'_> {
         for group in groups {
             self.note_held(&group).await?;
         }
-        let asked = asked.into_iter().chain(self.settings.values().flat_map(|resolved| asked_for(&resolved.properties)));
-        let headers = self.board.state().history.sends.iter().any(|send| !send.content.headers.is_empty()).then_some(Feature::Headers);
-        evidence.broker_lacks = self.site.lacks(asked.chain(headers).chain(self.broker_lacks.clone()).collect::<Vec<_>>()).await?;
+        let asked =
+            asked.into_iter().chain(self.settings.values().flat_map(|resolved| asked_for(&resolved.properties)));
+        let headers = self
+            .board
+            .state()
+            .history
+            .sends
+            .iter()
+            .any(|send| !send.content.headers.is_empty())
+            .then_some(Feature::Headers);
+        evidence.broker_lacks =
+            self.site.lacks(asked.chain(headers).chain(self.broker_lacks.clone()).collect::<Vec<_>>()).await?;
         if stopped {
             evidence.size_limits = self.size_limits().await;
         }
@@ -124,8 +153,11 @@ impl Stage<'_> {
         let state = self.board.state();
         let mut lines: Vec<_> = state.log.iter().cloned().collect();
         for (driver, shared) in &state.processes {
-            let process = driver.log_since(self.board.began).into_iter().map(|(at, text)| {
-                LogLine { at_ms: self.board.ms(at).round(), source: "process".to_owned(), own: !shared || text.contains(&self.prefix), text }
+            let process = driver.log_since(self.board.began).into_iter().map(|(at, text)| LogLine {
+                at_ms: self.board.ms(at).round(),
+                source: "process".to_owned(),
+                own: !shared || text.contains(&self.prefix),
+                text,
             });
             lines.extend(capped(process.collect()));
         }
@@ -136,7 +168,10 @@ impl Stage<'_> {
     fn broker_log(&self, trace: &Trace) -> Vec<LogLine> {
         let ports: BTreeSet<_> = trace.exchanges.iter().map(|exchange| exchange.peer_port.to_string()).collect();
         let names_connection = |text: &str| {
-            let numbers = text.split(':').skip(1).map(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or_default());
+            let numbers = text
+                .split(':')
+                .skip(1)
+                .map(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or_default());
             numbers.into_iter().any(|number| number.len() > 3 && ports.contains(number))
         };
         let lines = self.site.cluster.log_since(self.board.began).into_iter().map(|entry| LogLine {

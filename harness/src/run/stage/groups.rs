@@ -53,14 +53,21 @@ impl Stage<'_> {
         }
         settings.extend(self.script.settings.consumer.clone().into_iter().chain(join.settings.clone()));
         if let Some(end) = join.starts_at {
-            settings.insert("auto.offset.reset".to_owned(), if end == LogEnd::End { "latest" } else { "earliest" }.to_owned());
+            settings.insert(
+                "auto.offset.reset".to_owned(),
+                if end == LogEnd::End { "latest" } else { "earliest" }.to_owned(),
+            );
         }
         settings
     }
 
     pub(super) async fn join(&mut self, join: &Join) -> Done {
         let group = self.group(join.group.as_deref());
-        let topics = if join.topics.is_empty() { self.all_topics() } else { join.topics.iter().map(|topic| self.named(topic)).collect() };
+        let topics = if join.topics.is_empty() {
+            self.all_topics()
+        } else {
+            join.topics.iter().map(|topic| self.named(topic)).collect()
+        };
         for name in join.names() {
             let settings = self.member_settings(join, name);
             if !self.members.values().any(|member| member.group == group) {
@@ -68,18 +75,40 @@ impl Stage<'_> {
             }
             let joined_ms = self.board.now_ms();
             self.unsettled.entry(group.clone()).or_insert(joined_ms);
-            let member = Member { name: name.clone(), client_id: self.named(name), group: group.clone(), topics: topics.clone(), joined_ms, ..Member::default() };
+            let member = Member {
+                name: name.clone(),
+                client_id: self.named(name),
+                group: group.clone(),
+                topics: topics.clone(),
+                joined_ms,
+                ..Member::default()
+            };
             let index = {
                 let members = &mut self.board.state().history.members;
                 members.push(member);
                 members.len() - 1
             };
-            let casting = Casting { name, role: join.role.as_deref(), kind: Role::Consumer, settings, member: Some(index) };
+            let casting =
+                Casting { name, role: join.role.as_deref(), kind: Role::Consumer, settings, member: Some(index) };
             let commit_each_poll = join.commit_each_poll;
-            let subscribe = |connection| Request::Consumer { connection, group: group.clone(), topics: topics.clone(), commit_each_poll };
+            let subscribe = |connection| Request::Consumer {
+                connection,
+                group: group.clone(),
+                topics: topics.clone(),
+                commit_each_poll,
+            };
             let (actor, properties) = self.cast(casting, subscribe).await?;
             self.board.state().history.members[index].properties = properties;
-            let member = LiveMember { actor, index, group: group.clone(), commits_each_poll: commit_each_poll, consumed: 0, counting: false, frozen: false, stalled_until: None };
+            let member = LiveMember {
+                actor,
+                index,
+                group: group.clone(),
+                commits_each_poll: commit_each_poll,
+                consumed: 0,
+                counting: false,
+                frozen: false,
+                stalled_until: None,
+            };
             self.members.insert(name.clone(), member);
         }
         Ok(())
@@ -144,7 +173,12 @@ impl Stage<'_> {
         closed?;
         self.board.await_harness();
         let state = self.observer().group(&member.group).await?;
-        match state.members.iter().find(|listed| listed.client_id == member.actor.client_id).map(|listed| &listed.instance_id) {
+        match state
+            .members
+            .iter()
+            .find(|listed| listed.client_id == member.actor.client_id)
+            .map(|listed| &listed.instance_id)
+        {
             Some(Some(instance)) if leave.remove => self.observer().remove_member(&member.group, instance).await?,
             Some(_) => self.allow_session(&member),
             None => {}
@@ -163,7 +197,10 @@ impl Stage<'_> {
         let trace = self.watch.trace();
         let own = trace.exchanges.iter().filter(|exchange| exchange.client_id == member.actor.client_id);
         let on_wire = own.filter_map(|exchange| u64::try_from(exchange.facts.session_timeout_ms?).ok()).next_back();
-        let configured = self.board.state().history.members[member.index].properties.get("session.timeout.ms").and_then(|ms| ms.parse().ok());
+        let configured = self.board.state().history.members[member.index]
+            .properties
+            .get("session.timeout.ms")
+            .and_then(|ms| ms.parse().ok());
         self.board.allow(on_wire.or(configured).map_or(USUAL_SESSION, Duration::from_millis));
     }
 
@@ -193,7 +230,11 @@ impl LiveMember {
 }
 
 /// What keeps the group from being balanced, by the broker's account and then by each library's.
-fn imbalance<'a>(state: &GroupState, members: impl Iterator<Item = &'a LiveMember> + Clone, history: &History) -> Option<String> {
+fn imbalance<'a>(
+    state: &GroupState,
+    members: impl Iterator<Item = &'a LiveMember> + Clone,
+    history: &History,
+) -> Option<String> {
     let mut owned = BTreeSet::new();
     for member in members.clone() {
         let name = &member.actor.name;
@@ -210,7 +251,8 @@ fn imbalance<'a>(state: &GroupState, members: impl Iterator<Item = &'a LiveMembe
     if state.members.len() != members.clone().count() {
         return Some(format!("the group had {} members where {} were running", state.members.len(), members.count()));
     }
-    if let Some(place) = state.members.iter().flat_map(|listed| &listed.partitions).find(|place| !owned.insert(*place)) {
+    if let Some(place) = state.members.iter().flat_map(|listed| &listed.partitions).find(|place| !owned.insert(*place))
+    {
         return Some(format!("{} was assigned to two members", label(place)));
     }
     for member in members {

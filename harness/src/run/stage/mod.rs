@@ -91,7 +91,13 @@ pub struct Performance {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(runner: &'a Arc<Runner>, cell: &'a Cell, script: &'a Script, site: &'a Site, conditions: Conditions) -> Self {
+    pub fn new(
+        runner: &'a Arc<Runner>,
+        cell: &'a Cell,
+        script: &'a Script,
+        site: &'a Site,
+        conditions: Conditions,
+    ) -> Self {
         let prefix = format!("km{}-", runner.attempts.fetch_add(1, Ordering::Relaxed));
         let began = Instant::now();
         Self {
@@ -135,7 +141,12 @@ impl<'a> Stage<'a> {
             let at_ms = self.board.now_ms();
             let done = watchdog.guard(self.deadline(step) * self.conditions.room, self.step(step)).await;
             let problem = done.as_ref().err().map(|stop| stop.cause.to_string());
-            reports.push(StepReport { step: step.to_string(), at_ms: at_ms.round(), ms: (self.board.now_ms() - at_ms).round(), problem });
+            reports.push(StepReport {
+                step: step.to_string(),
+                at_ms: at_ms.round(),
+                ms: (self.board.now_ms() - at_ms).round(),
+                problem,
+            });
             done?;
         }
         self.all_faults_fired()
@@ -145,7 +156,11 @@ impl<'a> Stage<'a> {
         let script = self.script;
         self.broker_lacks = self.site.lacks(script.requires.union(&script.requires_of_broker).copied()).await?;
         if let Some(feature) = script.requires_of_broker.intersection(&self.broker_lacks).next() {
-            return Err(Cause::BrokerLacks(format!("This broker has no {}, which the scenario needs.", feature.in_words())).into());
+            return Err(Cause::BrokerLacks(format!(
+                "This broker has no {}, which the scenario needs.",
+                feature.in_words()
+            ))
+            .into());
         }
         self.check_upgrades()?;
         self.check_libraries().await?;
@@ -191,7 +206,8 @@ impl<'a> Stage<'a> {
 
     fn deadline(&self, step: &Step) -> Duration {
         let on_client = |within: Option<Span>| within.or(self.script.within).map_or(CLIENT_DEADLINE, |span| span.0);
-        let on_harness = |within: Option<Span>, times: u8| within.map_or(HARNESS_DEADLINE * times.into(), |span| span.0);
+        let on_harness =
+            |within: Option<Span>, times: u8| within.map_or(HARNESS_DEADLINE * times.into(), |span| span.0);
         match step {
             Step::Produce(write) => on_client(write.within),
             Step::Join(join) => on_client(join.within),
@@ -201,11 +217,13 @@ impl<'a> Stage<'a> {
             Step::Seek(seek) => on_client(seek.within),
             Step::Leave(leave) => on_client(leave.within),
             Step::StopTraffic(wait) => on_client(wait.within),
- Step::Heal(wait) => on_harness(wait.within, 1),
+            Step::Heal(wait) => on_harness(wait.within, 1),
             Step::Traffic(_) | Step::StallMember(_) => on_client(None),
             Step::Seed(write) => on_harness(write.within, 1),
             Step::Compacted(step) => on_harness(step.within, 1),
-            Step::StopNode(target) | Step::KillNode(target) | Step::PauseNode(target) | Step::RestartNode(target) => on_harness(target.within, 1),
+            Step::StopNode(target) | Step::KillNode(target) | Step::PauseNode(target) | Step::RestartNode(target) => {
+                on_harness(target.within, 1)
+            }
             Step::RestoreNodes(wait) | Step::RollingRestart(wait) => on_harness(wait.within, self.site.spec.nodes),
             Step::RollingUpgrade(upgrade) => on_harness(upgrade.within, self.site.spec.nodes),
             _ => HARNESS_DEADLINE,

@@ -26,14 +26,24 @@ impl Stage<'_> {
             (Some(records), None) => {
                 let counted = self.counted.entry(group.clone()).or_default();
                 let before = std::mem::replace(counted, *counted + records as usize);
-                self.await_count(&group, &who, before, records as usize, |history, member| history.members[member].group == group).await;
+                self.await_count(&group, &who, before, records as usize, |history, member| {
+                    history.members[member].group == group
+                })
+                .await;
             }
             (None, _) => self.await_goals(&group, &who, step.until.unwrap_or(Until::End)).await?,
         }
         Ok(())
     }
 
-    async fn await_count(&self, group: &str, who: &str, before: usize, wanted: usize, counts: impl Fn(&History, usize) -> bool) {
+    async fn await_count(
+        &self,
+        group: &str,
+        who: &str,
+        before: usize,
+        wanted: usize,
+        counts: impl Fn(&History, usize) -> bool,
+    ) {
         let (mut seen, mut read) = (0, 0_usize);
         loop {
             {
@@ -68,7 +78,8 @@ impl Stage<'_> {
         self.read_logs(&topics).await?;
         let history = &self.board.state().history;
         let last = |place: TopicPartition| {
-            let sought = history.jumps_in(group, &place).filter(|jump| jump.member.is_some()).last().map(|jump| jump.to);
+            let sought =
+                history.jumps_in(group, &place).filter(|jump| jump.member.is_some()).last().map(|jump| jump.to);
             let from = sought.or(history.starts_in(group, &place).last().map(|start| start.offset)).unwrap_or(0);
             let last = history.logs.get(&place)?.readable_from(from).next_back()?.offset;
             Some((place, last))
@@ -101,7 +112,9 @@ impl Stage<'_> {
                 let history = &self.board.state().history;
                 let live = |index| self.members_of(group).any(|member| member.index == index);
                 match until {
-                    _ if !history.deliveries.iter().any(|delivery| live(delivery.member)) => format!("{who} had read nothing"),
+                    _ if !history.deliveries.iter().any(|delivery| live(delivery.member)) => {
+                        format!("{who} had read nothing")
+                    }
                     Until::End => format!("{who} had not read {} to its end", label(place)),
                     Until::Fresh => format!("{who} had read nothing new from {}", label(place)),
                 }
@@ -120,26 +133,41 @@ impl Stage<'_> {
 
     pub(super) async fn commit(&mut self, name: &str) -> Done {
         let member = self.member(name)?;
-        let (actor, index, group, each_poll) = (member.actor.clone(), member.index, member.group.clone(), member.commits_each_poll);
+        let (actor, index, group, each_poll) =
+            (member.actor.clone(), member.index, member.group.clone(), member.commits_each_poll);
         let processed = if member.counting { member.consumed } else { usize::MAX };
         let state = self.observer().group(&group).await?;
-        let others: Vec<_> = state.members.iter().filter(|listed| listed.client_id != actor.client_id).flat_map(|listed| &listed.partitions).collect();
+        let others: Vec<_> = state
+            .members
+            .iter()
+            .filter(|listed| listed.client_id != actor.client_id)
+            .flat_map(|listed| &listed.partitions)
+            .collect();
         let asked: Offsets = {
             let history = &self.board.state().history;
             let own = history.deliveries.iter().filter(|delivery| delivery.member == index).take(processed);
-            own.map(|delivery| (delivery.place(), delivery.record.offset + 1)).filter(|(place, _)| !others.contains(&place)).collect()
+            own.map(|delivery| (delivery.place(), delivery.record.offset + 1))
+                .filter(|(place, _)| !others.contains(&place))
+                .collect()
         };
         if asked.is_empty() {
-            return Err(Cause::Harness(format!("The scenario has member {name} commit before it has consumed anything.")).into());
+            return Err(Cause::Harness(format!(
+                "The scenario has member {name} commit before it has consumed anything."
+            ))
+            .into());
         }
-        let offsets = asked.iter().map(|(place, offset)| Position { topic: place.topic.clone(), partition: place.partition, offset: *offset }).collect();
+        let offsets = asked
+            .iter()
+            .map(|(place, offset)| Position { topic: place.topic.clone(), partition: place.partition, offset: *offset })
+            .collect();
         self.board.await_clients([&actor], format!("the commit of member {name} had not returned"));
         actor.call("Committing", Request::Commit { offsets }).await?;
         self.board.await_harness();
         let mut held = self.observer().committed(&group, &asked.keys().cloned().collect::<Vec<_>>()).await?;
         if each_poll {
             // Its own commits may already have gone further.
-            held.iter_mut().for_each(|(place, offset)| *offset = asked.get(place).map_or(*offset, |asked| *asked.min(offset)));
+            held.iter_mut()
+                .for_each(|(place, offset)| *offset = asked.get(place).map_or(*offset, |asked| *asked.min(offset)));
         }
         let at_ms = self.board.now_ms();
         self.board.state().history.commits.push(Commit { member: index, at_ms, asked, held });
@@ -153,7 +181,13 @@ impl Stage<'_> {
         let position = Position { topic: place.topic.clone(), partition: place.partition, offset: seek.offset.into() };
         {
             let history = &mut self.board.state().history;
-            history.jumps.push(Jump { group, member: Some(index), place, to: position.offset, after: history.deliveries.len() });
+            history.jumps.push(Jump {
+                group,
+                member: Some(index),
+                place,
+                to: position.offset,
+                after: history.deliveries.len(),
+            });
         }
         self.board.await_clients([&actor], format!("the seek of member {} had not returned", seek.member));
         actor.call("Seeking", Request::Seek(position)).await.map(drop)

@@ -76,12 +76,17 @@ impl Source {
                 partition: if write.by_key { None } else { Some(write.partition.map_or(turn, i32::from)) },
                 key,
                 value: blob(write.value, format!("v{serial}:"), Some(self.size()), state.rng.usize(..seeds)),
-                headers: write.headers.iter().map(|(name, text)| (name.clone(), text.as_ref().map(Blob::text))).collect(),
+                headers: write
+                    .headers
+                    .iter()
+                    .map(|(name, text)| (name.clone(), text.as_ref().map(Blob::text)))
+                    .collect(),
                 timestamp: stamp.map(|stamp| stamp + self.made as i64),
             };
             let bytes = |blob: &Option<Blob>| blob.as_ref().map(|blob| blob.bytes().into());
             let headers = recipe.headers.iter().map(|(name, value)| (name.clone(), bytes(value))).collect();
-            let record = Record { key: bytes(&recipe.key), value: bytes(&recipe.value), headers, timestamp: recipe.timestamp };
+            let record =
+                Record { key: bytes(&recipe.key), value: bytes(&recipe.value), headers, timestamp: recipe.timestamp };
             state.history.sends.push(Send {
                 producer: self.producer.clone(),
                 topic: self.topic.clone(),

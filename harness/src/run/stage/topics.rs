@@ -27,7 +27,8 @@ impl Stage<'_> {
             let setting = |own: &str, broker: &str| topic.config.get(own).or(spec.properties.get(broker));
             let facts = TopicFacts {
                 partitions: topic.partitions,
-                compacted: setting("cleanup.policy", "log.cleanup.policy").is_some_and(|policy| policy.contains("compact")),
+                compacted: setting("cleanup.policy", "log.cleanup.policy")
+                    .is_some_and(|policy| policy.contains("compact")),
                 recompressed: setting("compression.type", "compression.type").is_some_and(|codec| codec != "producer"),
                 trimmed: false,
             };
@@ -48,7 +49,10 @@ impl Stage<'_> {
     /// Each partition's high watermark.
     pub(super) async fn ends(&self, topics: &[String]) -> Result<Offsets> {
         let observer = self.observer();
-        let ends = self.partitions(topics).into_iter().map(|place| async move { observer.offsets(&place).await.map(|offsets| (place, offsets.end)) });
+        let ends = self
+            .partitions(topics)
+            .into_iter()
+            .map(|place| async move { observer.offsets(&place).await.map(|offsets| (place, offsets.end)) });
         Ok(try_join_all(ends).await?.into_iter().collect())
     }
 
@@ -83,7 +87,14 @@ impl Stage<'_> {
     /// Gives replication a moment to catch up with what was acknowledged. Whether all of it did is for `no-loss` to say.
     pub(super) async fn await_acknowledged(&self) -> Done {
         self.board.await_harness();
-        let acknowledged = self.board.state().history.sends.iter().filter(|send| matches!(send.outcome, Outcome::Acknowledged { .. })).count();
+        let acknowledged = self
+            .board
+            .state()
+            .history
+            .sends
+            .iter()
+            .filter(|send| matches!(send.outcome, Outcome::Acknowledged { .. }))
+            .count();
         for _ in 0..50 * self.conditions.room {
             if self.ends(&self.all_topics()).await?.values().sum::<i64>() >= acknowledged as i64 {
                 break;

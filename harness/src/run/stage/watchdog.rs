@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::super::starvation;
+use super::Done;
 use super::actors::retirement;
 use super::board::Board;
-use super::Done;
 use crate::verdict::{self, Cause, Stop};
 use crate::wire::tap::Watch;
 
@@ -44,7 +44,13 @@ impl Watchdog {
     }
 
     fn shared_cpu_time(&self) -> Duration {
-        self.board.state().processes.iter().filter(|(_, shared)| *shared).filter_map(|(driver, _)| driver.cpu_time()).sum()
+        self.board
+            .state()
+            .processes
+            .iter()
+            .filter(|(_, shared)| *shared)
+            .filter_map(|(driver, _)| driver.cpu_time())
+            .sum()
     }
 
     async fn trouble(&mut self, deadline: Duration) -> Stop {
@@ -66,7 +72,8 @@ impl Watchdog {
                 return stop;
             }
             let used = self.shared_cpu_time();
-            self.shared_spinning = cpu_time.replace(used).is_some_and(|before| used.saturating_sub(before) > looked.elapsed() / 2);
+            self.shared_spinning =
+                cpu_time.replace(used).is_some_and(|before| used.saturating_sub(before) > looked.elapsed() / 2);
             looked = Instant::now();
             self.slowdowns.push(starvation::slowdown().await);
         }
@@ -77,15 +84,22 @@ impl Watchdog {
             let state = self.board.state();
             state.awaited.clone().filter(|_| self.may_end_early && state.history.faults.is_empty())?
         };
-        verdict::hopeless(&self.watch.totals()).then(|| Stop { cause: Cause::Repeating { state: awaited.state }, uses: awaited.uses })
+        verdict::hopeless(&self.watch.totals())
+            .then(|| Stop { cause: Cause::Repeating { state: awaited.state }, uses: awaited.uses })
     }
 
     fn overdue(&self, began: Instant, deadline: Duration) -> Stop {
         let state = self.board.state();
         let Some(awaited) = state.awaited.clone() else {
-            return Cause::Harness(format!("The harness could not carry out a step of its own within {deadline:?}.")).into();
+            return Cause::Harness(format!("The harness could not carry out a step of its own within {deadline:?}."))
+                .into();
         };
-        let last_error = state.history.errors.iter().rfind(|handed| awaited.clients.contains(&handed.client)).map(|handed| handed.error.clone());
+        let last_error = state
+            .history
+            .errors
+            .iter()
+            .rfind(|handed| awaited.clients.contains(&handed.client))
+            .map(|handed| handed.error.clone());
         let waited = deadline + state.grace.saturating_duration_since(began);
         Stop { cause: Cause::Deadline { waited, state: awaited.state, last_error }, uses: awaited.uses }
     }

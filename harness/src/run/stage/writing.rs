@@ -31,7 +31,8 @@ impl Stage<'_> {
             return Ok(producer.clone());
         }
         let settings = self.script.settings.producer.clone().into_iter().chain(own.clone()).collect();
-        let (producer, properties) = self.cast(Casting { name, role, kind: Role::Producer, settings, member: None }, Request::Producer).await?;
+        let (producer, properties) =
+            self.cast(Casting { name, role, kind: Role::Producer, settings, member: None }, Request::Producer).await?;
         self.board.state().history.producers.insert(name.to_owned(), properties);
         self.producers.insert(name.to_owned(), producer.clone());
         Ok(producer)
@@ -56,7 +57,10 @@ impl Stage<'_> {
         let mut accepted = 0;
         for count in source.batches() {
             let open = source.total() - source.made();
-            self.board.await_clients([&producer], format!("the producer had reported no outcome for {open} of {} records", source.total()));
+            self.board.await_clients(
+                [&producer],
+                format!("the producer had reported no outcome for {open} of {} records", source.total()),
+            );
             accepted += send(&self.board, &producer, &mut source, count).await?;
         }
         if let Some(end) = write.transaction {
@@ -70,12 +74,18 @@ impl Stage<'_> {
             if stored >= accepted {
                 break;
             }
-            let state = format!("{} of {accepted} records that the producer reported as sent were not in the log", accepted - stored);
+            let state = format!(
+                "{} of {accepted} records that the producer reported as sent were not in the log",
+                accepted - stored
+            );
             self.board.await_clients([&producer], state);
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
         if write.transaction.is_some() {
-            self.board.await_clients([&producer], "the transaction that the producer reported as ended was still open".to_owned());
+            self.board.await_clients(
+                [&producer],
+                "the transaction that the producer reported as ended was still open".to_owned(),
+            );
             while self.has_open_transaction(&topic).await? {
                 tokio::time::sleep(Duration::from_millis(25)).await;
             }
@@ -84,9 +94,14 @@ impl Stage<'_> {
     }
 
     pub(super) async fn seed(&mut self, write: &Write) -> Done {
-        let needs = [(!write.headers.is_empty()).then_some(Feature::Headers), write.transaction.map(|_| Feature::Transactions)];
+        let needs =
+            [(!write.headers.is_empty()).then_some(Feature::Headers), write.transaction.map(|_| Feature::Transactions)];
         if let Some(feature) = self.site.lacks(needs.into_iter().flatten()).await?.first() {
-            return Err(Cause::BrokerLacks(format!("This broker has no {}, which the scenario needs.", feature.in_words())).into());
+            return Err(Cause::BrokerLacks(format!(
+                "This broker has no {}, which the scenario needs.",
+                feature.in_words()
+            ))
+            .into());
         }
         let mut source = Source::new(write.clone(), &self.topic(write.topic.as_deref()), None);
         let Some(end) = write.transaction else {
@@ -110,7 +125,11 @@ impl Stage<'_> {
             (name, role) => Some(self.producer(name.as_deref(), role.as_deref(), &traffic.settings).await?),
         };
         let write = Write { size: traffic.size, expect: traffic.expect, ..Write::default() };
-        let mut source = Source::new(write, &self.topic(traffic.topic.as_deref()), producer.as_ref().map(|producer| producer.name.as_str()));
+        let mut source = Source::new(
+            write,
+            &self.topic(traffic.topic.as_deref()),
+            producer.as_ref().map(|producer| producer.name.as_str()),
+        );
         source.background = true;
         self.busy_topics.insert(source.topic.to_string());
         let rate = f64::from(traffic.rate.unwrap_or(DEFAULT_RATE));
@@ -127,14 +146,24 @@ impl Stage<'_> {
         std::mem::take(&mut self.traffic_ends).cancel();
         self.busy_topics.clear();
         if !self.producers.is_empty() {
-            self.board.await_clients(self.producers.values(), "the producer had reported no outcome for its last records".to_owned());
+            self.board.await_clients(
+                self.producers.values(),
+                "the producer had reported no outcome for its last records".to_owned(),
+            );
         }
         while self.traffic.join_next().await.is_some() {}
         self.await_acknowledged().await
     }
 }
 
-async fn flow(board: &Arc<Board>, observer: &Observer, producer: Option<Actor>, mut source: Source, rate: f64, ends: tokio_util::sync::CancellationToken) -> Done {
+async fn flow(
+    board: &Arc<Board>,
+    observer: &Observer,
+    producer: Option<Actor>,
+    mut source: Source,
+    rate: f64,
+    ends: tokio_util::sync::CancellationToken,
+) -> Done {
     let (mut last, mut due) = (Instant::now(), 1.0_f64);
     while !ends.is_cancelled() {
         let count = due as usize;
@@ -159,24 +188,34 @@ async fn flow(board: &Arc<Board>, observer: &Observer, producer: Option<Actor>, 
 async fn send(board: &Board, producer: &Actor, source: &mut Source, count: usize) -> Result<i64, Stop> {
     let Batch { sends, recipes, .. } = source.next(count, board);
     let expect = source.write.expect;
-    let results = match producer.call("Sending", Request::Send { topic: source.topic.to_string(), records: recipes }).await {
-        Ok(reply) => reply.results,
-        Err(Stop { cause: Cause::ClientError { error, .. }, .. }) => vec![SendResult { error: Some(error), ..SendResult::default() }; count],
-        Err(stop) => return Err(stop),
-    };
+    let results =
+        match producer.call("Sending", Request::Send { topic: source.topic.to_string(), records: recipes }).await {
+            Ok(reply) => reply.results,
+            Err(Stop { cause: Cause::ClientError { error, .. }, .. }) => {
+                vec![SendResult { error: Some(error), ..SendResult::default() }; count]
+            }
+            Err(stop) => return Err(stop),
+        };
     if results.len() != count {
         return Err(Cause::Harness(format!("The driver gave {} results for {count} records.", results.len())).into());
     }
     {
         let history = &mut board.state().history;
-        let unacknowledged = history.producers.get(&producer.name).and_then(|properties| properties.get("acks")).is_some_and(|acks| acks == "0");
+        let unacknowledged = history
+            .producers
+            .get(&producer.name)
+            .and_then(|properties| properties.get("acks"))
+            .is_some_and(|acks| acks == "0");
         for (send, result) in history.sends[sends].iter_mut().zip(&results) {
             send.outcome = match result.error {
                 // Other errors, such as a timeout, leave open whether the broker applied the write.
                 Some(_) if expect == Expect::Refused => Outcome::Failed,
                 Some(_) => Outcome::Unknown,
                 None if unacknowledged => Outcome::Unknown,
-                None => Outcome::Acknowledged { partition: result.partition.filter(|partition| *partition >= 0), offset: result.offset.filter(|offset| *offset >= 0) },
+                None => Outcome::Acknowledged {
+                    partition: result.partition.filter(|partition| *partition >= 0),
+                    offset: result.offset.filter(|offset| *offset >= 0),
+                },
             };
         }
     }
@@ -185,7 +224,10 @@ async fn send(board: &Board, producer: &Actor, source: &mut Source, count: usize
     if let Some(error) = errors.into_iter().next() {
         board.handed(&producer.name, error.clone(), false);
         if expect == Expect::Accepted || error.kind != ErrorKind::Client {
-            return Err(Stop { cause: Cause::ClientError { doing: "Sending".to_owned(), error }, uses: producer.uses.clone() });
+            return Err(Stop {
+                cause: Cause::ClientError { doing: "Sending".to_owned(), error },
+                uses: producer.uses.clone(),
+            });
         }
     }
     if expect == Expect::Refused && accepted > 0 {
@@ -200,7 +242,8 @@ fn by_partition(board: &Board, source: &Source, batch: Batch) -> Vec<Share> {
     let partitions = board.state().history.topics.get(&*source.topic).map_or(1, |topic| topic.partitions);
     let mut shares: BTreeMap<i32, Share> = BTreeMap::new();
     for ((send, recipe), record) in batch.sends.zip(batch.recipes).zip(batch.records) {
-        let partition = recipe.partition.unwrap_or_else(|| java_partition(record.key.as_deref().unwrap_or_default(), partitions));
+        let partition =
+            recipe.partition.unwrap_or_else(|| java_partition(record.key.as_deref().unwrap_or_default(), partitions));
         let place = || TopicPartition { topic: source.topic.to_string(), partition };
         let (sends, (_, records)) = shares.entry(partition).or_insert_with(|| (Vec::new(), (place(), Vec::new())));
         sends.push(send);
