@@ -179,7 +179,7 @@ impl<'a> Stage<'a> {
                 security: None,
                 api: client.api.clone(),
             };
-            self.settings.insert(actor.name.clone(), resolved.without_secrets());
+            self.settings.insert(actor.name.clone(), resolved);
             let (board, name, uses, member) =
                 (self.board.clone(), actor.name.clone(), actor.uses.clone(), casting.member);
             driver.listen(&actor.client_id, Box::new(move |event| board.hear(&name, member, &uses, event)));
