@@ -2,3 +2,4 @@
 mod driver_host;
 mod run;
 mod support;
+mod html_report;

@@ -1,0 +1,167 @@
+// One cell: why it has its verdict, and all that stands behind that.
+
+import { runNotes } from "./cells.js";
+import { cellsById, clustersByName, detailOf, outline } from "./data.js";
+import { bullets, button, definitions, duration, el, section, settingList, table, tableRow } from "./dom.js";
+import { timelinePart, wirePart } from "./evidence.js";
+import { badge, cellBadge, figureName, figureValue, remedyNote } from "./marks.js";
+import { cellLink, cellsHref } from "./route.js";
+
+const EVIDENCE_FILES = ["wire.log", "broker.log", "client.log", "detail.json"];
+
+/** @type {(id: string) => Promise<View>} */
+export async function cellView(id) {
+  const cell = cellsById.get(id);
+  if (!cell)
+    return { lead: el("h1", { tabindex: -1 }, "No such cell"), body: el("p", "", `This report has no cell ${id}.`) };
+  const { client, broker } = cell;
+  const detail = await detailOf(cell);
+  const cluster = clustersByName.get(cell.cluster);
+
+  const about = [
+    `config ${cell.config}`,
+    cell.security,
+    cluster?.reported_version && `the broker said it was ${cluster.reported_version}`,
+    cluster?.stands_in_for && `a stand-in for ${cluster.stands_in_for}`,
+    duration(cell.seconds * 1000),
+  ];
+  const lead = [
+    el("p", "", el("a", { href: cellsHref({ client, broker }) }, `${client} on ${broker}`)),
+    el("div", "row", el("h1", { tabindex: -1 }, cell.label), cellBadge(cell)),
+    el("p", "quiet", about.filter(Boolean).join(" · ")),
+  ];
+  const figures = Object.entries(cell.figures).map(([name, value]) =>
+    el("div", "card", el("span", "quiet", figureName(name)), el("b", "", figureValue(name, value))),
+  );
+  const leftOut =
+    "This cell's detail was left out to keep the page small. It is in report.json and in the cell's evidence.";
+  const body = [
+    diagnosisCard(cell, detail),
+    section("Run it again", cell.rerun && commandCard(cell.rerun)),
+    section("Figures", figures.length > 0 && el("div", "figures", figures)),
+    detail
+      ? [progressPart(detail), timelinePart(detail.timeline), wirePart(detail, cluster), settingsPart(detail)]
+      : el("p", "notice", leftOut),
+    section("All the evidence", evidenceLinks(cell)),
+  ];
+  return { title: `${cell.label}, ${client} on ${broker}`, lead, body };
+}
+
+/** @type {(cell: Cell, detail: Detail | undefined) => HTMLElement} */
+function diagnosisCard(cell, detail) {
+  const { expectation, stale, summary, cause } = cell;
+  const expected =
+    expectation && !stale && `${expectation.place} expects ${expectation.verdict}: ${expectation.reason}`;
+  return el(
+    "div",
+    `card toned ${cell.verdict}`,
+    cause !== summary && el("h3", "", cause),
+    el("p", "", summary || (cell.verdict === "pass" && "Every step and check held.")),
+    bullets(detail?.diagnosis?.evidence ?? []),
+    remedyNote(cell.remedy),
+    stale && el("p", "notice", stale),
+    [expected, ...runNotes(cell)].map((note) => note && el("p", "quiet", note)),
+    counterparts(cell),
+  );
+}
+
+/** In a comparison, the same cell on the other side. @type {(cell: Cell) => Child} */
+function counterparts({ id }) {
+  const { pairs = [], together = [] } = outline.comparison ?? {};
+  const others = pairs
+    .filter((pair) => pair.old === id || pair.new === id)
+    .map((pair) => {
+      const side = pair.old === id ? "new" : "old";
+      const other = cellsById.get(pair[side] ?? "");
+      const second = side === "old" && pair.second_run;
+      return [
+        el("p", "", `In the ${side} run: `, other ? [badge(other.verdict), " ", cellLink(other)] : "no such cell."),
+        second && el("p", "", "In a second run: ", badge(second.verdict), " ", second.summary),
+      ];
+    });
+  const mixed = together.filter((entry) => entry.cell === id);
+  return [
+    others,
+    mixed.map(({ blocks, why }) => el("p", "", `This ${blocks ? "blocks" : "does not block"} the upgrade. ${why}`)),
+  ];
+}
+
+/** @type {(command: string) => HTMLElement} */
+function commandCard(command) {
+  const text = el("pre", "", command);
+  const copy = button("Copy", async (pressed) => {
+    getSelection()?.selectAllChildren(text);
+    try {
+      await navigator.clipboard.writeText(text.textContent ?? "");
+      pressed.textContent = "Copied";
+    } catch {
+      // A page that is served over plain HTTP has no clipboard.
+      pressed.textContent = "Selected";
+    }
+  });
+  return el("div", "card command", text, copy);
+}
+
+/** @type {(detail: Detail) => Child} */
+function progressPart({ steps, checks, attempts }) {
+  /** @type {(name: string, problem: string | undefined, ...rest: Child[]) => HTMLElement} */
+  const heldRow = (name, problem, ...rest) =>
+    tableRow([
+      [problem ? badge("fail", "") : badge("pass", ""), " ", name, problem && el("div", "problem", problem)],
+      ...rest,
+    ]);
+  const stepRows = table(["Step", "At", "Took"], steps, ({ step, problem, at_ms, ms }) =>
+    heldRow(step, problem, duration(at_ms), duration(ms)),
+  );
+  const checkRows = table(["Check"], checks, ({ check, problem }) => heldRow(check, problem));
+  const attemptRows = table(
+    ["Verdict", "Variant", "Time", "What happened"],
+    attempts.length > 1 ? attempts : [],
+    (attempt) =>
+      tableRow([
+        badge(attempt.verdict),
+        attempt.variant,
+        duration(attempt.seconds * 1000),
+        [attempt.summary, attempt.set_aside && el("div", "quiet", `Does not count: ${attempt.set_aside}`)],
+      ]),
+  );
+  return [
+    section("Attempts", attemptRows),
+    el("div", "beside", section("Steps", stepRows), section("Checks", checkRows)),
+  ];
+}
+
+/** @type {(detail: Detail) => Child} */
+function settingsPart({ settings, behaviour }) {
+  const cards = Object.entries(settings).map(([who, { properties, native, overrides, not_applied, inexpressible }]) =>
+    el(
+      "div",
+      "card",
+      el("h3", "", who),
+      settingList(properties) || el("p", "quiet", "The library's defaults."),
+      bullets([
+        ...overrides,
+        ...not_applied.map((setting) => `Not applied: ${setting}`),
+        ...inexpressible.map((setting) => `The library cannot express ${setting}`),
+      ]),
+      Object.keys(native).length > 0 &&
+        el("details", "", el("summary", "quiet", "As the library got them"), settingList(native)),
+    ),
+  );
+  const chosen = definitions(Object.entries(behaviour));
+  return el(
+    "div",
+    "beside",
+    section("Settings", cards.length > 0 && el("div", "stack", cards)),
+    section("What the client chose", chosen && el("div", "card", chosen)),
+  );
+}
+
+/** @type {(cell: Cell) => Child} */
+function evidenceLinks({ evidence }) {
+  if (!evidence) return false;
+  // The dot keeps the link relative, whatever a stored report calls the folder.
+  const folder = `./${evidence.split("/").map(encodeURIComponent).join("/")}`;
+  const links = EVIDENCE_FILES.map((file) => el("a", { href: `${folder}/${file}` }, file));
+  return el("p", "row", links, el("span", "quiet", `in ${evidence}, beside this page`));
+}

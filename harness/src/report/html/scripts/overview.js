@@ -1,0 +1,99 @@
+// The first screen: the grid, then what went wrong, by cause. For a comparison, what got worse, and what changed.
+
+import { allCells, outline } from "./data.js";
+import { bullets, count, el, groupBy, inSteps, section, someOf, table, tableRow } from "./dom.js";
+import { pairingGrid } from "./grid.js";
+import { brokerRanges, caseList, cellBadge, gravest, gravity, markOf, remedyNote } from "./marks.js";
+import { cellLink, cellsHref } from "./route.js";
+
+/**
+ * Cells of which the same is said.
+ * @typedef {{ cells: Cell[], title: string, filters: Texts, heading?: string, example?: string, remedy?: string | null }} Card
+ */
+
+const CLIENTS_ON_A_CARD = 6;
+
+/** @type {(cells: Cell[]) => View} */
+export function overviewView(cells) {
+  return {
+    body: [pairingGrid(cells), outline.comparison ? comparedParts(cells, outline.comparison) : causeParts(cells)],
+  };
+}
+
+/** @type {(cells: Cell[]) => Child} */
+function causeParts(cells) {
+  /** @type {(expected: boolean) => Card[]} */
+  const causes = (expected) => {
+    const notPassed = cells.filter((cell) => cell.verdict !== "pass" && cell.expected === expected);
+    const cards = [...groupBy(notPassed, (cell) => cell.cause)].map(([cause, cells]) => {
+      const { summary, remedy } = gravest(cells);
+      return { cells, title: cause, example: summary, remedy, filters: { cause, expected: String(expected) } };
+    });
+    return cards.sort(
+      (a, b) => gravity(gravest(b.cells)) - gravity(gravest(a.cells)) || b.cells.length - a.cells.length,
+    );
+  };
+  const stale = [...groupBy(cells, (cell) => cell.stale)].flatMap(([title, cells]) =>
+    title ? [{ cells, title, heading: "stale", filters: { stale: title } }] : [],
+  );
+  return [
+    cardList("Problems", causes(false)),
+    cardList("Stale expect entries", stale),
+    cardList("Known limits", causes(true)),
+  ];
+}
+
+/** @type {(cells: Cell[], comparison: Comparison) => Child} */
+function comparedParts(cells, { changes }) {
+  const selected = new Set(cells);
+  const parts = outline.sections.map(({ title, findings }, part) => {
+    const cards = findings.map(({ heading, sentence, remedy, cells }, at) => ({
+      cells: cells.map((at) => allCells[at]).filter((cell) => selected.has(cell)),
+      title: sentence,
+      heading,
+      remedy,
+      filters: { finding: `${part}.${at}` },
+    }));
+    const shown = cards.filter((card) => card.cells.length > 0);
+    return { blocks: shown.some((card) => !card.cells[0].expected), list: cardList(title, shown) };
+  });
+  const changed = table(["Client", "What", "Old", "New", "Seen on"], changes, (change) =>
+    tableRow([change.client, change.what, change.old, el("b", "", change.new), someOf(change.brokers, 8)]),
+  );
+  /** @type {(blocks: boolean) => Child} */
+  const lists = (blocks) => parts.filter((part) => part.blocks === blocks).map((part) => part.list);
+  return [lists(true), section("What changed", changed), lists(false)];
+}
+
+/** @type {(title: string, cards: Card[]) => Child} */
+function cardList(title, cards) {
+  const list = el("div", "stack");
+  return (
+    cards.length > 0 &&
+    section([title, " ", el("span", "quiet", cards.length)], list, inSteps(list, cards, findingCard, 20))
+  );
+}
+
+/** @type {(card: Card) => HTMLElement} */
+function findingCard({ cells, title, filters, heading, example, remedy }) {
+  const worst = gravest(cells);
+  const clients = [...groupBy(cells, (cell) => cell.client)];
+  /** @type {Child[]} */
+  const places = clients
+    .slice(0, CLIENTS_ON_A_CARD)
+    .map(([client, cells]) => [el("b", "", client), ` on ${brokerRanges(cells)}: ${caseList(cells)}`]);
+  if (clients.length > places.length) places.push(`and ${count(clients.length - places.length, "other client")}`);
+  const link =
+    cells.length === 1 ? cellLink(worst, "1 cell") : el("a", { href: cellsHref(filters) }, count(cells.length, "cell"));
+  const varied = cells.some((cell) => cell.summary !== example);
+  const reason = worst.expected && !worst.stale && worst.expectation?.reason;
+  return el(
+    "article",
+    `card toned finding ${markOf(worst).style.split(" ")[0]}`,
+    el("div", "row", cellBadge(worst, heading), el("h3", "", title), link),
+    example && example !== title && el("p", "", varied && el("span", "quiet", "For example: "), example),
+    reason && el("p", "quiet", `Expected: ${reason}`),
+    bullets(places),
+    remedyNote(remedy),
+  );
+}

@@ -1,0 +1,57 @@
+// For each client: is it ready for each broker, and if not, what to change.
+
+import { el, groupBy, section, table, tableRow } from "./dom.js";
+import { badge, brokerRanges, caseList, gravest } from "./marks.js";
+import { cellLink } from "./route.js";
+
+/** @type {(cells: Cell[]) => View} */
+export function readinessView(cells) {
+  const clients = [...groupBy(cells, (cell) => cell.client)].map(([client, cells]) => {
+    const pairings = [...groupBy(cells, (cell) => cell.broker).values()];
+    const alike = groupBy(pairings, (pairing) =>
+      JSON.stringify([readinessOf(pairing), [...obstacles(pairing).keys()].sort()]),
+    );
+    const rows = table(["Brokers", "Ready?", "What to change"], [...alike.values()], readinessRow, "readiness stacked");
+    return section(client, rows);
+  });
+  const about = "Judged by the cells that the filters let through. A failure counts here even where it is expected.";
+  return {
+    title: "Readiness",
+    lead: [el("h1", { tabindex: -1 }, "Is each client ready?"), el("p", "quiet", about)],
+    body: clients,
+  };
+}
+
+/** @type {(pairing: Cell[]) => [Verdict, string]} */
+function readinessOf(pairing) {
+  const verdicts = new Set(pairing.map((cell) => cell.verdict));
+  if (verdicts.has("fail") || verdicts.has("degraded")) return ["fail", "not ready"];
+  if (verdicts.has("error")) return ["error", "not known"];
+  if (!verdicts.has("pass")) return ["fail", "not ready"];
+  return verdicts.has("unsupported") ? ["unsupported", "ready, with limits"] : ["pass", "ready"];
+}
+
+/** @type {(cells: Cell[]) => Map<string, Cell[]>} */
+const obstacles = (cells) =>
+  groupBy(
+    cells.filter((cell) => cell.verdict !== "pass"),
+    (cell) => cell.cause,
+  );
+
+/** @type {(pairings: Cell[][]) => HTMLElement} */
+function readinessRow(pairings) {
+  const cells = pairings.flat();
+  const advice = [...obstacles(cells)].map(([cause, cells]) => {
+    const worst = gravest(cells);
+    return el(
+      "p",
+      "",
+      cellLink(worst, cause),
+      " ",
+      el("span", "quiet", `(${caseList(cells)})`),
+      worst.remedy && [el("br", ""), worst.remedy],
+    );
+  });
+  const change = advice.length > 0 ? advice : el("span", "quiet", "Nothing.");
+  return tableRow([brokerRanges(cells), badge(...readinessOf(pairings[0])), change]);
+}

@@ -1,0 +1,205 @@
+// Clicks through the HTML report. KMATRIX names the binary; with SCREENSHOTS, pictures go to that folder.
+
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launch, render } from "./browser.mjs";
+import { SCENARIOS, sample } from "./sample.mjs";
+
+const scratch = mkdtempSync(join(tmpdir(), "kmatrix-browser-"));
+const browser = await launch();
+after(async () => {
+  await browser.close();
+  rmSync(scratch, { recursive: true });
+});
+
+const rendered = (name, command, ...reports) => render(process.env.KMATRIX, command, reports, join(scratch, name));
+const SMALL = {
+  brokers: ["0.10.2.2", "1.1.1", "2.6.1", "3.4.1"],
+  clients: ["billing", "checkout", "ledger"],
+  scenarios: SCENARIOS.slice(0, 4),
+};
+const run = sample(SMALL);
+Object.assign(run.cells.at(-1), { retried: true, repeats: { runs: 5, failed: 0 } });
+const small = rendered("small", "report", run);
+const wide = rendered("wide", "report", sample({ scenarios: SMALL.scenarios }));
+
+/** Fails on any error in the page, and on any request but that for the page itself. */
+async function visit(file, options, steps) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true, ...options });
+  const url = pathToFileURL(file).href;
+  const complaints = [];
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
+  page.on("request", (request) => request.url().startsWith(url) || complaints.push(request.url()));
+  try {
+    await page.goto(url);
+    await viewIs(page, "overview");
+    await steps(page);
+  } finally {
+    await page.close();
+    assert.deepEqual(complaints, []);
+  }
+}
+
+const viewIs = (page, view) => page.locator(`body[data-view=${view}]`).waitFor();
+const shows = async (page, ...texts) => {
+  for (const text of texts) await page.locator("main").getByText(text).filter({ visible: true }).first().waitFor();
+};
+async function follow(page, name, view) {
+  await page.getByRole("link", { name }).first().click();
+  await viewIs(page, view);
+}
+async function picture(page, name) {
+  if (process.env.SCREENSHOTS)
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage: true });
+}
+
+test("the answer leads to a pairing, a cell and its evidence, and each has a link", () =>
+  visit(small, {}, async (page) => {
+    await shows(page, "Not compatible: 11 of 48 cells did not work, from 2 causes.", "stand-in for cp-7.4");
+    assert.deepEqual(await page.locator("article h3").allTextContents(), [
+      "Fetch v12 is refused",
+      "zstd is dropped",
+      "Headers need a newer broker",
+    ]);
+    await picture(page, "overview");
+    await follow(page, "checkout 2.6.0 on 2.6.1: fail in 3 of 4 cells", "cells");
+    assert.equal(await page.locator("tbody tr").count(), 4);
+    await picture(page, "pairing");
+    await follow(page, "commit", "cell");
+    await page.reload();
+    await shows(
+      page,
+      "accepts only up to v11",
+      "Remedy:",
+      "No record arrived",
+      "orders/2",
+      "the broker closed the connection",
+    );
+    await shows(
+      page,
+      "Invalid version for API key FETCH",
+      "MEMBER_ID_REQUIRED",
+      "session.timeout.ms",
+      "--client checkout@2.6.0",
+    );
+    await picture(page, "cell");
+    await page.getByRole("button", { name: "Copy" }).click();
+    assert.match(await page.evaluate(() => getSelection().toString()), /^kmatrix run .* --seed 7$/);
+    await page.goBack();
+    await viewIs(page, "cells");
+  }));
+
+test("filters and search narrow the views, and are in the link", () =>
+  visit(small, {}, async (page) => {
+    await follow(page, "9 cells", "cells");
+    await shows(page, "9 cells, the worst first.");
+    await page.getByLabel("Filter by broker").selectOption("1.1.1");
+    await shows(page, "3 cells, the worst first.");
+    await page.getByRole("button", { name: "Clear" }).click();
+    await shows(page, "48 cells, the worst first.");
+    await page.getByLabel("Search").pressSequentially("ZSTD 0.10");
+    await shows(page, "1 cell, the worst first.");
+    await follow(page, "Overview", "overview");
+    await page.reload();
+    await shows(page, "Showing 1 of 48 cells.");
+    assert.equal(await page.locator(".tile").count(), 1);
+    await page.getByLabel("Search").fill("nothing like it");
+    await shows(page, "No cell matches.");
+  }));
+
+test("the keyboard is enough", () =>
+  visit(small, {}, async (page) => {
+    await page.keyboard.press("/");
+    for (let tabs = 0; tabs < 10 && (await page.locator(".tile:focus").count()) === 0; tabs++)
+      await page.keyboard.press("Tab");
+    for (const key of ["ArrowDown", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
+    await page.getByRole("heading", { name: "checkout 2.6.0 on 2.6.1" }).waitFor();
+  }));
+
+test("readiness says what to change, and the run what was changed", () =>
+  visit(small, {}, async (page) => {
+    await follow(page, "Readiness", "readiness");
+    const ledger = page.locator("section", { hasText: "ledger 2.4.0" });
+    assert.deepEqual(await ledger.locator(".badge").allTextContents(), ["✕ not ready", "✕ not ready", "✓ ready"]);
+    assert.match(await ledger.locator("tbody tr").nth(1).textContent(), /^1\.1\.1.*Set compression\.type to lz4/);
+    await picture(page, "readiness");
+    await follow(page, /^Run$/, "run");
+    await page.getByText("2 packages").first().click();
+    await shows(page, "certifi", "group.initial.rebalance.delay.ms=0", "Apache Kafka 3.4.1", "in place of latest");
+    await shows(page, "the machine was starved", "1 cell ran more than once", "max stall");
+    await picture(page, "run");
+  }));
+
+test("a comparison shows what got worse and what changed, and leads to both sides", () =>
+  visit(rendered("diff", "diff", sample({ ...SMALL, checkout: "2.5.3" }), run), {}, async (page) => {
+    await shows(
+      page,
+      "Worse from checkout 2.5.3 to checkout 2.6.0: 9 cells regressed.",
+      "Already broken",
+      "lowest broker that works",
+    );
+    assert.match(await page.locator("tr", { hasText: "Fetch" }).textContent(), /v11v12/);
+    await picture(page, "comparison");
+    await follow(page, "3 cells", "cells");
+    await follow(page, "commit", "cell");
+    await page.getByRole("link", { name: "commit, checkout 2.5.3 (old) on 2.6.1" }).click();
+    await shows(page, "Every step and check held.", "In the new run:");
+  }));
+
+test("markup and control characters stay text", () => {
+  const hostile = '</script><img src=x onerror="document.title=1">\u001b\u202e';
+  const json = JSON.stringify(sample(SMALL)).replace(
+    /checkout|shop-services|Fetch v12|orders|Closing socket/g,
+    JSON.stringify(hostile).slice(1, -1),
+  );
+  return visit(rendered("hostile", "report", JSON.parse(json)), {}, async (page) => {
+    for (const [link, view] of [
+      ["9 cells", "cells"],
+      ["commit", "cell"],
+      ["Readiness", "readiness"],
+      [/^Run$/, "run"],
+      ["Overview", "overview"],
+    ]) {
+      await follow(page, link, view);
+      await shows(page, '</script><img src=x onerror="document.title=1">\\u{1b}\\u{202e}');
+      assert.equal(await page.locator("img").count(), 0);
+    }
+  });
+});
+
+test("a large grid fits in light, dark and print, with a sign for each verdict", () =>
+  visit(wide, { colorScheme: "dark" }, async (page) => {
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const signs = await page.locator(".tile").allTextContents();
+    assert.deepEqual([signs.length, new Set(signs.map((sign) => sign[0]))], [360, new Set("✓–▲✕")]);
+    const dark = await background();
+    await picture(page, "dark");
+    await page.getByRole("button", { name: "Switch between light and dark" }).click();
+    assert.notEqual(await background(), dark);
+    await picture(page, "light");
+    await page.setViewportSize({ width: 720, height: 1000 });
+    await page.emulateMedia({ media: "print" });
+    assert.equal(await background(), "rgb(255, 255, 255)");
+    await picture(page, "print");
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 720);
+  }));
+
+test("no view is wider than a phone", () =>
+  visit(wide, { viewport: { width: 375, height: 720 } }, async (page) => {
+    for (const [link, view] of [
+      ["Readiness", "readiness"],
+      [/^Run$/, "run"],
+      ["Overview", "overview"],
+      ["checkout 2.6.0 on 2.6.1", "cells"],
+      ["commit", "cell"],
+    ]) {
+      await follow(page, link, view);
+      await picture(page, `phone-${view}`);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, view);
+    }
+  }));
