@@ -102,6 +102,23 @@ pub fn fingerprint<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> String
     hex::encode(&hash.finalize()[..8])
 }
 
+/// A short name for the files of a checkout, but for those in hidden folders and `node_modules`.
+pub fn folder_fingerprint(folder: &Path) -> Result<String> {
+    let mut parts = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let entry = entry?;
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        if path.is_file() {
+            let contents = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            parts.push(fingerprint([name.as_bytes(), &contents]));
+        } else if entry.file_type()?.is_dir() && !name.starts_with('.') && name != "node_modules" {
+            parts.push(fingerprint([name, folder_fingerprint(&path)?]));
+        }
+    }
+    parts.sort();
+    Ok(fingerprint(parts))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -134,6 +151,20 @@ mod tests {
         };
         tokio::join!(user(), user());
         assert_eq!(builds.into_inner(), 1);
+    }
+
+    #[test]
+    fn a_checkout_changes_with_its_files_and_not_with_its_history() {
+        let root = tempfile::tempdir().unwrap();
+        let after_writing = |file: &str, text: &str| {
+            let file = root.path().join(file);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, text).unwrap();
+            folder_fingerprint(root.path()).unwrap()
+        };
+        let first = after_writing("pkg/a.go", "one");
+        assert_eq!(after_writing(".git/HEAD", "main"), first);
+        assert_ne!(after_writing("pkg/a.go", "two"), first);
     }
 
     #[tokio::test]

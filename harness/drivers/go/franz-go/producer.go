@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kmatrix/driver"
+)
+
+type producer struct {
+	client *kgo.Client
+	// Without acknowledgements, old versions make offsets up.
+	acknowledged bool
+}
+
+func newProducer(request *driver.Request, events *driver.Events) (driver.Client, error) {
+	settings := request.Settings
+	usual := defaultPartitioner()
+	if err := settings.Take("RecordPartitioner", &usual); err != nil {
+		return nil, err
+	}
+	const inFlight = "MaxProduceRequestsInflightPerBroker"
+	if settings.Has(inFlight) && settings.Text("DisableIdempotentWrite") != "true" {
+		if settings.Text(inFlight) != "5" {
+			return nil, driver.Unsupported("with idempotence, franz-go always allows 5 requests in flight")
+		}
+		delete(settings, inFlight)
+	}
+	all, err := options(request, events, "ConsumerOpt", "GroupOpt")
+	if err != nil {
+		return nil, err
+	}
+	client, err := kgo.NewClient(append(all, kgo.RecordPartitioner(namedOr{usual}))...)
+	return &producer{client, settings.Text("RequiredAcks") != "NoAck"}, err
+}
+
+func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
+	results := make([]driver.Result, len(records))
+	var pending sync.WaitGroup
+	pending.Add(len(records))
+	for i, record := range records {
+		ctx := context.Background()
+		if record.Partition != nil {
+			ctx = context.WithValue(ctx, namedPartition{}, int(*record.Partition))
+		}
+		message := &kgo.Record{Topic: topic, Key: record.Key.Bytes(), Value: record.Value.Bytes(), Timestamp: record.Time(), Context: ctx}
+		for _, header := range record.Headers {
+			message.Headers = append(message.Headers, kgo.RecordHeader{Key: header.Name, Value: header.Value.Bytes()})
+		}
+		result := &results[i]
+		p.client.Produce(ctx, message, func(sent *kgo.Record, err error) {
+			defer pending.Done()
+			switch {
+			case err != nil:
+				*result = driver.Refused(err)
+			case p.acknowledged:
+				*result = driver.Sent(sent.Partition, sent.Offset)
+			default:
+				*result = driver.Sent(sent.Partition, -1)
+			}
+		})
+	}
+	// Each record's own outcome tells all that a flush could.
+	_ = p.client.Flush(context.Background())
+	pending.Wait()
+	return results
+}
+
+func (p *producer) Begin() error { return p.client.BeginTransaction() }
+
+func (p *producer) End(commit bool) error {
+	return p.client.EndTransaction(context.Background(), kgo.TransactionEndTry(commit))
+}
+
+func (p *producer) Close() error {
+	p.client.Close()
+	return nil
+}

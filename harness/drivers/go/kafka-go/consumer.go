@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+
+	"kmatrix/driver"
+)
+
+// The reader hands over one message at a time. Those that follow closely count as one poll.
+const (
+	recordsInBatch = 500
+	batchWait      = 5 * time.Millisecond
+)
+
+// usage holds what kafka-go leaves to the choice of method.
+type usage struct {
+	// AutoCommit commits all that is read, as ReadMessage does.
+	AutoCommit bool
+}
+
+type consumer struct {
+	*driver.Poller
+	reader  *kafka.Reader
+	events  *driver.Events
+	commits bool
+}
+
+func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Client, err error) {
+	dialer := *kafka.DefaultDialer
+	dialer.ClientID = request.Client
+	if dialer.TLS, err = request.Security.TLS.Config(); err != nil {
+		return nil, err
+	}
+	if dialer.SASLMechanism, err = mechanismFor(request.Security.SASL); err != nil {
+		return nil, err
+	}
+	config := kafka.ReaderConfig{
+		Brokers: request.Brokers(), GroupID: request.Group, GroupTopics: request.Topics, Dialer: &dialer, ErrorLogger: errorLogger(events),
+	}
+	if request.Settings.Has("PartitionWatchInterval") {
+		request.Settings.Default("WatchPartitionChanges", "true")
+	}
+	use := usage{AutoCommit: true}
+	if err := configure(request.Settings, []any{&config, &dialer, &use}, &kafka.Writer{}, &kafka.Transport{}); err != nil {
+		return nil, err
+	}
+	if !use.AutoCommit || request.CommitEachPoll {
+		// With an interval, CommitMessages returns before it commits.
+		config.CommitInterval = 0
+	}
+	// NewReader panics on a bad config.
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	c := &consumer{reader: kafka.NewReader(config), events: events, commits: use.AutoCommit || request.CommitEachPoll}
+	c.Poller = driver.Poll(c.poll)
+	return c, nil
+}
+
+func (c *consumer) poll(ctx context.Context) (goOn bool) {
+	messages, err := c.fetch(ctx)
+	records := make([]driver.Delivered, len(messages))
+	for i, message := range messages {
+		records[i] = driver.Deliver(message.Topic, int32(message.Partition), message.Offset, message.Key, message.Value, message.Time)
+		for _, header := range message.Headers {
+			records[i].AddHeader(header.Key, header.Value)
+		}
+	}
+	c.events.Records(records)
+	if c.commits && len(messages) > 0 {
+		c.events.Error(c.reader.CommitMessages(context.Background(), messages...), false)
+	}
+	c.events.Error(err, true)
+	return err == nil
+}
+
+func (c *consumer) fetch(ctx context.Context) (messages []kafka.Message, _ error) {
+	for len(messages) < recordsInBatch {
+		message, err := c.reader.FetchMessage(ctx)
+		if err != nil {
+			if errors.Is(err, ctx.Err()) {
+				break
+			}
+			return messages, err
+		}
+		if messages = append(messages, message); len(messages) == 1 {
+			var cancel func()
+			ctx, cancel = context.WithTimeout(ctx, batchWait)
+			defer cancel()
+		}
+	}
+	return messages, nil
+}
+
+func (c *consumer) Commit(offsets []driver.Position) error {
+	if c.reader.Config().CommitInterval != 0 {
+		return driver.Unsupported("kafka-go cannot commit synchronously while it has a CommitInterval")
+	}
+	lastRead := make([]kafka.Message, len(offsets))
+	for i, at := range offsets {
+		lastRead[i] = kafka.Message{Topic: at.Topic, Partition: int(at.Partition), Offset: at.Offset - 1}
+	}
+	return c.reader.CommitMessages(context.Background(), lastRead...)
+}
+
+func (c *consumer) Close() error {
+	c.Stop()
+	return c.reader.Close()
+}

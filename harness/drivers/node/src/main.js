@@ -1,0 +1,61 @@
+// The driver for kafkajs: see docs/driver-protocol.md.
+'use strict'
+
+const readline = require('readline')
+const { createConsumer } = require('./consumer')
+const { features, version } = require('./library')
+const { createProducer } = require('./producer')
+const { Unsupported, describe, emit } = require('./protocol')
+
+/** Carries out the requests for one client, in order. */
+class Session {
+  /** @param {string} name */
+  constructor(name) {
+    this.name = name
+    this.queue = Promise.resolve()
+    this.closed = false
+    /** @type {Map<string, (request: any) => Promise<object | void>>} */
+    this.verbs = new Map()
+  }
+
+  /** @param {any} request */
+  enqueue(request) {
+    this.queue = this.queue.then(async () => {
+      try {
+        emit({ id: request.id, ok: (await this.perform(request)) || {} })
+      } catch (error) {
+        emit({ id: request.id, error: describe(error) })
+      }
+      if (request.op === 'close') this.closed = true
+    })
+  }
+
+  /** @param {any} request */
+  async perform(request) {
+    if (request.op === 'producer' || request.op === 'consumer') {
+      this.closed = false
+      const create = request.op === 'producer' ? createProducer : createConsumer
+      const client = await create(request, (event, fields) => this.closed || emit({ event, client: this.name, ...fields }))
+      this.verbs = new Map(Object.entries(client))
+      return
+    }
+    const verb = this.verbs.get(request.op)
+    if (verb) return verb(request)
+    if (request.op !== 'close') throw new Unsupported(`kafkajs cannot do \`${request.op}\` on this client`)
+  }
+}
+
+/** @type {Map<string, Session>} */
+const sessions = new Map()
+
+emit({ event: 'hello', protocol: 1, library: 'kafkajs', version, runtime: `Node.js ${process.versions.node}`, features })
+readline
+  .createInterface({ input: process.stdin })
+  .on('line', line => {
+    const request = JSON.parse(line)
+    if (request.op === 'ping') return emit({ id: request.id, ok: {} })
+    const session = sessions.get(request.client) ?? new Session(request.client)
+    sessions.set(request.client, session)
+    session.enqueue(request)
+  })
+  .on('close', () => process.exit(0))

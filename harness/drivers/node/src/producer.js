@@ -1,0 +1,107 @@
+'use strict'
+
+const { createClient } = require('./library')
+const { bytes, describe } = require('./protocol')
+
+/** @typedef {import('kafkajs').Message} Message */
+
+// kafkajs sends what it is given as one request, so the application makes the batches. This is Java's size.
+const BATCH_BYTES = 16384
+
+/**
+ * @param {import('./protocol').Outgoing} record
+ * @returns {Message}
+ */
+function toMessage({ partition, key, value, headers = [], timestamp }) {
+  /** @type {Record<string, any>} */
+  const byName = {}
+  for (const [name, recipe] of headers) {
+    // A repeated header is a list.
+    byName[name] = name in byName ? [byName[name], bytes(recipe)].flat() : bytes(recipe)
+  }
+  const time = timestamp === undefined ? undefined : String(timestamp)
+  return { partition, key: bytes(key), value: bytes(value), headers: byName, timestamp: time }
+}
+
+/**
+ * @param {Message[]} messages
+ * @param {number} limit
+ */
+function* batches(messages, limit) {
+  /** @type {Message[]} */
+  let batch = []
+  let size = 0
+  for (const message of messages) {
+    const length = (message.key ?? '').length + (message.value ?? '').length
+    if (batch.length > 0 && size + length > limit) {
+      yield batch
+      batch = []
+      size = 0
+    }
+    batch.push(message)
+    size += length
+  }
+  if (batch.length > 0) yield batch
+}
+
+/**
+ * kafkajs tells only where each partition's batch begins, which places a message only if all partitions are known.
+ *
+ * @param {Message[]} messages
+ * @param {import('kafkajs').RecordMetadata[]} written
+ * @returns {import('./protocol').Result[]}
+ */
+function positions(messages, written) {
+  const partitions = messages.map(({ partition }) => partition ?? (written.length === 1 ? written[0].partition : undefined))
+  const next = new Map(written.map(({ partition, baseOffset, offset }) => [partition, Number(baseOffset ?? offset)]))
+  if (partitions.includes(undefined)) next.clear()
+  return partitions.map(partition => {
+    const offset = partition === undefined ? undefined : next.get(partition)
+    if (partition === undefined || offset === undefined || offset < 0) return { partition }
+    next.set(partition, offset + 1)
+    return { partition, offset }
+  })
+}
+
+/**
+ * @param {import('./protocol').Connection} request
+ * @param {import('./protocol').Report} report
+ */
+async function createProducer(request, report) {
+  const { kafka, options } = createClient(request, report)
+  const producer = kafka.producer(options.producer)
+  await producer.connect()
+  /** @type {import('kafkajs').Transaction | undefined} */
+  let transaction
+
+  return {
+    /** @param {{ topic: string, records: import('./protocol').Outgoing[] }} request */
+    async send({ topic, records }) {
+      const results = []
+      for (const messages of batches(records.map(toMessage), options.batching.batchSize ?? BATCH_BYTES)) {
+        try {
+          const written = await (transaction ?? producer).send({ ...options.send, topic, messages })
+          results.push(positions(messages, written))
+        } catch (error) {
+          results.push(messages.map(() => ({ error: describe(error) })))
+        }
+      }
+      return { results: results.flat() }
+    },
+
+    async begin() {
+      transaction = await producer.transaction()
+    },
+
+    /** @param {{ commit: boolean }} request */
+    async end({ commit }) {
+      if (!transaction) throw new Error('no transaction has begun')
+      await (commit ? transaction.commit() : transaction.abort())
+      transaction = undefined
+    },
+
+    close: () => producer.disconnect(),
+  }
+}
+
+module.exports = { createProducer }
