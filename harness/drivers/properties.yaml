@@ -16,6 +16,7 @@ properties:
   transactional.id: { role: producer }
   transaction.two.phase.commit.enable: { role: producer, type: boolean, only: java }
   partitioner.ignore.keys: { role: producer, type: boolean, only: java }
+  internal.auto.downgrade.txn.commit: { role: producer, type: boolean, only: java }
   partitioner.class: { role: producer, only: java }
   partitioner:
     role: producer
@@ -33,6 +34,7 @@ properties:
   max.in.flight.requests.per.connection: { role: producer, type: integer, tuning: true, aliases: max.in.flight }
   max.request.size: { role: producer, type: integer, only: java, tuning: true, aliases: message.max.bytes }
   buffer.memory: { role: producer, type: integer, only: java, tuning: true, alias-in-kib: queue.buffering.max.kbytes }
+  buffer.memory.allocation.strategy: { role: producer, only: java, tuning: true }
   max.block.ms: { role: producer, type: integer, only: java, tuning: true }
   metadata.max.idle.ms: { role: producer, type: integer, only: java, tuning: true }
   metadata.fetch.timeout.ms: { role: producer, type: integer, only: java, tuning: true }
@@ -263,6 +265,8 @@ harness:
   - sasl.oauthbearer.clock.skew.seconds
   - sasl.oauthbearer.expected.audience
   - sasl.oauthbearer.expected.issuer
+  - sasl.oauthbearer.allow.unverified.audience
+  - sasl.oauthbearer.allow.unverified.issuer
   - sasl.oauthbearer.jwks.endpoint.url
   - sasl.oauthbearer.jwks.endpoint.refresh.ms
   - sasl.oauthbearer.jwks.endpoint.retry.backoff.ms

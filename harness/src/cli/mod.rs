@@ -53,6 +53,8 @@ enum Command {
     Report(report::Args),
     /// Start a cluster to work on, until Ctrl-C or until a command ends
     Up(up::Args),
+    /// Print the JSON Schema of a kind of file, for an editor or a validator
+    Schema { kind: crate::spec::schema::Kind },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// The driver for the built-in rdkafka
@@ -89,6 +91,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Driver => crate::supply::cargo::run_built_in(),
         Command::Diff(args) => diff::run(args).map(Into::into),
         Command::Report(args) => report::run(args).map(Into::into),
+        Command::Schema { kind } => table::print(&kind.schema()).map(Into::into),
         Command::Completions { shell } => {
             clap_complete::generate(
                 shell,

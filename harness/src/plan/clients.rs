@@ -52,9 +52,11 @@ pub fn players(roles: &BTreeMap<String, String>, map: &Node, listed: &[Arc<Clien
         if !entries.is_empty() {
             return Ok((role.clone(), entries));
         } else if libraries::find(name).is_none() {
-            let known =
-                listed.iter().map(|client| client.label()).chain(LIBRARIES.iter().map(|library| library.name.into()));
-            return Err(map.at(role).refuse(Problem::unknown("client", word, known)));
+            let named: Vec<_> = listed.iter().filter(is_entry).map(|client| client.label()).collect();
+            let names = listed.iter().map(|client| &*client.name).chain(LIBRARIES.iter().map(|library| library.name));
+            let problem =
+                if named.is_empty() { Problem::unknown("client", name, names) } else { Problem::unknown("client", word, named) };
+            return Err(map.at(role).refuse(problem));
         }
         Ok((role.clone(), versions(&item, map.at(role), Path::new(""))?))
     };

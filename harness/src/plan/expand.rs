@@ -1,12 +1,12 @@
 //! Multiplies a matrix's axes into cells. Pure.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
-use super::scenarios::roles_of;
+use super::scenarios::{is_same, roles_of};
 use super::select::{ClientPattern, Pattern};
 use super::{BrokerEntry, Cell, Client, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector, clusters};
 use crate::cluster::releases;
@@ -93,7 +93,7 @@ fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputErr
     let names: IndexSet<_> = matrix.scenario_uses().map(|used| &used.scenario.name).collect();
     let distinct_scenarios: HashSet<_> = names.into_iter().filter(|name| is_only_scenario(matrix, name)).collect();
 
-    let (mut cells, mut ids) = (Vec::new(), HashSet::new());
+    let (mut cells, mut ids) = (Vec::new(), HashMap::new());
     for entry in &matrix.brokers {
         let pattern = Pattern::new(&entry.broker.name);
         let distinct_broker = matrix.brokers.iter().filter(|other| pattern.is_broker(&other.broker)).count() == 1;
@@ -114,8 +114,15 @@ fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputErr
                 && distinct_clients.contains(client)
                 && distinct_scenarios.contains(&scenario.name);
             cell.selection = selection(&cell, distinct);
-            if ids.insert(cell.id.clone()) {
-                cells.push((entry, Arc::new(cell)));
+            // A client that is listed twice, with axes of its own each time, has the cells of both.
+            match ids.insert(cell.id.clone(), scenario) {
+                None => cells.push((entry, Arc::new(cell))),
+                Some(other) if is_same(other, scenario) => {}
+                Some(_) => {
+                    let what = format!("{} has two scenarios called `{}`", client.label(), scenario.name);
+                    let hint = "give one of them, or one of its entries, a `name`";
+                    return Err(InputError::new(format!("{}: {what}", matrix.file.display())).hint(hint));
+                }
             }
         }
     }

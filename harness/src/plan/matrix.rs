@@ -14,7 +14,7 @@ use crate::settings::{self, Config, Properties, Role};
 use crate::spec::matrix::{ConfigItem, MatrixFile, RuleItem, check_name};
 use crate::spec::scenario::Scenario;
 use crate::spec::yaml::{self, Node};
-use crate::spec::{InputError, Problem};
+use crate::spec::{InputError, Problem, built_in};
 
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {
@@ -129,7 +129,11 @@ impl Matrix {
                 scenarios: scenarios.clone(),
             }));
         }
-        scenarios::check_roles(written.roles.keys(), root.at("roles"), matrix.scenario_uses())?;
+        // A built-in's role may be given without its scenario, which a command can add.
+        scenarios::check_roles(written.roles.keys(), root.at("roles"), matrix.scenario_uses()).or_else(|_| {
+            let built_in: Vec<_> = built_in::scenarios()?.into_iter().map(ScenarioUse::from).collect();
+            scenarios::check_roles(written.roles.keys(), root.at("roles"), matrix.scenario_uses().chain(&built_in))
+        })?;
         matrix.read_rules(&written, root)?;
         Ok(matrix)
     }

@@ -73,7 +73,7 @@ impl<'a> Shelf<'a> {
                 match (first.1, alone) {
                     (None, Some(_)) => *first = (used, alone),
                     (Some(_), None) => {}
-                    _ if is_same(&first.0, &used) => {}
+                    _ if is_same(&first.0.scenario, &used.scenario) && first.0.roles == used.roles => {}
                     _ => {
                         let what = format!("another scenario in this list is also called `{name}`");
                         return Err(node
@@ -149,11 +149,7 @@ impl<'a> Shelf<'a> {
     }
 }
 
-fn is_same(a: &ScenarioUse, b: &ScenarioUse) -> bool {
-    let labels =
-        |used: &ScenarioUse| used.scenario.variants.iter().map(|variant| variant.label.clone()).collect::<Vec<_>>();
-    a.scenario.source == b.scenario.source
-        && a.scenario.params == b.scenario.params
-        && labels(a) == labels(b)
-        && a.roles == b.roles
+pub fn is_same(a: &Scenario, b: &Scenario) -> bool {
+    let same_variants = a.variants.iter().map(|each| &each.label).eq(b.variants.iter().map(|each| &each.label));
+    a.source == b.source && a.params == b.params && same_variants
 }

@@ -1,5 +1,8 @@
 //! Keeps the user's passwords and keys out of what is shown.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use super::{Properties, Resolved};
@@ -8,12 +11,13 @@ pub const HIDDEN: &str = "[hidden]";
 
 /// Whether a setting of this name, in any library's spelling, may hold a secret.
 pub fn is_secret(name: &str) -> bool {
-    const PARTS: &[&str] = &["password", "passwd", "passphrase", "secret", "jaas", "credential", "userinfo", "keypem"];
-    const ENDS: &[&str] = &["token", "key", "keytab", "pass", "oauthbearerconfig"];
-    let name = name.to_ascii_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "");
-    // `key` and `by-key` are words of scenarios.
-    !matches!(name.as_str(), "key" | "bykey")
-        && (PARTS.iter().any(|part| name.contains(part)) || ENDS.iter().any(|end| name.ends_with(end)))
+    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+        let endings =
+            r"password|passwd|passphrase|secret|token|credentials?|jaas.?config|key.?pem|user.?info|oauthbearer.config";
+        Regex::new(&format!(r"(?i)({endings}|(keystore|ssl|private|secret|api|access|cert|master).?key)$"))
+            .expect("a valid pattern")
+    });
+    SECRET.is_match(name.trim())
 }
 
 /// A client's or a broker's properties, fit to be shown.
@@ -27,9 +31,9 @@ pub(super) fn shown<'a>(name: &str, value: &'a str) -> &'a str {
 
 fn hide_in(name: &str, value: &mut Value) {
     match value {
-        _ if is_secret(name) => *value = HIDDEN.into(),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| hide_in(name, value)),
         Value::Array(items) => items.iter_mut().for_each(|item| hide_in(name, item)),
+        _ if is_secret(name) => *value = HIDDEN.into(),
         _ => {}
     }
 }

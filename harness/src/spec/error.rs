@@ -94,7 +94,7 @@ impl Place {
         let shown = printable(&line.chars().skip(skipped).take(SHOWN).collect::<String>());
         let indent = self.column - skipped;
         let marks = "^".repeat(self.width.min(shown.chars().count().saturating_sub(indent)).max(1));
-        let what = printable(&what.to_string().chars().take(500).collect::<String>());
+        let what = printable(&without_secrets(&what.to_string()).chars().take(500).collect::<String>());
         InputError::new(format!(
             "{self}:{}: {what}\n{:>5} | {shown}\n      | {:indent$}{marks}",
             self.column + 1,

@@ -49,7 +49,7 @@ pub struct MatrixFile {
 pub struct BrokerItem {
     pub version: String,
     pub name: Option<String>,
-    /// From 1 to 5.
+    #[schemars(range(min = 1, max = 5))]
     pub nodes: Option<u8>,
     pub metadata: Option<Metadata>,
     /// Broker settings.
@@ -130,6 +130,7 @@ pub struct RuleItem {
     /// By role: the client that plays it.
     pub roles: Values,
     /// Under `expect`: fail, degraded or unsupported.
+    #[schemars(extend("not" = { "enum": ["pass", "error"] }))]
     pub verdict: Option<Verdict>,
     /// Needed under `expect`.
     pub reason: Option<String>,

@@ -7,6 +7,7 @@ pub mod matrix;
 mod references;
 pub mod scenario;
 mod step_text;
+pub mod schema;
 pub mod template;
 pub mod units;
 pub mod yaml;

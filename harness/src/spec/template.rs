@@ -178,3 +178,52 @@ fn leading_name<'t, 'v>(text: &'t str, values: &Values<'v>) -> Result<(&'v Node,
         problem
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::scenario::{Check, Step};
+
+    const TEXT: &str = "
+name: sample
+params: { size: 1KB, size-class: small }
+variants: { codec: [gzip, lz4], count: [1, 2] }
+topics: { $size-class: { config: { note: '$$5 ${codec}ped $size-$count' } } }
+steps:
+  - produce: { records: $count, size: $size }
+  - heal
+checks: [no-loss, max-stall: 2s]
+";
+
+    #[test]
+    fn every_combination_is_filled_in() {
+        let scenario = load("s.yaml", TEXT).unwrap();
+        let labels: Vec<_> = scenario.variants.iter().map(|variant| variant.label.as_str()).collect();
+        assert_eq!(labels, ["codec=gzip, count=1", "codec=gzip, count=2", "codec=lz4, count=1", "codec=lz4, count=2"]);
+        let script = &scenario.variants[1].script;
+        assert_eq!(script.topics["small"].config["note"], "$5 gzipped 1KB-2");
+        assert!(matches!(&script.steps[..], [Step::Produce(write), Step::Heal(_)] if write.records == Some(2)));
+        assert!(matches!(script.checks[..], [Check::NoLoss, Check::MaxStall(span)] if span.0.as_secs() == 2));
+    }
+
+    #[test]
+    fn a_matrix_changes_parameters_and_narrows_variants() {
+        let with = yaml::parse("m.yaml", "{ size: 2KB, codec: zstd }").unwrap();
+        let scenario = Template::parse("s.yaml", TEXT).unwrap().fill(Some(&with)).unwrap();
+        assert_eq!((scenario.variants.len(), scenario.params["size"].as_str()), (2, "2KB"));
+        assert_eq!(scenario.variants[0].script.topics["small"].config["note"], "$5 zstdped 2KB-1");
+    }
+
+    #[test]
+    fn a_bad_value_is_shown_where_it_was_written() {
+        let with = yaml::parse("m.yaml", "\nsize: huge").unwrap();
+        let error = Template::parse("s.yaml", TEXT).unwrap().fill(Some(&with)).unwrap_err();
+        assert!(error.message.starts_with("m.yaml:2:7: `huge` is not a size"), "{error}");
+    }
+
+    #[test]
+    fn parameters_cannot_blow_a_file_up() {
+        let text = format!("name: s\nparams: {{ a: {} }}\nabout: {}", "x".repeat(100_000), "$a ".repeat(100_000));
+        assert!(load("s.yaml", &text).unwrap_err().message.contains("passes the limit"));
+    }
+}

@@ -16,7 +16,7 @@ pub use parse::parse;
 use super::{InputError, Place, Problem, limits};
 
 /// The newest `format:` that this kmatrix reads.
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug)]
 pub struct Node {

@@ -64,7 +64,7 @@ impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Place), InputError> {
         match self.events.next_event() {
             Some(Ok((event, span))) => Ok((event, self.place(span))),
-            Some(Err(error)) => Err(syntax_error(&self.place(Span::empty(*error.marker())), error.info())),
+            Some(Err(error)) => Err(syntax_error(self.place(Span::empty(*error.marker())), error.info())),
             None => Err(InputError::new(format!("{} ends too early", self.source.name))),
         }
     }
@@ -163,14 +163,25 @@ fn entries(children: Vec<Node>) -> Result<Vec<(Node, Node)>, InputError> {
     Ok(merged)
 }
 
-fn syntax_error(place: &Place, info: &str) -> InputError {
-    let line = place.source.text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
-    let hint = if line.trim_start_matches(' ').starts_with('\t') {
-        "indent with spaces, not tabs"
+fn syntax_error(mut place: Place, info: &str) -> InputError {
+    let source = place.source.clone();
+    // What is left open is noticed only at the end of the file.
+    let lines = source.text.trim_end().lines();
+    if let Some((index, last)) = lines.enumerate().last().filter(|(index, _)| index + 1 < place.line) {
+        (place.line, place.column) = (index + 1, last.chars().count());
+    }
+    let line = source.text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
+    let no_break_space = source.text.lines().position(|line| line.contains('\u{a0}'));
+    let hint = if let Some(index) = no_break_space {
+        format!("line {} has a no-break space, as pasted text often does; type a plain one", index + 1)
+    } else if line.starts_with("```") {
+        "remove the Markdown fence".to_owned()
+    } else if line.trim_start_matches(' ').starts_with('\t') {
+        "indent with spaces, not tabs".to_owned()
     } else if line.contains(['>', '*', '@', '%']) {
-        "quote a value that begins with a sign, as in \">=2.8\" or \"*\""
+        "quote a value that begins with a sign, as in \">=2.8\" or \"*\"".to_owned()
     } else {
-        "check the indentation, brackets and quotes on this line and the one before"
+        "check the indentation, brackets and quotes on this line and the one before".to_owned()
     };
     place.error(format!("this is not valid YAML: {info}")).hint(hint)
 }
