@@ -54,8 +54,11 @@ pub fn players(roles: &BTreeMap<String, String>, map: &Node, listed: &[Arc<Clien
         } else if libraries::find(name).is_none() {
             let named: Vec<_> = listed.iter().filter(is_entry).map(|client| client.label()).collect();
             let names = listed.iter().map(|client| &*client.name).chain(LIBRARIES.iter().map(|library| library.name));
-            let problem =
-                if named.is_empty() { Problem::unknown("client", name, names) } else { Problem::unknown("client", word, named) };
+            let problem = if named.is_empty() {
+                Problem::unknown("client", name, names)
+            } else {
+                Problem::unknown("client", word, named)
+            };
             return Err(map.at(role).refuse(problem));
         }
         Ok((role.clone(), versions(&item, map.at(role), Path::new(""))?))
@@ -67,7 +70,7 @@ fn versions(item: &ClientItem, node: &Node, dir: &Path) -> Result<Vec<Arc<Client
     let built_in = item.library.as_deref().and_then(libraries::find);
     let library = match (built_in, &item.library, &item.command) {
         (Some(library), ..) => library.name,
-        (None, library, Some(_)) => library.as_deref().or(item.name.as_deref()).unwrap_or("command"),
+        (None, library, Some(_)) => library.as_deref().or(item.name.as_deref()).unwrap_or(super::OWN_DRIVER),
         (None, Some(word), None) => return Err(node.at("library").refuse(unknown_library(word))),
         (None, None, None) => {
             return Err(node.error("the key `library` is missing").hint("`kmatrix list clients` shows the libraries"));

@@ -223,7 +223,7 @@ impl Plan {
         let mut pairs: IndexMap<(&str, &str), &Config> = IndexMap::new();
         for cell in &self.cells {
             for client in [&cell.client].into_iter().chain(cell.roles.values()) {
-                pairs.insert((&client.request.library, &cell.config.name), &cell.config);
+                pairs.insert((client.dialect(), &cell.config.name), &cell.config);
             }
         }
         let none = Properties::new();

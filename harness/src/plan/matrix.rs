@@ -102,7 +102,7 @@ impl Matrix {
         matrix.brokers = brokers::read(&written.brokers, filled(root, "brokers")?)?;
         let listed = clients::read(&written.clients, filled(root, "clients")?, dir)?;
         let players: Vec<_> = listed.iter().flatten().cloned().collect();
-        let configs = written.configs.iter().map(|(name, item)| config(name, item, root.at("configs"), &players));
+        let configs = written.configs.iter().map(|(name, item)| config(name, item, root.at("configs")));
         matrix.configs = configs.collect::<Result<_, _>>()?;
         if matrix.configs.is_empty() {
             matrix.configs.push(default_config());
@@ -221,14 +221,14 @@ fn default_config() -> Arc<Config> {
     Arc::new(Config { name: DEFAULT_CONFIG.to_owned(), ..Config::default() })
 }
 
-fn config(name: &str, item: &ConfigItem, configs: &Node, clients: &[Arc<Client>]) -> Result<Arc<Config>, InputError> {
+fn config(name: &str, item: &ConfigItem, configs: &Node) -> Result<Arc<Config>, InputError> {
     check_name(name, configs.key(name))?;
     let node = configs.at(name);
     let section = |key, role| node.get(key).map_or(Ok(Properties::new()), |map| settings::read_properties(map, role));
     let mut native = BTreeMap::new();
     for (library, options) in &item.native {
-        let listed = clients.iter().map(|client| client.request.library.as_str());
-        let known: Vec<_> = libraries::LIBRARIES.iter().map(|library| library.name).chain(listed).collect();
+        let known: Vec<_> =
+            libraries::LIBRARIES.iter().map(|library| library.name).chain([super::OWN_DRIVER]).collect();
         let Some(library) = known.iter().find(|known| known.eq_ignore_ascii_case(library)) else {
             return Err(node.at("native").key(library).refuse(Problem::unknown("library", library, known)));
         };

@@ -27,6 +27,8 @@ use crate::spec::scenario::Scenario;
 use crate::supply::{ClientRequest, Source};
 use crate::version::Version;
 
+const OWN_DRIVER: &str = "command";
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub name: String,
@@ -96,6 +98,11 @@ impl Client {
             Source::Git { rev, .. } => rev,
             Source::Command { .. } => "command",
         }
+    }
+
+    /// Whose settings it gets, and its key under `native`. A user's own driver has no table.
+    pub fn dialect(&self) -> &str {
+        if matches!(self.request.source, Source::Command { .. }) { OWN_DRIVER } else { &self.request.library }
     }
 
     /// Such as `java@3.9.1`; unique in the plan.

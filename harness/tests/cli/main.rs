@@ -1,5 +1,5 @@
 //! Tests of the binary that need nothing but the binary.
 mod bad_input;
 mod init;
-mod stored_runs;
 mod plan;
+mod stored_runs;
