@@ -12,7 +12,7 @@ use super::{Native, Role};
 use crate::driver::libraries::{self, LIBRARIES};
 use crate::spec::yaml;
 
-pub static FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/libraries");
+static FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/libraries");
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]

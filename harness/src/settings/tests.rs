@@ -24,11 +24,10 @@ fn table(text: &str) -> table::Table {
 }
 
 #[test]
-fn every_table_speaks_of_known_properties() {
-    for file in table::FOLDER.files() {
-        let name = file.path().file_stem().unwrap().to_str().unwrap();
-        let library = LIBRARIES.iter().find(|library| library.settings == name).expect("a library for each table");
-        for property in table::of(library.name).unwrap().settings.keys() {
+fn every_library_has_a_table_of_known_properties() {
+    for library in LIBRARIES {
+        let name = library.name;
+        for property in table::of(name).expect(name).settings.keys() {
             let is_main = |role| catalogue::find(property, role).is_some_and(|(main, _)| main == property);
             assert!(Role::BOTH.into_iter().any(is_main), "{name}: `{property}` is no main name in properties.yaml");
         }
