@@ -10,6 +10,7 @@ pub mod driver;
 pub mod feature;
 pub mod history;
 pub mod machine;
+pub mod offsets;
 pub mod plan;
 pub mod project;
 pub mod report;

@@ -4,6 +4,7 @@ mod check_driver;
 mod diff;
 mod init;
 mod list;
+mod offsets;
 mod plan;
 mod progress;
 mod report;
@@ -45,6 +46,9 @@ enum Command {
     List(list::What),
     /// Write a first matrix from the lock files of this folder
     Init(init::Args),
+    /// Move committed offsets between groups
+    #[command(subcommand)]
+    Offsets(offsets::Action),
     /// Check that a driver keeps to the driver protocol
     CheckDriver(check_driver::Args),
     /// Compare two stored runs, and fail only on what got worse
@@ -85,6 +89,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Plan(args) => plan::run(&args).map(Into::into),
         Command::List(what) => list::run(&what).map(Into::into),
         Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),
+        Command::Offsets(action) => offsets::run(&action).map(Into::into),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Up(args) => in_session(args.offline, async |session| up::run(args, session).await),
         Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
