@@ -3,3 +3,5 @@ mod driver_host;
 mod run;
 mod support;
 mod html_report;
+mod offsets;
+mod wire;
