@@ -4,10 +4,9 @@ use super::{History, Matching, Send, Stored};
 use crate::feature::Feature;
 use crate::settings::Properties;
 use crate::spec::scenario::TransactionEnd;
+use crate::wire::names::api::JOIN_GROUP;
 use crate::wire::records::{Codec, Standing};
 use crate::wire::trace::Trace;
-
-const JOIN_GROUP: i16 = 11;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dropped {

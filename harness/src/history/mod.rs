@@ -152,6 +152,8 @@ pub struct Member {
     pub group: String,
     pub topics: Vec<String>,
     pub properties: Properties,
+    /// What its driver said that the library can do.
+    pub features: Vec<String>,
     pub joined_ms: f64,
     /// When it began to close, or was killed.
     pub left_ms: Option<f64>,

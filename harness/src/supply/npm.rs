@@ -95,10 +95,10 @@ fn locked(lock_file: &str) -> Result<BTreeMap<String, String>> {
     struct Package {
         version: Option<String>,
     }
-    let lock: Lock = serde_json::from_str(lock_file).context("cannot read npm's lock file: npm 7 or later is needed")?;
-    let named = |(place, package): (String, Package)| {
-        Some((place.strip_prefix("node_modules/")?.to_owned(), package.version?))
-    };
+    let lock: Lock =
+        serde_json::from_str(lock_file).context("cannot read npm's lock file: npm 7 or later is needed")?;
+    let named =
+        |(place, package): (String, Package)| Some((place.strip_prefix("node_modules/")?.to_owned(), package.version?));
     Ok(lock.packages.into_iter().filter_map(named).collect())
 }
 

@@ -18,6 +18,8 @@ pub struct Evidence {
     pub logs_read: bool,
     /// Why the steps did not all run.
     pub stop: Option<Stop>,
+    /// When the last step began and ended.
+    pub last_step_ms: (f64, f64),
     pub trace: Trace,
     pub api_versions: ApiVersions,
     /// Of the features that the scenario or the config asked for.
@@ -33,6 +35,8 @@ pub struct Stop {
     pub cause: Cause,
     /// The features that the client was using there.
     pub uses: Vec<Feature>,
+    /// The ids of the clients in question.
+    pub clients: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +66,7 @@ pub enum Cause {
 
 impl From<Cause> for Stop {
     fn from(cause: Cause) -> Self {
-        Self { cause, uses: Vec::new() }
+        Self { cause, uses: Vec::new(), clients: Vec::new() }
     }
 }
 

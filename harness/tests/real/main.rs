@@ -1,7 +1,7 @@
 //! Tests that need real brokers, registries, an engine or a browser. They are ignored unless asked for.
 mod driver_host;
-mod run;
-mod support;
 mod html_report;
 mod offsets;
+mod run;
+mod support;
 mod wire;

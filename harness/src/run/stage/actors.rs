@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use futures::future::join_all;
 
+use super::board::Speaker;
 use super::{Done, Stage};
 use crate::driver::process::{CallError, Driver, Retired};
-use crate::driver::protocol::{Connection, ErrorKind, Reply, Request};
+use crate::driver::protocol::{ClientError, Connection, ErrorKind, Reply, Request};
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
 use crate::plan::Client;
@@ -40,12 +41,15 @@ pub struct Casting<'a> {
 }
 
 impl Actor {
+    pub fn failed(&self, doing: &str, error: ClientError) -> Stop {
+        let cause = Cause::ClientError { doing: doing.to_owned(), error };
+        Stop { cause, uses: self.uses.clone(), clients: vec![self.client_id.clone()] }
+    }
+
     /// `doing` completes "... failed".
     pub async fn call(&self, doing: &str, request: Request) -> Result<Reply, Stop> {
         self.driver.call(&self.client_id, request).await.map_err(|error| match error {
-            CallError::Refused(error) => {
-                Stop { cause: Cause::ClientError { doing: doing.to_owned(), error }, uses: self.uses.clone() }
-            }
+            CallError::Refused(error) => self.failed(doing, error),
             CallError::Retired(retired) => retirement(retired),
         })
     }
@@ -180,9 +184,15 @@ impl<'a> Stage<'a> {
                 api: client.api.clone(),
             };
             self.settings.insert(actor.name.clone(), resolved);
-            let (board, name, uses, member) =
-                (self.board.clone(), actor.name.clone(), actor.uses.clone(), casting.member);
-            driver.listen(&actor.client_id, Box::new(move |event| board.hear(&name, member, &uses, event)));
+            let (board, member) = (self.board.clone(), casting.member);
+            // The sink lives in the driver, and so must not hold the driver.
+            let speaker = Speaker {
+                name: actor.name.clone(),
+                client_id: actor.client_id.clone(),
+                uses: actor.uses.clone(),
+                member,
+            };
+            driver.listen(&actor.client_id, Box::new(move |event| board.hear(&speaker, event)));
             self.open.retain(|open| open.client_id != actor.client_id);
             self.open.push(actor.clone());
             self.board.await_clients([&actor], format!("the library had not yet created {}", actor.name));

@@ -47,8 +47,24 @@ pub struct State {
 pub struct Awaited {
     pub state: String,
     /// The members or the producer in question.
+    pub names: Vec<String>,
     pub clients: Vec<String>,
     pub uses: Vec<Feature>,
+}
+
+impl Awaited {
+    pub fn in_vain(self, cause: impl FnOnce(String) -> Cause) -> Stop {
+        Stop { cause: cause(self.state), uses: self.uses, clients: self.clients }
+    }
+}
+
+/// The client that an event is from.
+pub struct Speaker {
+    pub name: String,
+    pub client_id: String,
+    pub uses: Vec<Feature>,
+    /// Its index in the history, for a member.
+    pub member: Option<usize>,
 }
 
 impl Board {
@@ -80,9 +96,10 @@ impl Board {
 
     /// From now on, a missed deadline is the fault of these clients.
     pub fn await_clients<'a>(&self, actors: impl IntoIterator<Item = &'a Actor>, state: String) {
-        let mut awaited = Awaited { state, clients: Vec::new(), uses: Vec::new() };
+        let mut awaited = Awaited { state, names: Vec::new(), clients: Vec::new(), uses: Vec::new() };
         for actor in actors {
-            awaited.clients.push(actor.name.clone());
+            awaited.names.push(actor.name.clone());
+            awaited.clients.push(actor.client_id.clone());
             awaited.uses.extend(&actor.uses);
         }
         self.state().awaited = Some(awaited);
@@ -118,8 +135,8 @@ impl Board {
         errors.push(handed);
     }
 
-    /// Takes in one event of a producer, or of the member with this index.
-    pub fn hear(&self, name: &str, member: Option<usize>, uses: &[Feature], event: Event) {
+    pub fn hear(&self, speaker: &Speaker, event: Event) {
+        let (name, member) = (speaker.name.as_str(), speaker.member);
         let at_ms = self.now_ms();
         let mut state = self.state();
         if state.sealed {
@@ -148,7 +165,11 @@ impl Board {
                 if fatal && !leaving {
                     let doing = if member.is_some() { "Consuming" } else { "Producing" };
                     let cause = Cause::ClientError { doing: doing.to_owned(), error: error.clone() };
-                    state.alarm.get_or_insert(Stop { cause, uses: uses.to_vec() });
+                    state.alarm.get_or_insert(Stop {
+                        cause,
+                        uses: speaker.uses.clone(),
+                        clients: vec![speaker.client_id.clone()],
+                    });
                 }
                 drop(state);
                 self.handed(name, error, fatal);

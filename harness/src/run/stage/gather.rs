@@ -59,6 +59,7 @@ impl Stage<'_> {
             stop = Some(Cause::Harness(problem).into());
         }
         evidence.broker_log = self.broker_log(&trace);
+        evidence.last_step_ms = (steps.last().map_or(0.0, |step| step.at_ms), end_ms);
         (evidence.stop, evidence.trace) = (stop, trace);
         evidence.history = std::mem::take(&mut self.board.state().history);
         Performance {

@@ -98,7 +98,10 @@ impl Stage<'_> {
                 commit_each_poll,
             };
             let (actor, properties) = self.cast(casting, subscribe).await?;
-            self.board.state().history.members[index].properties = properties;
+            {
+                let known = &mut self.board.state().history.members[index];
+                (known.properties, known.features) = (properties, actor.driver.hello().features.clone());
+            }
             let member = LiveMember {
                 actor,
                 index,

@@ -84,8 +84,8 @@ impl Watchdog {
             let state = self.board.state();
             state.awaited.clone().filter(|_| self.may_end_early && state.history.faults.is_empty())?
         };
-        verdict::hopeless(&self.watch.totals())
-            .then(|| Stop { cause: Cause::Repeating { state: awaited.state }, uses: awaited.uses })
+        verdict::hopeless(&self.watch.totals(), &awaited.clients)
+            .then(|| awaited.in_vain(|state| Cause::Repeating { state }))
     }
 
     fn overdue(&self, began: Instant, deadline: Duration) -> Stop {
@@ -98,9 +98,9 @@ impl Watchdog {
             .history
             .errors
             .iter()
-            .rfind(|handed| awaited.clients.contains(&handed.client))
+            .rfind(|handed| awaited.names.contains(&handed.client))
             .map(|handed| handed.error.clone());
         let waited = deadline + state.grace.saturating_duration_since(began);
-        Stop { cause: Cause::Deadline { waited, state: awaited.state, last_error }, uses: awaited.uses }
+        awaited.in_vain(|state| Cause::Deadline { waited, state, last_error })
     }
 }

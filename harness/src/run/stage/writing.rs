@@ -224,10 +224,7 @@ async fn send(board: &Board, producer: &Actor, source: &mut Source, count: usize
     if let Some(error) = errors.into_iter().next() {
         board.handed(&producer.name, error.clone(), false);
         if expect == Expect::Accepted || error.kind != ErrorKind::Client {
-            return Err(Stop {
-                cause: Cause::ClientError { doing: "Sending".to_owned(), error },
-                uses: producer.uses.clone(),
-            });
+            return Err(producer.failed("Sending", error));
         }
     }
     if expect == Expect::Refused && accepted > 0 {

@@ -1,0 +1,173 @@
+//! The broker keeps refusing a request, for a reason that no more particular rule knows.
+
+use super::Explained;
+use super::case::{Case, closed_over, on_the_wire, request};
+use crate::wire::names::{api, error_name};
+use crate::wire::trace::{ApiUse, Exchange};
+
+/// Errors that sending the same request again cannot cure.
+const PERMANENT: &[&str] = &[
+    "INCONSISTENT_GROUP_PROTOCOL",
+    "INVALID_SESSION_TIMEOUT",
+    "TOPIC_AUTHORIZATION_FAILED",
+    "GROUP_AUTHORIZATION_FAILED",
+    "CLUSTER_AUTHORIZATION_FAILED",
+    "UNSUPPORTED_VERSION",
+    "UNSUPPORTED_FOR_MESSAGE_FORMAT",
+    "UNSUPPORTED_COMPRESSION_TYPE",
+];
+
+/// Errors that are steps of a normal exchange, or that pass by themselves.
+const PASSING: &[&str] = &[
+    "MEMBER_ID_REQUIRED",
+    "REBALANCE_IN_PROGRESS",
+    "COORDINATOR_LOAD_IN_PROGRESS",
+    "COORDINATOR_NOT_AVAILABLE",
+    "NOT_COORDINATOR",
+    "LEADER_NOT_AVAILABLE",
+    "NOT_LEADER_OR_FOLLOWER",
+    "REQUEST_TIMED_OUT",
+    "UNKNOWN_MEMBER_ID",
+    "ILLEGAL_GENERATION",
+    "CONCURRENT_TRANSACTIONS",
+    "NOT_ENOUGH_REPLICAS",
+    "NOT_ENOUGH_REPLICAS_AFTER_APPEND",
+];
+
+const HINTS: &[(&str, &str)] = &[
+    (
+        "INVALID_SESSION_TIMEOUT",
+        "Set session.timeout.ms between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms.",
+    ),
+    (
+        "FENCED_INSTANCE_ID",
+        "Two members have the same group.instance.id. Give each its own; in a matrix, write \"{member}\".",
+    ),
+    ("NOT_ENOUGH_REPLICAS", "Fewer replicas are in sync than min.insync.replicas asks for. Lower it, or add replicas."),
+    ("INVALID_TRANSACTION_TIMEOUT", "Set transaction.timeout.ms below the broker's transaction.max.timeout.ms."),
+    ("INVALID_TIMESTAMP", "The record's timestamp is further from the broker's clock than the topic allows."),
+    ("UNSUPPORTED_ASSIGNOR", "Name one of the broker's group.consumer.assignors in group.remote.assignor."),
+    (
+        "CORRUPT_MESSAGE",
+        "The broker cannot read what this client writes. Try another codec, or set the library's protocol version to the broker's.",
+    ),
+];
+
+fn among(names: &[&str], code: i16) -> bool {
+    names.contains(&error_name(code).as_str())
+}
+
+/// A request without which a client can neither write nor read.
+pub fn is_essential(key: i16) -> bool {
+    use api::*;
+    [
+        PRODUCE,
+        FETCH,
+        LIST_OFFSETS,
+        METADATA,
+        OFFSET_COMMIT,
+        OFFSET_FETCH,
+        FIND_COORDINATOR,
+        JOIN_GROUP,
+        SYNC_GROUP,
+        INIT_PRODUCER_ID,
+        CONSUMER_GROUP_HEARTBEAT,
+    ]
+    .contains(&key)
+}
+
+/// Whether one of these clients is only repeating a request that it cannot do without, and that was refused for good every time.
+pub fn hopeless(apis: &[ApiUse], clients: &[String]) -> bool {
+    // A member reads on although its automatic commits are refused.
+    let needed =
+        |used: &&ApiUse| clients.contains(&used.client_id) && is_essential(used.key) && used.key != api::OFFSET_COMMIT;
+    apis.iter().filter(needed).any(|used| {
+        let errors =
+            used.errors.iter().filter(|(code, _)| among(PERMANENT, **code)).map(|(_, count)| *count).max().unwrap_or(0);
+        let refused = used.closed_by_broker + errors;
+        let sent: u64 = apis
+            .iter()
+            .filter(|other| (other.key, &other.client_id) == (used.key, &used.client_id))
+            .map(|other| other.count)
+            .sum();
+        // One more may be on its way.
+        refused >= 4 && refused + 1 >= sent && used.last_ms - used.first_ms >= 1000.0
+    })
+}
+
+/// How often the client sent this request, where it kept on sending it.
+pub fn rate(case: &Case<'_>, exchange: &Exchange) -> Option<String> {
+    let used = case.apis().find(|used| {
+        (used.key, used.version, &used.client_id) == (exchange.key, exchange.version, &exchange.client_id)
+    })?;
+    let seconds = (used.last_ms - used.first_ms) / 1e3;
+    let each_second = (used.count.checked_sub(1)? as f64) / seconds;
+    match () {
+        () if used.count < 3 || seconds < 0.5 => None,
+        () if each_second >= 1.5 => Some(format!("about {each_second:.0} times a second")),
+        () => Some(format!("about every {:.1} s", 1.0 / each_second)),
+    }
+}
+
+fn error_reply<'a>(case: &Case<'a>, counts: impl Fn(&Exchange, i16) -> bool) -> Option<(&'a Exchange, i16)> {
+    let mut current = case.unrecovered().filter(|exchange| case.is_current(exchange));
+    current
+        .find_map(|exchange| exchange.errors.iter().find(|code| counts(exchange, **code)).map(|code| (exchange, *code)))
+}
+
+fn refusal(case: &Case<'_>, cause: &str, (exchange, code): (&Exchange, i16), then: &str) -> Explained {
+    let name = error_name(code);
+    let summary =
+        format!("The broker answers {} with the error {name}{}{then}.", request(exchange), case.broker_words(exchange));
+    let hint = HINTS.iter().find(|(error, _)| *error == name).map(|(_, hint)| *hint);
+    let remedy = hint.unwrap_or("The error's name and the broker's log say what it objects to. Change that setting of the client or the topic, or try another version of the library.");
+    let explained = Explained::new(cause, format!("{} is answered with {name}", exchange.api), summary, remedy)
+        .shown_by([on_the_wire(exchange)]);
+    if among(PASSING, code) { explained.tentative() } else { explained }
+}
+
+pub fn retry_loop(case: &Case<'_>) -> Option<Explained> {
+    let often = |exchange: &Exchange, code| {
+        let mut own = case.apis().filter(|used| (used.key, &used.client_id) == (exchange.key, &exchange.client_id));
+        own.any(|used| used.errors.get(&code).is_some_and(|count| *count >= 4))
+    };
+    let reply = error_reply(case, often)?;
+    Some(refusal(case, "retry-loop", reply, &format!(", and the client only tries again, {}", rate(case, reply.0)?)))
+}
+
+pub fn answered_with_error(case: &Case<'_>) -> Option<Explained> {
+    let raised = case.error().is_some();
+    let reply = error_reply(case, |exchange, code| {
+        !among(PASSING, code) || (raised && error_name(code) != "MEMBER_ID_REQUIRED" && exchange.key != api::HEARTBEAT)
+    })?;
+    Some(refusal(
+        case,
+        "error-reply",
+        reply,
+        if raised { ", which the client hands to the application" } else { ", and the client does not get past it" },
+    ))
+}
+
+pub fn closed_by_broker(case: &Case<'_>) -> Option<Explained> {
+    // A node that the scenario stopped closes its connections too.
+    if case.evidence.script.harms_cluster() {
+        return None;
+    }
+    let exchange = case.unrecovered().find(|exchange| closed_over(exchange) && case.is_current(exchange))?;
+    let again = rate(case, exchange).map_or(String::new(), |rate| format!(", and the client tries again {rate}"));
+    let summary = format!(
+        "The broker closes the connection when the client sends {}{}{again}.",
+        request(exchange),
+        case.broker_words(exchange)
+    );
+    let remedy = "The broker could not read the request, or refused a write that asked for no reply. Its log has the reason; try another version of the library, or acks=all to be told.";
+    Some(
+        Explained::new(
+            "connection-closed",
+            format!("The broker closes the connection on {}", request(exchange)),
+            summary,
+            remedy,
+        )
+        .shown_by([on_the_wire(exchange)]),
+    )
+}

@@ -1,0 +1,67 @@
+//! The broker hands over records, and the client does not deliver them.
+
+use super::Explained;
+use super::case::{Case, on_the_wire};
+use crate::history::dropped::codec_feature;
+use crate::wire::names::api;
+
+/// A client that has had records for this long is not merely slow.
+const TIME_TO_DELIVER_MS: f64 = 8000.0;
+
+pub fn codec_lacking(case: &Case<'_>) -> Option<Explained> {
+    let history = &case.evidence.history;
+    let codec = history.members.iter().filter(|member| case.concerns(&member.client_id)).find_map(|member| {
+        let logs = history.logs.iter().filter(|(place, _)| member.topics.contains(&place.topic));
+        let mut codecs = logs.flat_map(|(_, log)| &log.records).filter_map(|stored| codec_feature(stored.codec));
+        codecs.find(|codec| !member.features.contains(&codec.to_string()))
+    })?;
+    let fetched = case.exchanges().find(|exchange| exchange.key == api::FETCH && exchange.facts.batch.is_some())?;
+    let summary = format!(
+        "The topic's records are compressed with {codec}, and this client has no {codec} codec, so it cannot read them."
+    );
+    let remedy = format!(
+        "Install the library's package for {codec} (in a matrix, name it under `with`), or have the topic and its producers use gzip."
+    );
+    Some(
+        Explained::new("codec-lacking", format!("The client has no {codec} codec"), summary, remedy)
+            .shown_by([on_the_wire(fetched)]),
+    )
+}
+
+pub fn fetched_but_not_delivered(case: &Case<'_>) -> Option<Explained> {
+    let history = &case.evidence.history;
+    let (exchange, batch) = case.exchanges().filter(|exchange| exchange.key == api::FETCH).find_map(|exchange| {
+        let batch = exchange.facts.batch.as_ref().filter(|batch| !batch.truncated)?;
+        let own = |member: usize| history.members[member].client_id == exchange.client_id;
+        let delivered =
+            history.deliveries.iter().any(|delivery| own(delivery.member) && delivery.at_ms >= exchange.at_ms);
+        (!delivered && exchange.errors.is_empty()).then_some((exchange, batch))
+    })?;
+    let codec = codec_feature(batch.codec).map_or(String::new(), |codec| format!(" {codec}"));
+    let (format, remedy) = match batch.magic {
+        ..2 => (
+            " in the message format of 0.10",
+            "This version of the library misreads the old message format. Use another version (`kmatrix bisect` finds the nearest), or raise message.format.version and let the old records expire.",
+        ),
+        _ => (
+            "",
+            "The fault is in the library's reading of this batch. Try another version of it, and read the client's log.",
+        ),
+    };
+    let told = case.error().map_or("and no error".to_owned(), |error| {
+        format!("only the error {}", crate::verdict::evidence::quoted(&error.to_string()))
+    });
+    let summary = format!(
+        "The broker sent the client a{codec} batch{format}, but the application was given no record from it, {told}."
+    );
+    let explained = Explained::new(
+        "fetched-but-not-delivered",
+        format!("The client does not deliver a{codec} batch{format}"),
+        summary,
+        remedy,
+    )
+    .shown_by([on_the_wire(exchange)]);
+    let waited = case.evidence.last_step_ms.1 - exchange.at_ms - exchange.latency_ms.unwrap_or(0.0);
+    // A batch in today's format may hold only markers or aborted records, or have been dropped in a rebalance.
+    Some(if waited >= TIME_TO_DELIVER_MS && batch.magic < 2 { explained } else { explained.tentative() })
+}

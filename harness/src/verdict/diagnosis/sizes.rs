@@ -1,0 +1,79 @@
+//! A record or a batch is over a limit.
+
+use super::Explained;
+use super::case::{Case, grouped, on_the_wire, request};
+use crate::verdict::evidence::quoted;
+use crate::wire::names::{api, code};
+
+pub fn over_the_brokers_limit(case: &Case<'_>) -> Option<Explained> {
+    let too_large =
+        |codes: &[i16]| codes.contains(&code::MESSAGE_TOO_LARGE) || codes.contains(&code::RECORD_LIST_TOO_LARGE);
+    let exchange = case
+        .exchanges()
+        .rfind(|exchange| exchange.key == api::PRODUCE && too_large(&exchange.errors) && case.is_current(exchange))?;
+    let batch = exchange.facts.batch.as_ref()?;
+    let limits = &case.evidence.size_limits;
+    let limit = exchange
+        .facts
+        .topic
+        .as_ref()
+        .and_then(|topic| limits.get(topic))
+        .or(limits.values().filter(|limit| **limit < batch.bytes).max());
+    let limit = limit.map_or("the topic's max.message.bytes".to_owned(), |limit| {
+        format!("the topic's limit of {} bytes (max.message.bytes)", grouped(*limit))
+    });
+    let (what, remedy) = match batch.records {
+        0 | 1 => ("a record".to_owned(), "Raise max.message.bytes on the topic, or send smaller records."),
+        records => (
+            format!("{records} records as one batch"),
+            "The limit is for a whole batch. Make the client's batches smaller than it (batch.size, or the library's own threshold), or raise max.message.bytes on the topic.",
+        ),
+    };
+    let told = if case.error().is_some() { "" } else { ", and the application was not told" };
+    let summary = format!(
+        "The client sent {what} of {} bytes, over {limit}, so the broker refused it{told}.",
+        grouped(batch.bytes)
+    );
+    Some(
+        Explained::new("size-limit", "A batch is over the topic's size limit", summary, remedy)
+            .shown_by([on_the_wire(exchange)]),
+    )
+}
+
+pub fn over_the_clients_limit(case: &Case<'_>) -> Option<Explained> {
+    let error = case.error()?.to_string();
+    let words = error.to_lowercase().replace([' ', '_'], "");
+    let history = &case.evidence.history;
+    let sends = history.sends.iter().filter(|send| send.at_ms + 1.0 >= case.evidence.last_step_ms.0);
+    let (producer, size) = sends
+        .filter_map(|send| Some((send.producer.as_deref()?, send.content.value?.0)))
+        .max_by_key(|(_, size)| *size)?;
+    let limit = history.producers.get(producer)?.get("max.request.size").and_then(|limit| limit.parse().ok());
+    let limit =
+        limit.map_or("its own size limit".to_owned(), |limit| format!("its own limit of {} bytes", grouped(limit)));
+    let summary = format!(
+        "The client refused a record of {} bytes before sending it, as over {limit}: {}.",
+        grouped(size),
+        quoted(&error)
+    );
+    let remedy = "Raise max.request.size for the producer (librdkafka calls it message.max.bytes), and max.message.bytes on the topic with it.";
+    (words.contains("toolarge") || words.contains("largerthan"))
+        .then(|| Explained::new("size-limit", "A record is over the client's own size limit", summary, remedy))
+}
+
+/// Before Fetch v3, a broker cuts a batch off at the fetch size, and the client can never get past it.
+pub fn over_the_fetch_size(case: &Case<'_>) -> Option<Explained> {
+    let exchange = case.exchanges().rfind(|exchange| exchange.key == api::FETCH && exchange.facts.batch.is_some())?;
+    let (batch, limit) = (exchange.facts.batch.as_ref()?, u64::try_from(exchange.facts.fetch_limit?).ok()?);
+    let summary = format!(
+        "The next batch has {} bytes, over the client's fetch size of {}, and with {} the broker sends only a part of it, so the client can never read past it.",
+        grouped(batch.bytes),
+        grouped(limit),
+        request(exchange)
+    );
+    let remedy = "Set max.partition.fetch.bytes to at least the topic's max.message.bytes. From Kafka 0.10.1 on, a broker sends a larger batch whole to a client that uses Fetch v3 or later.";
+    (batch.truncated && batch.bytes > limit && exchange.version < 3).then(|| {
+        Explained::new("size-limit", "A batch is over the client's fetch size", summary, remedy)
+            .shown_by([on_the_wire(exchange)])
+    })
+}

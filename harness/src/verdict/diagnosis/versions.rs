@@ -1,0 +1,90 @@
+//! The client and the broker do not speak the same version of a request.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Explained;
+use super::case::{Case, closed_over, on_the_wire, range, request};
+use super::loops::{is_essential, rate};
+use crate::wire::names::{self, api, code};
+use crate::wire::trace::{Exchange, Outcome};
+
+const TOO_NEW: &str = "The client is too new for this broker, and does not adapt to it. Use another version of the library \
+    (`kmatrix bisect` finds the nearest that works), set its protocol version to the broker's if it has such a setting, or upgrade the broker.";
+const TOO_OLD: &str = "The client is too old for this broker. Upgrade the library, or raise its protocol version if it has such a setting, before you upgrade the broker.";
+
+/// The client sent a version that the broker lacks or has removed.
+pub fn refused(case: &Case<'_>) -> Option<Explained> {
+    let logged =
+        case.broker_exception().is_some_and(|line| line.to_lowercase().replace(' ', "").contains("unsupportedversion"));
+    let outside = |exchange: &Exchange| {
+        case.accepts(exchange.key).is_none_or(|(lowest, highest)| !(lowest..=highest).contains(&exchange.version))
+    };
+    // A broker may advertise a version and still refuse it.
+    let culprit = |exchange: &&Exchange| {
+        exchange.key != api::API_VERSIONS && (outside(exchange) || (logged && closed_over(exchange)))
+    };
+    let suspects: Vec<_> = case
+        .unrecovered()
+        .filter(culprit)
+        .filter(|exchange| is_essential(exchange.key) || closed_over(exchange))
+        .collect();
+    let exchange = suspects.iter().find(|exchange| closed_over(exchange)).or(suspects.first())?;
+
+    let reaction = match exchange.outcome {
+        _ if closed_over(exchange) => "closed the connection",
+        Outcome::Answered if exchange.errors.contains(&code::UNSUPPORTED_VERSION) => "refused it",
+        Outcome::Answered => "answered with an error",
+        _ => "never answered",
+    };
+    let (has, remedy) = match case.accepts(exchange.key) {
+        None => ("does not know that request".to_owned(), TOO_NEW),
+        Some(accepted) if exchange.version > accepted.1 => (format!("accepts {}", range(accepted)), TOO_NEW),
+        Some(accepted) if exchange.version < accepted.0 => {
+            (format!("has dropped it, accepts {}", range(accepted)), TOO_OLD)
+        }
+        Some(_) => ("has dropped that version, though it still lists it,".to_owned(), TOO_OLD),
+    };
+    let title =
+        format!("{} is too {} for the broker", request(exchange), if remedy == TOO_NEW { "new" } else { "old" });
+    let summary = format!("The client sent {}; this broker {has} and {reaction}.", request(exchange));
+    let accepted =
+        case.accepts(exchange.key).map(|accepted| format!("Broker: lists {} {}.", exchange.api, range(accepted)));
+    let repeated = rate(case, exchange).map(|rate| format!("Wire: the client sent it again {rate}."));
+    Some(
+        Explained::new("api-version-refused", title, summary, remedy)
+            .shown_by([on_the_wire(exchange)])
+            .shown_by(accepted)
+            .shown_by(repeated),
+    )
+}
+
+/// The client read the broker's versions, found none that it speaks, and so sent nothing. Only its own words can tell which.
+pub fn none_in_common(case: &Case<'_>) -> Option<Explained> {
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"does not support ([A-Z][A-Z_]+)(?: with version in range \[(\d+),\s*(\d+)\])?")
+            .expect("a fixed pattern")
+    });
+    let error = case.error().map(ToString::to_string);
+    let texts = error.iter().chain(case.evidence.client_log.iter().filter(|line| line.own).map(|line| &line.text));
+    texts.filter_map(|text| COMPLAINT.captures(text)).find_map(|said| {
+        let key = names::api_key(&said[1])?;
+        let name = names::api_name(key);
+        let speaks = said.get(2).zip(said.get(3)).and_then(|(lowest, highest)| Some((lowest.as_str().parse().ok()?, highest.as_str().parse().ok()?)));
+        // The wire must agree: the request was never sent, and the broker's own list leaves no overlap.
+        if case.apis().any(|used| used.key == key) {
+            return None;
+        }
+        let (summary, remedy) = match (speaks, case.accepts(key)) {
+            (_, None) => (format!("The client needs the {name} request, which this broker does not know."), TOO_NEW),
+            (Some(speaks), Some(accepted)) if speaks.0 > accepted.1 || speaks.1 < accepted.0 => (
+                format!("The client and this broker have no version of {name} in common: the client speaks {}, the broker {}.", range(speaks), range(accepted)),
+                if speaks.0 > accepted.1 { TOO_NEW } else { TOO_OLD },
+            ),
+            _ => return None,
+        };
+        let explained = Explained::new("no-version-in-common", format!("No version of {name} in common"), summary, remedy);
+        Some(explained.shown_by([format!("Wire: the client never sent {name}.")]))
+    })
+}
