@@ -15,3 +15,7 @@ cd harness/drivers/python
 "$tools/bin/ruff" format --no-cache --check .
 # The Kafka libraries are left out: one source serves releases whose types differ.
 "$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/mypy-cache" ./*.py
+
+"$tools/bin/ruff" check --no-cache --config ruff.toml --extend-ignore T201,S603 ../../bench
+"$tools/bin/ruff" format --no-cache --config ruff.toml --check ../../bench
+"$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" ../../bench/*.py

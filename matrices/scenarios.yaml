@@ -1,0 +1,13 @@
+# Every built-in scenario, with two libraries that also play each other's peer.
+name: scenarios
+brokers: [2.8, 4.4]
+clients: [rdkafka, java]
+scenarios: [all]
+expect:
+  - client: rdkafka
+    scenario: java-partitioning
+    verdict: fail
+    reason: librdkafka hashes keys with CRC-32 unless partitioner is murmur2_random.
+  - scenario: same-partitioning
+    verdict: fail
+    reason: librdkafka hashes keys with CRC-32, and the Java client with murmur2.
