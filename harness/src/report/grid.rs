@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::model::{CellReport, Report, Verdict};
+use super::outline::group;
 use crate::compare::model::{Axis, Comparison, Side};
 
 pub const GRID_KEY: &str =
@@ -33,19 +34,24 @@ impl<'a> Grid<'a> {
     pub fn of(report: &'a Report) -> Self {
         let vary = report.comparison.as_ref().map(|comparison| comparison.vary);
         let sides = report.comparison.as_ref().map(Comparison::sides).unwrap_or_default();
-        let mut grid = Self::default();
-        for cell in &report.cells {
+        let labels = |cell: &CellReport| {
             let note = |axis| match sides.get(cell.id.as_str()).filter(|_| vary == Some(axis)) {
                 Some(Side::Old) => " (old)",
                 Some(Side::New) => " (new)",
                 Some(Side::Together) => " (with old)",
                 None => "",
             };
-            let (broker, _) = grid.brokers.insert_full(cell.broker_label() + note(Axis::Broker));
             let version = cell.client_version.clone() + note(Axis::Client);
-            let (client, _) = grid.clients.insert_full((cell.client.clone(), version));
-            grid.places.push((broker, client));
-            grid.pairings.entry((broker, client)).or_default().push(cell);
+            (cell.broker_label() + note(Axis::Broker), (cell.client.clone(), version))
+        };
+        // The versions of one client stand side by side.
+        let by_client = group(&report.cells, |&cell| &cell.client).into_values().flatten();
+        let mut grid = Self { clients: by_client.map(|cell| labels(cell).1).collect(), ..Self::default() };
+        for cell in &report.cells {
+            let (broker, client) = labels(cell);
+            let place = (grid.brokers.insert_full(broker).0, grid.clients.insert_full(client).0);
+            grid.places.push(place);
+            grid.pairings.entry(place).or_default().push(cell);
         }
         grid
     }

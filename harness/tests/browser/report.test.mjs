@@ -128,6 +128,9 @@ test("readiness says what to change, and the run what was changed", () =>
     assert.deepEqual(await ledger.locator(".badge").allTextContents(), ["✕ not ready", "✕ not ready", "✓ ready"]);
     assert.match(await ledger.locator("tbody tr").nth(1).textContent(), /^1\.1\.1.*Set compression\.type to lz4/);
     await picture(page, "readiness");
+    await page.getByLabel("Filter by verdict").selectOption("pass");
+    await shows(page, "Showing 34 of 48 cells.");
+    assert.equal(await ledger.locator(".badge").first().textContent(), "✕ not ready");
     await follow(page, /^Run$/, "run");
     await page.getByText("2 packages").first().click();
     await shows(page, "certifi", "group.initial.rebalance.delay.ms=0", "Apache Kafka 3.4.1", "in place of latest");
@@ -145,7 +148,9 @@ test("a comparison shows what got worse and what changed, and leads to both side
     );
     assert.match(await page.locator("tr", { hasText: "Fetch" }).textContent(), /v11v12/);
     await picture(page, "comparison");
-    await follow(page, "3 cells", "cells");
+    await follow(page, "9 cells", "cells");
+    await page.getByLabel("Filter by broker").selectOption("2.6.1");
+    await shows(page, "3 cells, the worst first.");
     await follow(page, "commit", "cell");
     await page.getByRole("link", { name: "commit, checkout 2.5.3 (old) on 2.6.1" }).click();
     await shows(page, "Every step and check held.", "In the new run:");
@@ -176,7 +181,7 @@ test("a large grid fits in light, dark and print, with a sign for each verdict",
   visit(wide, { colorScheme: "dark" }, async (page) => {
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const signs = await page.locator(".tile").allTextContents();
-    assert.deepEqual([signs.length, new Set(signs.map((sign) => sign[0]))], [360, new Set("✓–▲✕")]);
+    assert.deepEqual([signs.length, new Set(signs.map((sign) => sign[0]))], [360, new Set("✓∅▲✕")]);
     const dark = await background();
     await picture(page, "dark");
     await page.getByRole("button", { name: "Switch between light and dark" }).click();

@@ -38,8 +38,12 @@ export function timelinePart(moments) {
   };
   /** @type {(moment: Moment) => number} */
   const length = (moment) => (moment.until_ms ?? moment.at_ms) - moment.at_ms;
+  /** Members, then partitions, then faults. @type {(lane: string) => string} */
+  const rank = (lane) => (lane === "faults" ? "2" : lane.includes("/") ? `1${lane}` : "0");
+  const byLane = [...groupBy(moments, (moment) => moment.lane)];
+  byLane.sort(([a], [b]) => rank(a).localeCompare(rank(b), "en", { numeric: true }));
   // The shorter are drawn later, and so on top.
-  const lanes = [...groupBy(moments, (moment) => moment.lane)].map(([lane, moments]) => [
+  const lanes = byLane.map(([lane, moments]) => [
     el("span", "", lane),
     el("div", "track", moments.sort((a, b) => length(b) - length(a)).map(draw)),
   ]);

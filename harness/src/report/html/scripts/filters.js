@@ -19,9 +19,11 @@ const EVERY = {
 export function selectedCells(route) {
   const words = (route.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
   const exact = [...AXES, /** @type {const} */ ("cause")].filter((axis) => route[axis]);
-  const [part, finding] = (route.finding ?? "").split(".").map(Number);
-  const among = route.finding ? outline.sections[part]?.findings[finding]?.cells.map((at) => allCells[at]) : allCells;
-  return (among ?? []).filter((cell) => {
+  // A comparison's section, and then some of its findings.
+  const [part, ...findings] = (route.finding ?? "").split(".").map(Number);
+  const found = findings.flatMap((at) => outline.sections[part]?.findings[at]?.cells ?? []);
+  const among = route.finding ? found.map((at) => allCells[at]) : allCells;
+  return among.filter((cell) => {
     if (!exact.every((axis) => cell[axis] === route[axis])) return false;
     if (route.expected && route.expected !== String(cell.expected)) return false;
     if (route.stale && cell.stale !== route.stale) return false;

@@ -116,6 +116,8 @@ async function show() {
   byId("filters").hidden = !FILTERED_VIEWS.has(name);
   byId("lead").replaceChildren(...nodes(lead));
   byId("view").replaceChildren(...nodes(body));
+  // The end of a log is where things went wrong.
+  for (const pane of document.querySelectorAll(".pane")) pane.scrollTop = pane.scrollHeight;
   showFilters(route);
   document.title = title ? `${title} · ${PAGE_TITLE}` : PAGE_TITLE;
   if (!filtering && document.body.dataset.view) {

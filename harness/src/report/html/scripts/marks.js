@@ -5,7 +5,7 @@ import { distinct, duration, el, figure, someOf } from "./dom.js";
 
 /** From best to worst. @type {Verdict[]} */
 export const VERDICTS = ["pass", "unsupported", "degraded", "fail", "error"];
-export const GLYPHS = { pass: "✓", unsupported: "–", degraded: "▲", fail: "✕", error: "?" };
+export const GLYPHS = { pass: "✓", unsupported: "∅", degraded: "▲", fail: "✕", error: "?" };
 
 /** Whatever fails the run ranks above all that does not. @type {(cell: Cell) => number} */
 export const gravity = (cell) => VERDICTS.indexOf(cell.verdict) + (cell.expected ? 0 : VERDICTS.length);

@@ -11,7 +11,7 @@ import { cellLink, cellsHref } from "./route.js";
  * @typedef {{ cells: Cell[], title: string, filters: Texts, heading?: string, example?: string, remedy?: string | null }} Card
  */
 
-const CLIENTS_ON_A_CARD = 6;
+const PLACES_ON_A_CARD = 6;
 
 /** @type {(cells: Cell[]) => View} */
 export function overviewView(cells) {
@@ -47,13 +47,21 @@ function causeParts(cells) {
 function comparedParts(cells, { changes }) {
   const selected = new Set(cells);
   const parts = outline.sections.map(({ title, findings }, part) => {
-    const cards = findings.map(({ heading, sentence, remedy, cells }, at) => ({
-      cells: cells.map((at) => allCells[at]).filter((cell) => selected.has(cell)),
-      title: sentence,
-      heading,
-      remedy,
-      filters: { finding: `${part}.${at}` },
-    }));
+    const numbered = findings.map((finding, at) => ({ ...finding, at, cell: allCells[finding.cells[0]] }));
+    const alike = groupBy(numbered, ({ heading, sentence, cell }) =>
+      [heading, hasCause(cell, sentence) ? cell.cause : sentence].join(),
+    );
+    const cards = [...alike.values()].map((same) => {
+      const [{ heading, sentence, remedy, cell }] = same;
+      return {
+        cells: same.flatMap(({ cells }) => cells.map((at) => allCells[at])).filter((cell) => selected.has(cell)),
+        title: hasCause(cell, sentence) ? cell.cause : sentence,
+        example: sentence,
+        heading,
+        remedy,
+        filters: { finding: [part, ...same.map(({ at }) => at)].join(".") },
+      };
+    });
     const shown = cards.filter((card) => card.cells.length > 0);
     return { blocks: shown.some((card) => !card.cells[0].expected), list: cardList(title, shown) };
   });
@@ -64,6 +72,9 @@ function comparedParts(cells, { changes }) {
   const lists = (blocks) => parts.filter((part) => part.blocks === blocks).map((part) => part.list);
   return [lists(true), section("What changed", changed), lists(false)];
 }
+
+/** Whether a sentence is about why the cell did not pass. @type {(cell: Cell, sentence: string) => boolean} */
+const hasCause = (cell, sentence) => cell.cause !== cell.summary && sentence.startsWith(cell.summary);
 
 /** @type {(title: string, cards: Card[]) => Child} */
 function cardList(title, cards) {
@@ -77,15 +88,17 @@ function cardList(title, cards) {
 /** @type {(card: Card) => HTMLElement} */
 function findingCard({ cells, title, filters, heading, example, remedy }) {
   const worst = gravest(cells);
-  const clients = [...groupBy(cells, (cell) => cell.client)];
+  const clients = [...groupBy(cells, (cell) => cell.client).values()];
+  const alike = [...groupBy(clients, (cells) => ` on ${brokerRanges(cells)}: ${caseList(cells)}`)];
   /** @type {Child[]} */
-  const places = clients
-    .slice(0, CLIENTS_ON_A_CARD)
-    .map(([client, cells]) => [el("b", "", client), ` on ${brokerRanges(cells)}: ${caseList(cells)}`]);
-  if (clients.length > places.length) places.push(`and ${count(clients.length - places.length, "other client")}`);
+  const places = alike
+    .slice(0, PLACES_ON_A_CARD)
+    .map(([where, clients]) => [el("b", "", clients.map(([cell]) => cell.client).join(", ")), where]);
+  const others = alike.slice(PLACES_ON_A_CARD).flatMap(([, clients]) => clients).length;
+  if (others > 0) places.push(`and ${count(others, "other client")}`);
   const link =
     cells.length === 1 ? cellLink(worst, "1 cell") : el("a", { href: cellsHref(filters) }, count(cells.length, "cell"));
-  const varied = cells.some((cell) => cell.summary !== example);
+  const varied = cells.some((cell) => cell.summary !== worst.summary);
   const reason = worst.expected && !worst.stale && worst.expectation?.reason;
   return el(
     "article",

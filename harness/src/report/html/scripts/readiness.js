@@ -1,11 +1,17 @@
 // For each client: is it ready for each broker, and if not, what to change.
 
 import { el, groupBy, section, table, tableRow } from "./dom.js";
+import { selectedCells } from "./filters.js";
 import { badge, brokerRanges, caseList, gravest } from "./marks.js";
 import { cellLink } from "./route.js";
 
-/** @type {(cells: Cell[]) => View} */
-export function readinessView(cells) {
+/** @type {(shown: Cell[], route: Texts) => View} */
+export function readinessView(shown, { client, broker, scenario, config, security }) {
+  // A search or a verdict picks pairings, but must not make one look ready by hiding its failures.
+  const places = new Set(shown.map((cell) => cell.place.join()));
+  const cells = selectedCells({ client, broker, scenario, config, security }).filter((cell) =>
+    places.has(cell.place.join()),
+  );
   const clients = [...groupBy(cells, (cell) => cell.client)].map(([client, cells]) => {
     const pairings = [...groupBy(cells, (cell) => cell.broker).values()];
     const alike = groupBy(pairings, (pairing) =>
@@ -14,7 +20,8 @@ export function readinessView(cells) {
     const rows = table(["Brokers", "Ready?", "What to change"], [...alike.values()], readinessRow, "readiness stacked");
     return section(client, rows);
   });
-  const about = "Judged by the cells that the filters let through. A failure counts here even where it is expected.";
+  const about =
+    "Judged by the chosen scenarios, configs and security modes. A failure counts here even where it is expected.";
   return {
     title: "Readiness",
     lead: [el("h1", { tabindex: -1 }, "Is each client ready?"), el("p", "quiet", about)],
