@@ -3,7 +3,7 @@
 // Usage: harness/bench/html-report.mjs PATH-TO-KMATRIX
 
 import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launch, render } from "../tests/browser/browser.mjs";
@@ -47,6 +47,7 @@ try {
     console.log(`${view}: opens in ${median} ms (median of ${times.join(", ")})`);
     within &&= median <= LIMIT_MS;
   }
+  console.log(`load average ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores`);
   process.exitCode = within ? 0 : 1;
 } finally {
   await browser.close();

@@ -1,65 +1,55 @@
 //! Keeps the secrets in a cell's settings out of its report.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::model::CellDetail;
-
-const HIDDEN: &str = "[hidden]";
+use crate::settings::{HIDDEN, is_secret};
 
 /// Shorter values would match ordinary words and numbers in a log.
 const SHORTEST_SOUGHT: usize = 6;
 
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let endings =
-        r"password|passwd|passphrase|secret|token|credentials?|jaas.?config|key.?pem|user.?info|oauthbearer.config";
-    Regex::new(&format!(r"(?i)({endings}|(keystore|ssl|private|secret|api|access|cert).?key)$"))
-        .expect("a fixed pattern")
-});
-
-/// Whether a setting of this name holds a secret.
-pub fn is_secret(name: &str) -> bool {
-    SECRET_NAME.is_match(name.trim())
-}
-
 /// Hides each secret setting, and its value wherever a log or a message repeats it.
 pub fn hide(detail: &mut CellDetail) {
-    let mut found = BTreeSet::new();
-    for settings in detail.settings.values_mut() {
-        for (_, value) in settings.properties.iter_mut().filter(|(name, _)| is_secret(name)) {
-            found.insert(std::mem::replace(value, HIDDEN.into()));
-        }
-        for (name, value) in &mut settings.native {
-            hide_option(name, value, &mut found);
-        }
-        for entry in settings.not_applied.iter_mut().chain(&mut settings.inexpressible) {
-            if let Some((name, value)) = entry.split_once('=').filter(|(name, _)| is_secret(name)) {
-                found.insert(value.to_owned());
-                *entry = format!("{name}={HIDDEN}");
-            }
-        }
-    }
-    found.retain(|secret| secret.len() >= SHORTEST_SOUGHT && secret != HIDDEN);
-    for text in free_text(detail) {
-        // In reverse, a secret comes before any other that it starts with.
-        for secret in found.iter().rev() {
-            if text.contains(secret) {
-                *text = text.replace(secret, HIDDEN);
-            }
+    let secrets = secrets_of(detail);
+    detail.settings.values_mut().for_each(|settings| *settings = settings.without_secrets());
+    free_text(detail).for_each(|text| scrub(text, &secrets));
+}
+
+/// A sentence about a cell, without the secrets in its settings. `detail` must not be abridged yet.
+pub fn without_secrets(mut sentence: String, detail: &CellDetail) -> String {
+    scrub(&mut sentence, &secrets_of(detail));
+    sentence
+}
+
+fn scrub(text: &mut String, secrets: &BTreeSet<String>) {
+    // In reverse, a secret comes before any other that it starts with.
+    for secret in secrets.iter().rev() {
+        if text.contains(secret) {
+            *text = text.replace(secret, HIDDEN);
         }
     }
 }
 
-fn hide_option(name: &str, value: &mut Value, found: &mut BTreeSet<String>) {
+fn secrets_of(detail: &CellDetail) -> BTreeSet<String> {
+    let mut values = Vec::new();
+    for settings in detail.settings.values() {
+        values.extend(settings.properties.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.as_str()));
+        settings.native.iter().for_each(|(name, value)| secret_options(value, is_secret(name), &mut values));
+    }
+    // A JAAS entry has its password in quotes, and an error may repeat that alone.
+    let sought = values.into_iter().flat_map(|value| value.split('"').skip(1).step_by(2).chain([value]));
+    sought.filter(|secret| secret.len() >= SHORTEST_SOUGHT && *secret != HIDDEN).map(str::to_owned).collect()
+}
+
+fn secret_options<'a>(value: &'a Value, secret: bool, found: &mut Vec<&'a str>) {
     match value {
-        Value::Object(options) => options.iter_mut().for_each(|(name, value)| hide_option(name, value, found)),
-        Value::Array(values) => values.iter_mut().for_each(|value| hide_option(name, value, found)),
-        Value::String(_) | Value::Number(_) if is_secret(name) => {
-            found.extend(std::mem::replace(value, HIDDEN.into()).as_str().map(str::to_owned));
+        Value::Object(options) => {
+            options.iter().for_each(|(name, value)| secret_options(value, secret || is_secret(name), found));
         }
+        Value::Array(values) => values.iter().for_each(|value| secret_options(value, secret, found)),
+        Value::String(text) if secret => found.push(text),
         _ => {}
     }
 }
@@ -70,6 +60,7 @@ fn free_text(detail: &mut CellDetail) -> impl Iterator<Item = &mut String> {
         .chain(detail.diagnosis.iter_mut().flat_map(|found| found.evidence.iter_mut().chain([&mut found.title])))
         .chain(detail.attempts.iter_mut().map(|attempt| &mut attempt.summary))
         .chain(detail.steps.iter_mut().filter_map(|step| step.problem.as_mut()))
+        .chain(detail.checks.iter_mut().filter_map(|check| check.problem.as_mut()))
         .chain(detail.timeline.iter_mut().map(|moment| &mut moment.text))
 }
 
@@ -82,9 +73,13 @@ mod tests {
     #[test]
     fn a_secret_is_hidden_in_settings_and_logs() {
         let settings = Resolved {
-            properties: [("ssl.key.password".into(), "hunter22".into()), ("acks".into(), "all".into())].into(),
+            properties: [
+                ("ssl.key.password".into(), "hunter22".into()),
+                ("acks".into(), "all".into()),
+                ("sasl.jaas.config".into(), r#"Plain required password="letmein";"#.into()),
+            ]
+            .into(),
             native: [("Net".into(), serde_json::json!({ "SASL": { "Password": "swordfish", "User": "ann" } }))].into(),
-            inexpressible: vec!["sasl.jaas.config=Plain required password=\"letmein\";".into()],
             ..Resolved::default()
         };
         let mut detail = CellDetail {
@@ -92,16 +87,10 @@ mod tests {
             client_log: vec![LogLine { text: "tried hunter22, then swordfish".into(), ..LogLine::default() }],
             ..CellDetail::default()
         };
+        assert_eq!(without_secrets("refused letmein".into(), &detail), "refused [hidden]");
         hide(&mut detail);
         let json = serde_json::to_string(&detail).unwrap();
         assert!(["hunter22", "swordfish", "letmein"].iter().all(|secret| !json.contains(secret)), "{json}");
         assert!(json.contains(r#""acks":"all""#) && json.contains(r#""User":"ann""#), "{json}");
-    }
-
-    #[test]
-    fn a_setting_that_only_mentions_a_key_is_shown() {
-        for name in ["key.serializer", "ssl.key.location", "sasl.oauthbearer.token.endpoint.url"] {
-            assert!(!is_secret(name), "{name}");
-        }
     }
 }

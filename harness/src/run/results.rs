@@ -89,7 +89,7 @@ impl Results {
             security: cell.security.to_string(),
             scenario: cell.scenario.name.clone(),
             verdict: outcome.verdict,
-            summary: outcome.summary,
+            summary: report::without_secrets(outcome.summary, &outcome.detail),
             seconds: (outcome.seconds * 1e3).round() / 1e3,
             roles: (cell.roles.iter())
                 .map(|(role, client)| (role.clone(), format!("{}@{}", client.name, clients.report(client).version)))

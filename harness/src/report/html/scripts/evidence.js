@@ -130,7 +130,7 @@ function totalsTable(apis, cluster) {
     return tableRow([
       request,
       takes,
-      use.client_id,
+      el("span", "whole", use.client_id),
       figure(use.count),
       duration(use.max_latency_ms),
       errors.join(", "),
