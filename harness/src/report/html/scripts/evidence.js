@@ -21,7 +21,8 @@ const errorName = (code) => outline.errorNames[code] ?? `error ${code}`;
 /** @type {(moments: Moment[]) => Child} */
 export function timelinePart(moments) {
   if (moments.length === 0) return false;
-  const end = moments.reduce((end, moment) => Math.max(end, moment.until_ms ?? moment.at_ms), 1);
+  const start = Math.min(...moments.map((moment) => moment.at_ms));
+  const end = moments.reduce((end, moment) => Math.max(end, moment.until_ms ?? moment.at_ms), start + 1);
   /** @type {(moment: Moment) => HTMLElement} */
   const draw = ({ at_ms, until_ms, kind, text }) => {
     const isSpan = until_ms !== undefined;
@@ -32,8 +33,8 @@ export function timelinePart(moments) {
       MOMENT_SIGNS[kind],
       isSpan && ` ${text}`,
     );
-    mark.style.left = `${(100 * at_ms) / end}%`;
-    if (isSpan) mark.style.width = `${(100 * (until_ms - at_ms)) / end}%`;
+    mark.style.left = `${(100 * (at_ms - start)) / (end - start)}%`;
+    if (isSpan) mark.style.width = `${(100 * (until_ms - at_ms)) / (end - start)}%`;
     return mark;
   };
   /** @type {(moment: Moment) => number} */
@@ -47,7 +48,11 @@ export function timelinePart(moments) {
     el("span", "", lane),
     el("div", "track", moments.sort((a, b) => length(b) - length(a)).map(draw)),
   ]);
-  const axis = el("div", "axis", ...[0, 0.25, 0.5, 0.75, 1].map((share) => el("span", "", duration(end * share))));
+  const axis = el(
+    "div",
+    "axis",
+    ...[0, 0.25, 0.5, 0.75, 1].map((share) => el("span", "", duration(start + (end - start) * share))),
+  );
   const key = distinct(moments.map((moment) => moment.kind)).map((kind) =>
     el("span", `badge kind-${kind}`, `${MOMENT_SIGNS[kind]} ${kind}`),
   );
