@@ -1,6 +1,6 @@
 name: interop-codecs
 about: What this client writes with each codec, another reads.
-suites: [interop]
+suites: [interop, rolling-deploy]
 roles: [peer]
 variants:
   codec: [gzip, snappy, lz4, zstd]

@@ -1,6 +1,6 @@
 name: interop-group
 about: This client joins a group that another is running, and takes it over, as in a rolling deploy.
-suites: [interop]
+suites: [interop, rolling-deploy]
 roles: [peer]
 topics:
   orders: { partitions: 4 }

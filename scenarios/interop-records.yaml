@@ -1,6 +1,6 @@
 name: interop-records
 about: Another client reads the headers and timestamps that this one writes.
-suites: [interop]
+suites: [interop, rolling-deploy]
 roles: [peer]
 requires: [headers, timestamps]
 topics:

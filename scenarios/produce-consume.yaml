@@ -11,6 +11,7 @@ steps:
   - produce: { records: $records }
   # Libraries leave random bytes uncompressed, so only these show whether a configured codec is used.
   - produce: { records: 6, size: 2KB, value: compressible }
+  - produce: { records: 12, by-key: true }
   - produce: { records: 3, key: absent }
   - produce: { records: 3, key: empty }
   - produce: { records: 3, value: absent }

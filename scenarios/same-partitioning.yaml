@@ -1,6 +1,6 @@
 name: same-partitioning
 about: This client and another put each key on the same partition.
-suites: [interop]
+suites: [interop, rolling-deploy]
 roles: [peer]
 topics:
   orders: { partitions: 15 }

@@ -2,10 +2,12 @@
 # Lints the shell scripts and the workflows. Run from the repository root.
 set -euo pipefail
 
-shellcheck .ci/run .ci/with-engine .ci/lint.d/*.sh scripts/*
+shellcheck .ci/run .ci/with-engine .ci/lint.d/*.sh scripts/* .github/actions/*/*.sh
 
 tools=$PWD/target/tools/actionlint
 if [[ ! -x $tools/actionlint ]]; then
   GOBIN=$tools go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 fi
-git ls-files -z '.github/workflows/*.yml' 'docs/ci/github-*.yml' | xargs -0 "$tools/actionlint"
+"$tools/actionlint" .github/workflows/*.yml
+# The workflow that `kmatrix init` writes.
+sed 's/@MATRIX@/kmatrix.yaml/' harness/src/project/draft/workflow.yml | "$tools/actionlint" -

@@ -19,6 +19,7 @@ pub mod security;
 pub mod settings;
 pub mod spec;
 pub mod supply;
+pub mod upgrade;
 pub mod verdict;
 pub mod version;
 pub mod wire;

@@ -11,6 +11,7 @@ mod report;
 mod run;
 mod table;
 mod up;
+mod upgrade;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -51,6 +52,10 @@ enum Command {
     Offsets(offsets::Action),
     /// Check that a driver keeps to the driver protocol
     CheckDriver(check_driver::Args),
+    /// Run the old and the new version of a client or broker, and fail only on what got worse
+    Gate(upgrade::GateArgs),
+    /// Find the first release at which a cell changes its verdict
+    Bisect(upgrade::BisectArgs),
     /// Compare two stored runs, and fail only on what got worse
     Diff(diff::Args),
     /// Render a stored run again, or merge its shards
@@ -94,6 +99,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Up(args) => in_session(args.offline, async |session| up::run(args, session).await),
         Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
         Command::Driver => crate::supply::cargo::run_built_in(),
+        Command::Gate(args) => upgrade::gate(args),
+        Command::Bisect(args) => upgrade::bisect(args),
         Command::Diff(args) => diff::run(args).map(Into::into),
         Command::Report(args) => report::run(args).map(Into::into),
         Command::Schema { kind } => table::print(&kind.schema()).map(Into::into),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::report::model::{CellReport, Verdict};
-use crate::run::Event;
+use crate::run::{Event, Listener};
 
 pub struct Progress {
     bar: ProgressBar,
@@ -19,6 +19,11 @@ impl Progress {
         let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         bar.enable_steady_tick(Duration::from_millis(120));
         Arc::new(Self { bar, preparing: Mutex::default() })
+    }
+
+    pub fn listener(self: &Arc<Self>) -> Listener {
+        let progress = self.clone();
+        Arc::new(move |event| progress.show(&event))
     }
 
     pub fn show(&self, event: &Event<'_>) {

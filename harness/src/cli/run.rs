@@ -157,14 +157,8 @@ pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
     let plan = plan::load(&args.matrix, &args.filters)?;
     in_session(false, async |session| {
         let progress = Progress::new();
-        let shown = progress.clone();
         let launcher = Launcher::choose(session.machine.clone(), args.runtime).await?;
-        let runner = Runner::new(
-            session.machine.clone(),
-            launcher,
-            Options::default(),
-            Arc::new(move |event| shown.show(&event)),
-        );
+        let runner = Runner::new(session.machine.clone(), launcher, Options::default(), progress.listener());
         let missing = session.interrupt.run_until_cancelled(runner.fetch(&plan)).await;
         progress.finish();
         Ok(match missing.as_deref() {

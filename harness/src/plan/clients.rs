@@ -146,6 +146,11 @@ fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<
 }
 
 fn release(wish: &str, node: &Node) -> Result<Source, InputError> {
+    library_release(wish).map_err(|problem| node.refuse(problem))
+}
+
+/// An exact version, a prefix or `latest`.
+pub fn library_release(wish: &str) -> Result<Source, Problem> {
     let word = wish.trim().trim_start_matches(['v', 'V']).trim_end_matches(".*").trim_end_matches(".x");
     if word.eq_ignore_ascii_case("latest") {
         return Ok(Source::Release("latest".to_owned()));
@@ -156,7 +161,7 @@ fn release(wish: &str, node: &Node) -> Result<Source, InputError> {
             .all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "+-_".contains(c)));
     if !is_version {
         let hint = "write an exact version, a prefix such as 2.6, or `latest`; list several under `versions`";
-        return Err(node.error(format!("`{wish}` is not a version of a library")).hint(hint));
+        return Err(Problem { what: format!("`{wish}` is not a version of a library"), hint: hint.to_owned() });
     }
     Ok(Source::Release(word.to_owned()))
 }

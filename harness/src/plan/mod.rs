@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use clients::library_release;
 pub use expand::expand;
 pub use matrix::{BrokerEntry, ClientEntry, Matrix, ScenarioUse};
 pub use select::{Filters, Selector};

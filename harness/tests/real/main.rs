@@ -4,4 +4,5 @@ mod html_report;
 mod offsets;
 mod run;
 mod support;
+mod upgrade;
 mod wire;

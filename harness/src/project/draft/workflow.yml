@@ -1,4 +1,5 @@
 # Fails a pull request whose Kafka client works worse than that of its base.
+# Set the repository variable KMATRIX_REPOSITORY to the owner/name of your copy of kmatrix.
 name: kmatrix
 on: pull_request
 permissions:
@@ -7,24 +8,15 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
+      - if: vars.KMATRIX_REPOSITORY == ''
+        run: echo "::error::Set the repository variable KMATRIX_REPOSITORY" && exit 1
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v4
         with:
-          path: |
-            ~/.cache/kmatrix
-            ~/.local/kmatrix
-          key: kmatrix-@VERSION@-${{ runner.arch }}-${{ github.run_id }}
-          restore-keys: kmatrix-@VERSION@-${{ runner.arch }}-
-      - run: cargo install kmatrix --version @VERSION@ --locked --root ~/.local/kmatrix
-      - run: ~/.local/kmatrix/bin/kmatrix gate "$MATRIX" --base "$BASE" --out kmatrix-report
-        env:
-          MATRIX: @MATRIX@
-          BASE: ${{ github.event.pull_request.base.sha }}
-      - uses: actions/upload-artifact@v4
-        if: always()
+          repository: ${{ vars.KMATRIX_REPOSITORY }}
+          path: .kmatrix
+      - uses: ./.kmatrix/.github/actions/gate
         with:
-          name: kmatrix-report
-          path: kmatrix-report
-          if-no-files-found: ignore
+          matrix: @MATRIX@

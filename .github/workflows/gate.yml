@@ -1,0 +1,17 @@
+name: Gate
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: ./.github/actions/gate
+        with:
+          matrix: matrices/built-in.yaml

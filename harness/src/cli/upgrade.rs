@@ -1,0 +1,198 @@
+//! `kmatrix gate` and `kmatrix bisect`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::progress::Progress;
+use super::run::{Engine, command_line};
+use super::{Session, in_session};
+use crate::compare::model::{Axis, Side};
+use crate::plan::{Filters, Matrix};
+use crate::report;
+use crate::report::model::{CellReport, Exit, Report};
+use crate::report::text::line;
+use crate::run::{Options, Runner};
+use crate::spec::InputError;
+use crate::upgrade::bisect::{Bisection, Found};
+use crate::upgrade::gate::{Gate, Move, moves_since};
+use crate::upgrade::{broker_pattern, client_at, sole_client, with_broker};
+
+#[derive(clap::Args)]
+struct Common {
+    matrix: PathBuf,
+    /// Whose version changes
+    #[arg(long, value_enum, default_value_t)]
+    vary: Axis,
+    /// Where the report goes
+    #[arg(long, value_name = "DIR", default_value = "reports/latest")]
+    out: PathBuf,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    engine: Engine,
+}
+
+#[derive(clap::Args)]
+pub struct GateArgs {
+    /// The old version [default: the matrix's]
+    #[arg(long, value_name = "VERSION")]
+    from: Option<String>,
+    /// The new version
+    #[arg(long, value_name = "VERSION", required_unless_present = "base")]
+    to: Option<String>,
+    /// Read the old version from the project at this git revision, and the new one from the working tree
+    #[arg(long, value_name = "GIT-REF", conflicts_with_all = ["from", "to"])]
+    base: Option<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct BisectArgs {
+    /// One end of the search
+    #[arg(long, value_name = "VERSION")]
+    from: String,
+    /// The other end, where some cell has another verdict
+    #[arg(long, value_name = "VERSION")]
+    to: String,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Common {
+    async fn runner(&self, session: &Session, progress: &Arc<Progress>) -> Result<Arc<Runner>> {
+        let options = Options { out: Some(self.out.clone()), ..self.engine.options() };
+        self.engine.runner(session, options, progress.listener()).await
+    }
+
+    /// The matrix need not hold the versions that ran, so a cell is run again by a gate that is narrowed down to it.
+    fn publish(&self, report: &mut Report, versions: &[&str]) -> Result<()> {
+        let sides = report.comparison.as_ref().map(|comparison| comparison.sides()).unwrap_or_default();
+        let (matrix, vary, seed) = (self.matrix.to_string_lossy(), self.vary.to_string(), report.run.seed.to_string());
+        for cell in &mut report.cells {
+            let mut words = vec!["kmatrix", "gate", &matrix, "--vary", &vary, "--seed", &seed];
+            words.extend(versions);
+            words.extend(["--client", &cell.client, "--config", &cell.config, "--security", &cell.security]);
+            if self.vary == Axis::Client {
+                words.extend(["--broker", &cell.broker]);
+            }
+            if sides.get(cell.id.as_str()) != Some(&Side::Together) {
+                words.extend(["--scenario", &cell.scenario]);
+            }
+            cell.rerun = shell_words::join(words);
+        }
+        report.run.command = command_line();
+        report::write(&self.out, report)?;
+        println!("Report: {}", self.out.join("index.html").display());
+        Ok(())
+    }
+}
+
+impl GateArgs {
+    /// `None` where no client changed.
+    async fn gate(&self, matrix: &Matrix, session: &Session) -> Result<Option<Gate>> {
+        let Common { filters, vary, .. } = &self.common;
+        let from = self.from.as_deref();
+        let moves = match (vary, &self.to, &self.base) {
+            (Axis::Broker, Some(to), _) => {
+                let pattern = broker_pattern(matrix, filters, from)?;
+                let old = with_broker(matrix, pattern, "--from", from.unwrap_or(&pattern.broker.version.to_string()))?;
+                return Ok(Some(Gate::for_broker(&old, &with_broker(matrix, pattern, "--to", to)?, filters)?));
+            }
+            (Axis::Client, Some(to), _) => {
+                let entry = sole_client(matrix, filters)?;
+                let old = from.map_or(Ok(entry.clone()), |from| client_at(entry, "--from", from))?;
+                vec![Move { old, new: client_at(entry, "--to", to)? }]
+            }
+            (Axis::Client, None, Some(base)) => {
+                let (moves, notes) = moves_since(&session.machine, matrix, filters, base).await?;
+                notes.iter().for_each(|note| println!("{}", line(note)));
+                moves
+            }
+            _ => {
+                return Err(InputError::new("a project's files name no broker")
+                    .hint("with --vary broker, give --from and --to")
+                    .into());
+            }
+        };
+        Ok((!moves.is_empty()).then(|| Gate::for_clients(matrix, &moves, filters)).transpose()?)
+    }
+}
+
+pub fn gate(args: GateArgs) -> Result<ExitCode> {
+    let matrix = Matrix::read(&args.common.matrix)?;
+    in_session(args.common.engine.offline, async |session| {
+        let Some(gate) = session.interrupt.run_until_cancelled(args.gate(&matrix, &session)).await else {
+            return Ok(Exit::Interrupted);
+        };
+        let Some(gate) = gate? else {
+            println!("No client changed, so nothing was tested.");
+            return Ok(Exit::Success);
+        };
+        let progress = Progress::new();
+        let mut report = gate.run(&args.common.runner(&session, &progress).await?, &session.interrupt).await;
+        progress.finish();
+        print!("{}", report::terminal(&report));
+        let flags = [("--from", &args.from), ("--to", &args.to), ("--base", &args.base)];
+        let versions: Vec<_> =
+            flags.into_iter().filter_map(|(flag, value)| Some([flag, value.as_deref()?])).flatten().collect();
+        args.common.publish(&mut report, &versions)?;
+        Ok(report.exit())
+    })
+}
+
+pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
+    let BisectArgs { from, to, common } = &args;
+    let matrix = Matrix::read(&common.matrix)?;
+    let bisection = Bisection { matrix: &matrix, filters: &common.filters, vary: common.vary, from, to };
+    bisection.plan_at("--from", from).and(bisection.plan_at("--to", to))?;
+    in_session(common.engine.offline, async |session| {
+        let progress = Progress::new();
+        let found =
+            bisection.run(&session.machine, &common.runner(&session, &progress).await?, &session.interrupt).await;
+        progress.finish();
+        match found? {
+            Found::Interrupted => Ok(Exit::Interrupted),
+            Found::NoChange(mut ends) => {
+                println!("Every cell has the same verdict at {from} and at {to}, so there is no change to find.");
+                println!("A fault that came and went in between shows only with one end inside it.");
+                common.publish(&mut ends, &["--from", from, "--to", to])?;
+                Ok(Exit::Incompatible)
+            }
+            Found::Change { before, changed, untried, runs: (runs, releases), mut neighbours } => {
+                print_neighbours(&neighbours);
+                println!(
+                    "\nThe first release that differs is {changed}; the last that does not is {before} ({runs} of {releases} releases were run)."
+                );
+                if !untried.is_empty() {
+                    let untried: Vec<_> = untried.iter().map(ToString::to_string).collect();
+                    println!("The change may also be in {}, which could not be run.", untried.join(" or "));
+                }
+                common.publish(&mut neighbours, &["--from", &before.to_string(), "--to", &changed.to_string()])?;
+                Ok(Exit::Success)
+            }
+        }
+    })
+}
+
+fn print_neighbours(report: &Report) {
+    let cell = |id: &Option<String>| report.cells.iter().find(|cell| Some(&cell.id) == id.as_ref());
+    let pairs = report.comparison.iter().flat_map(|comparison| &comparison.pairs);
+    let pairs: Vec<[&CellReport; 2]> = pairs.filter_map(|pair| Some([cell(&pair.old)?, cell(&pair.new)?])).collect();
+    for group in report::outline::group(pairs, |pair| pair.map(|cell| &cell.summary)).into_values() {
+        let cases: Vec<_> = group.iter().map(|[_, cell]| cell.case_label()).collect();
+        println!("{}", line(&cases.join(", ")));
+        for cell in group[0] {
+            println!("  {}", line(&format!("{}: {}. {}", cell.pairing_label(), cell.verdict, cell.summary)));
+            for evidence in cell.detail.diagnosis.iter().flat_map(|diagnosis| &diagnosis.evidence) {
+                println!("      {}", line(evidence));
+            }
+        }
+    }
+    for change in report.comparison.iter().flat_map(|comparison| &comparison.changes) {
+        println!("Changed: {}", line(&change.to_string()));
+    }
+}

@@ -1,0 +1,173 @@
+//! Finds the first release of a client or a broker at which a cell changes its verdict.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use super::search::Search;
+use super::{broker_pattern, client_at, parts, sole_client, with_broker, with_clients};
+use crate::cluster::releases;
+use crate::compare::compare;
+use crate::compare::model::Axis;
+use crate::machine::Machine;
+use crate::plan::{self, Cell, Filters, Matrix, Plan};
+use crate::report::model::{Report, Verdict};
+use crate::run::Runner;
+use crate::spec::InputError;
+use crate::supply;
+use crate::version::Version;
+
+pub struct Bisection<'a> {
+    pub matrix: &'a Matrix,
+    pub filters: &'a Filters,
+    pub vary: Axis,
+    pub from: &'a str,
+    pub to: &'a str,
+}
+
+pub enum Found {
+    Interrupted,
+    /// No cell differs between the two ends, whose comparison this is.
+    NoChange(Report),
+    Change {
+        before: Version,
+        changed: Version,
+        /// Releases between those two that could not be tried. The change may be in any of them.
+        untried: Vec<Version>,
+        /// How many releases were run, and how many there are from end to end.
+        runs: (usize, usize),
+        /// The comparison of the two neighbours, in the cells that changed.
+        neighbours: Report,
+    },
+}
+
+/// One release's run.
+struct Probe {
+    report: Report,
+    /// By what stays the same in a cell from release to release.
+    cases: HashMap<String, (String, Verdict)>,
+}
+
+impl Bisection<'_> {
+    /// The selected cells at one release.
+    pub fn plan_at(&self, flag: &str, release: &str) -> Result<Plan, InputError> {
+        let Self { matrix, filters, .. } = self;
+        let selected = plan::expand(matrix, filters)?;
+        let plan = match self.vary {
+            Axis::Client => {
+                let entry = client_at(sole_client(matrix, filters)?, flag, release)?;
+                let client = entry.client.clone();
+                let unnamed = Filters { client: Vec::new(), cell: Vec::new(), ..(*filters).clone() };
+                parts::only(&plan::expand(&with_clients(matrix, [entry]), &unnamed)?, |cell| cell.client == client)
+            }
+            Axis::Broker => {
+                let matrix = with_broker(matrix, broker_pattern(matrix, filters, Some(self.from))?, flag, release)?;
+                plan::expand(&matrix, &Filters { broker: Vec::new(), cell: Vec::new(), ..(*filters).clone() })?
+            }
+        };
+        Ok(parts::only(&plan, |cell| {
+            filters.cell.is_empty() || selected.cells.iter().any(|named| self.case(named) == self.case(cell))
+        }))
+    }
+
+    fn case(&self, cell: &Cell) -> String {
+        let fixed = if self.vary == Axis::Client { cell.broker.name.clone() } else { cell.client.label() };
+        let roles: Vec<_> = cell
+            .roles
+            .values()
+            .map(|player| if *player == cell.client { String::new() } else { player.label() })
+            .collect();
+        format!("{:?}", (fixed, &cell.config.name, cell.security, &cell.scenario.name, roles))
+    }
+
+    fn probe(&self, plan: &Plan, report: Report) -> Probe {
+        let cases: HashMap<_, _> = plan.cells.iter().map(|cell| (&cell.id, self.case(cell))).collect();
+        let cases =
+            report.cells.iter().map(|cell| (cases[&cell.id].clone(), (cell.id.clone(), cell.verdict))).collect();
+        Probe { report, cases }
+    }
+
+    fn release(&self, end: &Probe) -> Result<Version> {
+        let cell = end.report.cells.first().context("no cell ran")?;
+        if let Some(cell) = end.report.cells.iter().find(|cell| cell.verdict == Verdict::Error) {
+            bail!("{} has no answer, so there is nothing to search between: {}", self.vary.label(cell), cell.summary);
+        }
+        let version = if self.vary == Axis::Client { &cell.client_version } else { &cell.broker_version };
+        Ok(version
+            .parse()
+            .map_err(|error| InputError::new(format!("bisect needs final releases at both ends: {error}")))?)
+    }
+
+    /// From one end to the other, in either direction.
+    async fn releases(&self, machine: &Machine, from: Version, to: Version) -> Result<Vec<Version>> {
+        let mut all = match self.vary {
+            Axis::Client => supply::releases(machine, &sole_client(self.matrix, self.filters)?.client.request).await?,
+            Axis::Broker => releases::all(),
+        };
+        all.retain(|release| release > (&from).min(&to) && release < (&from).max(&to));
+        if from > to {
+            all.reverse();
+        }
+        Ok([vec![from], all, vec![to]].concat())
+    }
+
+    pub async fn run(&self, machine: &Machine, runner: &Arc<Runner>, interrupt: &CancellationToken) -> Result<Found> {
+        let ends = [parts::tagged(&self.plan_at("--from", self.from)?, "from~"), self.plan_at("--to", self.to)?];
+        let [first, last] = parts::run(runner, ends.each_ref(), interrupt).await;
+        if interrupt.is_cancelled() {
+            return Ok(Found::Interrupted);
+        }
+        let (mut before, mut changed) = (self.probe(&ends[0], first), self.probe(&ends[1], last));
+        let (from, to) = (self.release(&before)?, self.release(&changed)?);
+        let mut tracked = differing(&before, &changed);
+        if tracked.is_empty() {
+            return Ok(Found::NoChange(compare(&before.report, &changed.report, self.vary)));
+        }
+
+        let releases = self.releases(machine, from, to).await?;
+        let (mut search, mut runs) = (Search::over(releases.len()), 2);
+        while let Some(place) = search.next() {
+            // A release that `exclude` leaves no cell of is stepped round, like one that cannot be had.
+            let Ok(plan) = self.plan_at("--to", &releases[place].to_string()) else {
+                search.learn(place, None);
+                continue;
+            };
+            let plan = parts::only(&plan, |cell| tracked.contains(&self.case(cell)));
+            let probe = self.probe(&plan, runner.run(&plan, interrupt).await);
+            if interrupt.is_cancelled() {
+                return Ok(Found::Interrupted);
+            }
+            runs += 1;
+            let answered = probe.cases.len() == tracked.len()
+                && probe.cases.values().all(|(_, verdict)| *verdict != Verdict::Error);
+            let moved = differing(&before, &probe);
+            search.learn(place, answered.then_some(!moved.is_empty()));
+            match (answered, moved.is_empty()) {
+                (false, _) => {}
+                (true, true) => before = probe,
+                // Cells that have not changed yet do so later, and cannot be the first.
+                (true, false) => (tracked, changed) = (moved, probe),
+            }
+        }
+        let [before, changed] = [before, changed].map(|Probe { mut report, cases }| {
+            report.cells.retain(|cell| tracked.iter().any(|case| cases[case].0 == cell.id));
+            report
+        });
+        Ok(Found::Change {
+            neighbours: compare(&before, &changed, self.vary),
+            before: releases[search.before].clone(),
+            changed: releases[search.changed].clone(),
+            untried: releases[search.between()].to_vec(),
+            runs: (runs, releases.len()),
+        })
+    }
+}
+
+fn differing(one: &Probe, other: &Probe) -> Vec<String> {
+    let differs = |(case, (_, verdict)): &(&String, &(String, Verdict))| {
+        other.cases.get(*case).is_some_and(|(_, other)| other != verdict)
+    };
+    one.cases.iter().filter(differs).map(|(case, _)| case.clone()).collect()
+}

@@ -1,0 +1,84 @@
+//! One matrix under several versions of a client or a broker: `gate` and `bisect`.
+
+pub mod bisect;
+pub mod gate;
+mod parts;
+mod search;
+
+use std::sync::Arc;
+
+use crate::cluster::releases;
+use crate::plan::{self, Broker, BrokerEntry, Client, ClientEntry, Filters, Matrix, release};
+use crate::spec::{InputError, Problem};
+use crate::supply::{ClientRequest, Source};
+
+/// The one client entry that `--client` names, or the matrix's only one.
+pub fn sole_client<'a>(matrix: &'a Matrix, filters: &Filters) -> Result<&'a ClientEntry, InputError> {
+    let cells = plan::expand(matrix, filters)?.cells;
+    let names: indexmap::IndexSet<_> = cells.iter().map(|cell| cell.client.name.as_str()).collect();
+    let entry = matrix.clients.iter().find(|entry| names.len() == 1 && entry.client == cells[0].client);
+    entry.ok_or_else(|| {
+        let names = Vec::from_iter(names).join(", ");
+        InputError::new(format!("{} has several clients: {names}", matrix.file.display()))
+            .hint("name one with --client")
+    })
+}
+
+/// The entry at a release of its library. Pins that a lock file gave belong to the old version, and go.
+pub fn client_at(entry: &ClientEntry, flag: &str, wish: &str) -> Result<ClientEntry, InputError> {
+    let Client { request, from, .. } = &*entry.client;
+    if matches!(request.source, Source::Command { .. }) {
+        return Err(InputError::new(format!("{} is a command, and has no releases", entry.client.name)));
+    }
+    let source = plan::library_release(wish).map_err(|problem| refused(flag, problem))?;
+    let with = from.as_ref().map_or(&request.with, |from| &from.with).clone();
+    Ok(client_from(entry, ClientRequest { source, with, ..request.clone() }))
+}
+
+pub fn client_from(entry: &ClientEntry, request: ClientRequest) -> ClientEntry {
+    ClientEntry { client: Arc::new(Client { request, ..(*entry.client).clone() }), ..entry.clone() }
+}
+
+/// The matrix with these in place of all its entries of the same names.
+pub fn with_clients(matrix: &Matrix, entries: impl IntoIterator<Item = ClientEntry>) -> Matrix {
+    let mut matrix = matrix.clone();
+    for entry in entries {
+        matrix.clients.retain(|other| other.client.name != entry.client.name);
+        matrix.clients.push(entry);
+    }
+    matrix
+}
+
+/// The broker entry whose nodes and settings other releases take: the one at `from`, or else the first selected.
+pub fn broker_pattern<'a>(
+    matrix: &'a Matrix,
+    filters: &Filters,
+    from: Option<&str>,
+) -> Result<&'a BrokerEntry, InputError> {
+    let cells = plan::expand(matrix, filters)?.cells;
+    let selected: Vec<_> = matrix
+        .brokers
+        .iter()
+        .filter(|entry| cells.iter().any(|cell| Arc::ptr_eq(&cell.broker, &entry.broker)))
+        .collect();
+    match (from.map(release::one).transpose().map_err(|problem| refused("--from", problem))?, &selected[..]) {
+        (Some(from), [first, ..]) => Ok(selected.iter().find(|entry| entry.broker.version == from).unwrap_or(first)),
+        (None, [only]) => Ok(only),
+        _ => Err(InputError::new(format!("{} has several brokers", matrix.file.display()))
+            .hint("name the old release with --from")),
+    }
+}
+
+/// The matrix with one broker: `pattern` at another release.
+pub fn with_broker(matrix: &Matrix, pattern: &BrokerEntry, flag: &str, wish: &str) -> Result<Matrix, InputError> {
+    let version = release::one(wish).map_err(|problem| refused(flag, problem))?;
+    let metadata = pattern.metadata.filter(|metadata| releases::metadata_modes(&version).contains(metadata));
+    let broker = Arc::new(Broker { name: version.to_string(), version, stands_in_for: release::vendor(wish) });
+    let mut matrix = Matrix { brokers: vec![BrokerEntry { broker, metadata, ..pattern.clone() }], ..matrix.clone() };
+    matrix.expectations.entries.clear();
+    Ok(matrix)
+}
+
+fn refused(flag: &str, problem: Problem) -> InputError {
+    InputError::new(format!("{flag}: {}", problem.what)).hint(problem.hint)
+}
