@@ -28,6 +28,7 @@ struct Table {
     offset: usize,
     /// The columns from PARTITION to LAG, which hold numbers. A row with fewer was cut short, perhaps in its offset.
     numbers: usize,
+    width: usize,
 }
 
 enum Line<'a> {
@@ -48,6 +49,7 @@ pub fn parse(input: &Input, wanted: Option<&str>) -> Result<Described, InputErro
     let mut groups = BTreeMap::<Option<String>, Offsets>::new();
     let (mut table, mut remark, mut named, mut warnings) = (None, None, None, Vec::new());
     for (number, line) in input.lines() {
+        let line = console::strip_ansi_codes(line);
         let line = line.trim_start_matches(['>', ' ']);
         if let Some(header) = Table::from_header(line) {
             table = Some((header, named.take()));
@@ -139,16 +141,18 @@ impl Table {
         let offset = names.iter().position(|&name| name == "CURRENT-OFFSET")?;
         let numbers = names.iter().position(|&name| name == "LAG").unwrap_or(offset).max(offset);
         let known = matches!(before, [] | ["GROUP"]) && names.get(1) == Some(&"PARTITION");
-        known.then_some(Self { separator, has_group: !before.is_empty(), offset, numbers })
+        known.then_some(Self { separator, has_group: !before.is_empty(), offset, numbers, width: names.len() })
     }
 
     fn read<'a>(&self, line: &'a str) -> Line<'a> {
         let cells = cells(line, self.separator);
-        // A group's name may have spaces, so its column ends wherever a row first makes sense.
+        // A group's name may have spaces, so its column ends wherever a whole row first follows.
         let starts = if self.has_group { 1..cells.len() } else { 0..cells.len().min(1) };
         for start in starts {
             let row = &cells[start..];
-            let Some(numbers) = row.get(1..=self.numbers) else { break };
+            let Some(numbers) = row.get(1..=self.numbers).filter(|_| start <= 1 || row.len() >= self.width) else {
+                break;
+            };
             if !is_topic(row[0]) || !numbers.iter().all(|cell| is_absent(cell) || cell.parse::<i64>().is_ok()) {
                 continue;
             }

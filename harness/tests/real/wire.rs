@@ -114,7 +114,11 @@ async fn a_client_survives_faults(cluster: &Cluster, protocol: &str) {
     let watch = cluster.tap().watch(&name, Instant::now());
     let joining = if protocol == "classic" { api::JOIN_GROUP } else { api::CONSUMER_GROUP_HEARTBEAT };
     let refusals = [(api::PRODUCE, 6), (api::FETCH, 6), (api::LIST_OFFSETS, 6), (api::FIND_COORDINATOR, 15)];
-    let refusals = [&refusals[..], &[(joining, 14), (api::OFFSET_FETCH, 14), (api::OFFSET_COMMIT, 14)]].concat();
+    let mut refusals = [&refusals[..], &[(joining, 14), (api::OFFSET_COMMIT, 14)]].concat();
+    // Before v2 the code goes on each partition, and there librdkafka never retries it.
+    if observer.api_versions().await.unwrap()[&api::OFFSET_FETCH].1 >= 2 {
+        refusals.push((api::OFFSET_FETCH, 14));
+    }
     let armed: Vec<_> =
         refusals.iter().map(|&(api, code)| watch.arm(once(Effect::ErrorCode(code), api)).unwrap()).collect();
     watch.arm(once(Effect::LoseReply, api::PRODUCE)).unwrap();
@@ -146,7 +150,7 @@ async fn a_client_survives_faults(cluster: &Cluster, protocol: &str) {
     assert_eq!((group.consumer_protocol, &group.members[0].client_id), (protocol == "consumer", &name));
     assert_eq!(group.members[0].partitions, [at]);
 
-    assert_eq!(armed.iter().map(|armed| armed.fired()).collect::<Vec<_>>(), [1; 7]);
+    assert_eq!(armed.iter().map(|armed| armed.fired()).collect::<Vec<_>>(), vec![1; refusals.len()]);
     let exchanges = watch.trace().exchanges;
     let unforced = exchanges.iter().find(|one| !one.injected && one.outcome == Outcome::ClosedByBroker);
     assert_eq!(unforced, None);

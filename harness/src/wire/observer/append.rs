@@ -26,9 +26,15 @@ impl Observer {
     ///
     /// A record without a timestamp gets the present time. One with headers is refused where they cannot be stored.
     pub async fn append(&self, to: &TopicPartition, records: &[Record]) -> Result<Vec<i64>> {
-        let records = stamped(records);
+        if records.iter().any(|record| !record.headers.is_empty()) && self.stored_format(&to.topic).await? < 2 {
+            bail!("the observer could not append to {to}: its message format cannot hold headers");
+        }
+        self.write(to, &stamped(records)).await
+    }
+
+    pub(super) async fn write(&self, to: &TopicPartition, records: &[Record]) -> Result<Vec<i64>> {
         let mut offsets = Vec::with_capacity(records.len());
-        let mut idempotent = self.highest_version(api::INIT_PRODUCER_ID).await?.is_some();
+        let mut idempotent = self.takes_producer_ids(&to.topic).await?;
         let mut limit = BATCH_BYTES;
         while offsets.len() < records.len() {
             let batch = first_batch(&records[offsets.len()..], limit);
@@ -93,6 +99,17 @@ impl Observer {
         Ok(all)
     }
 
+    /// Asked beforehand: a refused write would put an error about this topic in the broker's log, which is evidence.
+    async fn takes_producer_ids(&self, topic: &str) -> Result<bool> {
+        if let Some(&known) = self.known.takes_producer_ids.lock().get(topic) {
+            return Ok(known);
+        }
+        let takes =
+            self.highest_version(api::INIT_PRODUCER_ID).await?.is_some() && self.named_format(topic).await? == 2;
+        self.known.takes_producer_ids.lock().insert(topic.to_owned(), takes);
+        Ok(takes)
+    }
+
     /// The broker drops a batch that it already has, so retrying is safe.
     async fn write_in_sequence(&self, to: &TopicPartition, batch: &[Record]) -> Result<i64> {
         let idle = self.known.producers.lock().remove(to);
@@ -127,9 +144,6 @@ impl Observer {
 
     /// Without a producer id, only the log can tell whether a failed attempt was applied.
     async fn write_checking(&self, to: &TopicPartition, batch: &[Record]) -> Result<i64> {
-        if batch.iter().any(|record| !record.headers.is_empty()) {
-            bail!("this topic's message format cannot hold headers");
-        }
         let before = self.offsets(to).await?.end;
         let mut patience = Patience::new(self.deadline);
         loop {

@@ -63,12 +63,17 @@ impl Observer {
             let end = self.offsets(&first).await?.end;
             return Ok(self.read(&first, end - 1).await?.last().map_or(1, |stored| stored.magic));
         }
-        let named = match self.topic_setting(topic, FORMAT_SETTING).await? {
+        let named = self.named_format(topic).await?;
+        Ok(if named < 2 && self.keeps_old_format().await? { named } else { 2 })
+    }
+
+    /// The format that the topic's settings ask for, which the broker may ignore.
+    pub(super) async fn named_format(&self, topic: &str) -> Result<i8> {
+        Ok(match self.topic_setting(topic, FORMAT_SETTING).await? {
             Some(release) if release.starts_with("0.8") || release.starts_with("0.9") => 0,
             Some(release) if release.starts_with("0.10") => 1,
-            _ => return Ok(2),
-        };
-        Ok(if self.keeps_old_format().await? { named } else { 2 })
+            _ => 2,
+        })
     }
 
     async fn predates_batches(&self) -> Result<bool> {
@@ -90,7 +95,7 @@ impl Observer {
                 created => created?,
             }
             let at = TopicPartition { topic: name, partition: 0 };
-            self.append(&at, &[Record::default()]).await?;
+            self.write(&at, &[Record::default()]).await?;
             anyhow::Ok(only(self.read(&at, 0).await?)?.magic < 2)
         };
         known.get_or_try_init(probe).await.copied()

@@ -97,6 +97,7 @@ struct Known {
     leaders: Shared<HashMap<TopicPartition, NodeId>>,
     /// Idempotent producers that no `append` is using.
     producers: Shared<HashMap<TopicPartition, Sequence>>,
+    takes_producer_ids: Shared<HashMap<String, bool>>,
     keeps_old_format: Shared<Arc<OnceCell<bool>>>,
 }
 
