@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, progress and logs to standard error.
 
 mod check_driver;
+mod clean;
 mod diff;
 mod init;
 mod list;
@@ -64,6 +65,8 @@ enum Command {
     Up(up::Args),
     /// Print the JSON Schema of a kind of file, for an editor or a validator
     Schema { kind: crate::spec::schema::Kind },
+    /// Remove what runs left behind
+    Clean(clean::Args),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// The driver for the built-in rdkafka
@@ -97,6 +100,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Offsets(action) => offsets::run(&action).map(Into::into),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Up(args) => in_session(args.offline, async |session| up::run(args, session).await),
+        Command::Clean(args) => clean::run(&args).map(Into::into),
         Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
         Command::Driver => crate::supply::cargo::run_built_in(),
         Command::Gate(args) => upgrade::gate(args),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::archive::{Archive, Backlog};
 use super::runtime::Runtime;
 use super::runtime::container::Containers;
 use super::runtime::process::Processes;
@@ -23,6 +24,7 @@ pub struct Launcher {
     machine: Arc<Machine>,
     runtime: Arc<dyn Runtime>,
     reason: String,
+    archives: Backlog,
 }
 
 impl Launcher {
@@ -42,7 +44,7 @@ impl Launcher {
             },
         };
         let reason = format!("{why}; using {}", runtime.java());
-        Ok(Self { stock: false, trace: true, machine, runtime, reason })
+        Ok(Self { stock: false, trace: true, machine, runtime, reason, archives: Backlog::default() })
     }
 
     /// `container` or `process`.
@@ -65,6 +67,16 @@ impl Launcher {
         Ok(())
     }
 
+    /// Makes the release's class-data archive now, which takes a start and about as long again. Without this, the
+    /// archive is made when a run has processor time to spare.
+    pub async fn warm_up(&self, version: &Version, metadata: Metadata) -> Result<()> {
+        if !self.stock && Archive::of(&self.workshop(), version, metadata).await?.file().is_none() {
+            self.start(&ClusterSpec { metadata, ..ClusterSpec::of(version.clone()) }).await?.shut_down().await;
+            self.archives.finish().await;
+        }
+        Ok(())
+    }
+
     /// Returns once a write and a coordinator look-up succeed. Dropping the future stops what it started.
     pub async fn start(&self, spec: &ClusterSpec) -> Result<Cluster> {
         recipe::check(spec)?;
@@ -78,7 +90,12 @@ impl Launcher {
     }
 
     fn workshop(&self) -> Workshop {
-        Workshop { machine: self.machine.clone(), runtime: self.runtime.clone(), stock: self.stock }
+        Workshop {
+            machine: self.machine.clone(),
+            runtime: self.runtime.clone(),
+            stock: self.stock,
+            archives: self.archives.clone(),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::future::{join_all, try_join_all};
 use tempfile::TempDir;
 
+use super::archive::Archive;
 use super::member::Member;
 use super::ports::Ports;
 use super::recipe::jvm::{self, Program};
@@ -71,6 +72,7 @@ impl Cluster {
             return Err(error);
         }
         cluster.start_seconds = began.elapsed().as_secs_f64();
+        Archive::of(&cluster.workshop, &spec.version, spec.metadata).await?.learn_from(&cluster.node(1)?.dir);
         Ok(cluster)
     }
 
@@ -104,7 +106,8 @@ impl Cluster {
     async fn spawn(&self, id: NodeId, release: &Version) -> Result<()> {
         let node = self.node(id)?;
         let settings = recipe::broker(&self.spec, &self.ports.layout, id, release, self.workshop.stock)?;
-        let java = self.workshop.prepare(Program::Broker, release, &node.dir, &settings).await?;
+        let mut java = self.workshop.prepare(Program::Broker, release, &node.dir, &settings).await?;
+        java.args.splice(..0, Archive::of(&self.workshop, release, self.spec.metadata).await?.flag());
         node.start(&*self.site, java, release).await?;
         self.route_observer(id, true);
         // Without a listener for its peers, a node has to be reachable through the tap in order to become ready.

@@ -1,5 +1,6 @@
 //! Real brokers: one recipe for every release, started on either runtime.
 
+mod archive;
 mod launcher;
 mod live;
 pub mod log;

@@ -9,12 +9,12 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::ClusterSpec;
+use super::archive::Backlog;
 use super::log::Log;
 use super::recipe::jvm::{self, Program};
 use super::recipe::{self, DATA};
 use super::runtime::{Java, Runtime};
-use crate::cluster::NodeId;
+use super::{ClusterSpec, NodeId};
 use crate::machine::Machine;
 use crate::settings::Properties;
 use crate::supply::cache::fingerprint;
@@ -29,6 +29,7 @@ pub struct Workshop {
     pub machine: Arc<Machine>,
     pub runtime: Arc<dyn Runtime>,
     pub stock: bool,
+    pub archives: Backlog,
 }
 
 impl Workshop {
@@ -58,7 +59,7 @@ impl Workshop {
             args.extend(["format".into(), format!("--cluster-id={}", new_cluster_id()), "--config".into()]);
         }
         args.push(SETTINGS_FILE.into());
-        Ok(Java { args, dir: dir.to_owned(), small: !self.stock })
+        Ok(Java { args, dir: dir.to_owned(), small: !self.stock, background: false })
     }
 
     /// Gives each KRaft node, by id and folder, the storage that it starts with.
@@ -92,10 +93,14 @@ impl Workshop {
 
     async fn run_formatter(&self, release: &Version, dir: &Path, settings: &Properties) -> Result<()> {
         let java = self.prepare(Program::Formatter, release, dir, settings).await?;
+        self.run_to_end(java).await.with_context(|| format!("Kafka {release} could not format its storage"))
+    }
+
+    pub async fn run_to_end(&self, java: Java) -> Result<()> {
         let (site, log, began) = (self.runtime.site(&[], &[]).await?, Log::default(), Instant::now());
         let ended = site.spawn(java, log.clone()).await?.wait().await;
         let said = log.cause(began).or_else(|| log.since(began).pop().map(|(_, last)| last)).unwrap_or_default();
-        ensure!(ended.success, "Kafka {release} could not format its storage ({}): {said}", ended.how);
+        ensure!(ended.success, "{}: {said}", ended.how);
         Ok(())
     }
 }

@@ -37,7 +37,7 @@ impl Engine {
             anyhow::Ok((docker, info))
         };
         let answer = tokio::time::timeout(Duration::from_secs(20), ask).await.unwrap_or(Err(anyhow!("timed out")));
-        let (docker, info) = answer.map_err(|error| anyhow!("no container engine answers ({})", error.root_cause()))?;
+        let (docker, info) = answer.context("no container engine answers")?;
         let rootless = info.security_options.iter().flatten().any(|option| option.contains("rootless"));
         let user = if rootless { "0:0".to_owned() } else { format!("{}:{}", getuid(), getgid()) };
         Ok(Self { docker, version: info.server_version.unwrap_or_default(), user })

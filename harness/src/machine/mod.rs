@@ -37,11 +37,15 @@ impl Machine {
     /// The container engine, or why there is none. It is looked for once.
     pub async fn engine(&self) -> Result<&Engine> {
         let connect = async || {
-            let engine = Engine::connect().await.map_err(|error| format!("{error:#}"))?;
+            let engine = Engine::connect().await.map_err(|error| error.root_cause().to_string())?;
             self.reaper.watch_engine();
             Ok(engine)
         };
-        self.engine.get_or_init(connect).await.as_ref().map_err(|why| anyhow!("{why}"))
+        self.engine
+            .get_or_init(connect)
+            .await
+            .as_ref()
+            .map_err(|why| anyhow!("{why}").context("no container engine answers"))
     }
 
     /// With a cache of its own. Unit tests have no kmatrix binary, so they go without a reaper.

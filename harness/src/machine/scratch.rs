@@ -9,6 +9,9 @@ use anyhow::{Context, Result};
 
 use crate::supply::cache::Cache;
 
+/// Marks a folder that held nothing before it became the cache, and so may be emptied. Backup tools skip it too.
+pub const CACHE_TAG: &str = "CACHEDIR.TAG";
+
 /// The folder of all runs, locked: no run can start while this is held.
 pub struct Runs {
     dir: PathBuf,
@@ -22,6 +25,9 @@ pub struct Scratch {
 
 impl Runs {
     pub fn lock(cache: &Cache) -> Result<Self> {
+        if fs::read_dir(cache.root())?.next().is_none() {
+            fs::write(cache.root().join(CACHE_TAG), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
+        }
         let dir = cache.root().join("runs");
         fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
         let lock = File::open(&dir)?;

@@ -123,6 +123,7 @@ impl Site for Network {
         let request = request.with_working_dir(java.dir.to_string_lossy()).with_host_config_modifier(move |host| {
             host.network_mode = Some(network.clone());
             host.publish_all_ports = Some(false);
+            host.cpu_shares = java.background.then_some(2);
             let cap = [("max-size".to_owned(), "50m".to_owned())];
             host.log_config = Some(HostConfigLogConfig { typ: Some("json-file".into()), config: Some(cap.into()) });
         });

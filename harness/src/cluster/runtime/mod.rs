@@ -21,6 +21,8 @@ pub struct Java {
     pub args: Vec<String>,
     pub dir: PathBuf,
     pub small: bool,
+    /// Takes only the processor time that nothing else wants.
+    pub background: bool,
 }
 
 /// By which `kmatrix clean` knows a JVM of this run.

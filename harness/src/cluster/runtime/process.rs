@@ -82,6 +82,14 @@ impl Site for Processes {
         for name in FLAG_VARIABLES {
             command.env_remove(name);
         }
+        if java.background {
+            // SAFETY: `setpriority` is a bare system call. If it fails, the JVM merely takes its usual share.
+            let yield_to_others = || {
+                unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, 19) };
+                Ok(())
+            };
+            unsafe { command.pre_exec(yield_to_others) };
+        }
         let mut child = self.machine.reaper.spawn(&mut command).context("cannot start Java")?;
         drop(command);
         let group = Pid::from_raw(child.id().context("Java has no process id")?.try_into()?);
