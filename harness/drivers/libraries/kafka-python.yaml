@@ -6,12 +6,12 @@ settings:
   reconnect.backoff.max.ms: { to: reconnect_backoff_max_ms }
   metadata.max.age.ms: { to: metadata_max_age_ms }
   connections.max.idle.ms: { to: connections_max_idle_ms }
-  send.buffer.bytes: { to: send_buffer_bytes }
-  receive.buffer.bytes: { to: receive_buffer_bytes }
+  send.buffer.bytes: { to: send_buffer_bytes, range: { min: 1 } }
+  receive.buffer.bytes: { to: receive_buffer_bytes, range: { min: 1 } }
   client.dns.lookup: { to: client_dns_lookup }
   allow.auto.create.topics: { to: allow_auto_create_topics }
   max.in.flight.requests.per.connection: { to: max_in_flight_requests_per_connection }
-  ssl.endpoint.identification.algorithm: { to: ssl_check_hostname, values: { https: true, none: false, "": false } }
+  ssl.endpoint.identification.algorithm: { to: ssl_check_hostname, values: { https: true, none: false } }
 
   acks: { to: acks, values: { all: all, "1": 1, "0": 0 } }
   compression.type: { to: compression_type }
@@ -21,7 +21,7 @@ settings:
   buffer.memory: { to: buffer_memory }
   max.block.ms: { to: max_block_ms }
   max.request.size: { to: max_request_size }
-  delivery.timeout.ms: { to: delivery_timeout_ms }
+  delivery.timeout.ms: { to: delivery_timeout_ms, range: { min: 1 } }
   enable.idempotence: { to: enable_idempotence }
   transactional.id: { to: transactional_id }
   transaction.timeout.ms: { to: transaction_timeout_ms }
