@@ -8,3 +8,6 @@ mod run;
 mod support;
 mod upgrade;
 mod wire;
+mod html_report;
+mod java;
+mod python;

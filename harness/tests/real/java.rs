@@ -1,0 +1,79 @@
+//! The Java driver: real incompatibilities of kafka-clients, each with its nearest pass, and the ways to get the jars.
+
+use std::collections::BTreeMap;
+
+use kmatrix::driver::process::Driver;
+use kmatrix::feature::Feature;
+use kmatrix::machine::Machine;
+use kmatrix::report::model::Verdict::{Fail, Pass, Unsupported};
+use kmatrix::supply::maven::{self, Dependency};
+use kmatrix::supply::{self, ClientRequest, Source};
+
+use crate::support::run;
+
+#[test]
+#[ignore = "needs brokers and Maven's repository"]
+fn the_newest_and_oldest_client_on_old_brokers() {
+    let run = run("
+        brokers: [0.10.2.2, 0.11.0.3]
+        configs:
+          default: {}
+          unknown-to-it: { consumer: { max.poll.interval.ms: 60000 } }
+        clients:
+          - { library: java, version: 4.4.0, configs: [default] }
+          - { library: java, version: 0.10.0.1, name: oldest }
+        scenarios: [commit]
+    ");
+    run.assert("0.10.2.2 java@4.4.0", Fail);
+    run.assert("0.11.0.3 java@4.4.0", Pass);
+    run.assert("0.10.2.2 oldest default", Pass);
+    run.assert("0.10.2.2 oldest unknown-to-it", Unsupported);
+}
+
+#[test]
+#[ignore = "needs brokers and Maven's repository"]
+fn an_instance_id_needs_kafka_2_3() {
+    let run = run("
+        brokers: [2.2.2, 2.3.1]
+        configs:
+          static: { consumer: { group.instance.id: '{member}' } }
+        clients:
+          - { library: java, versions: [3.9.1, 4.4.0] }
+        scenarios: [group-join]
+    ");
+    for client in ["java@3.9.1", "java@4.4.0"] {
+        run.assert(&format!("2.2.2 {client}"), Fail);
+        run.assert(&format!("2.3.1 {client}"), Pass);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Maven's repository"]
+async fn a_jar_by_path_is_loaded_as_it_is_now_with_its_pins() {
+    let machine = Machine::new(env!("CARGO_BIN_EXE_kmatrix").into(), false).unwrap();
+    let dir = tempfile::tempdir().unwrap();
+    let fork = dir.path().join("fork.jar");
+    let request = ClientRequest {
+        library: "java".into(),
+        source: Source::Path(fork.clone()),
+        with: BTreeMap::from([("snappy-java".into(), "1.1.10.7".into())]),
+        ..ClientRequest::default()
+    };
+    for (version, has_headers) in [("0.10.0.1", false), ("4.4.0", true)] {
+        let release = [Dependency::new("org.apache.kafka", "kafka-clients", version).without("*:*")];
+        std::fs::copy(&maven::resolve(&machine, "test", &release).await.unwrap()[0].path, &fork).unwrap();
+        let installed = supply::install(&machine, &request).await.unwrap();
+        assert_eq!(installed.packages["org.xerial.snappy:snappy-java"], "1.1.10.7");
+        let driver = Driver::start(&machine, &installed, &[]).await.unwrap();
+        assert_eq!((driver.hello().version.as_str(), driver.hello().has(Feature::Headers)), (version, has_headers));
+    }
+}
+
+#[test]
+#[ignore = "needs a broker and Maven's repository"]
+fn sweep_the_driver_keeps_every_rule() {
+    for library in ["java@0.10.0.1", "java@2.0.1", "java"] {
+        let checked = crate::support::kmatrix().args(["check-driver", library]).output().unwrap();
+        assert!(checked.status.success(), "{library}: {checked:?}");
+    }
+}

@@ -1,0 +1,142 @@
+//! The Python drivers: real incompatibilities of their libraries, each with a pass beside it, and projects by path.
+
+use std::fs;
+
+use kmatrix::machine::Machine;
+use kmatrix::report::model::Verdict::{Degraded, Fail, Pass, Unsupported};
+use kmatrix::supply::{self, ClientRequest, Source};
+
+use crate::support::{kmatrix, run};
+
+#[test]
+#[ignore = "needs a broker and pip's index"]
+fn on_kafka_0_10() {
+    let run = run("
+        brokers: [0.10.2.2]
+        clients:
+          - { library: confluent-kafka, versions: [2.5.3, 2.6.0, 2.6.1], scenarios: [commit] }
+          - { library: confluent-kafka, version: 2.16.2, name: new, scenarios: [headers, compression] }
+          - { library: aiokafka, versions: [0.8.0, 0.15.0] }
+        scenarios: [commit]
+    ");
+    run.assert("confluent-kafka@2.5.3", Pass);
+    run.assert("confluent-kafka@2.6.0", Fail);
+    run.assert("confluent-kafka@2.6.1", Pass);
+    run.assert("new headers", Degraded);
+    run.assert("new compression", Degraded);
+    run.assert("aiokafka@0.8.0", Pass);
+    run.assert("aiokafka@0.15.0", Pass);
+}
+
+#[test]
+#[ignore = "needs a broker and pip's index"]
+fn on_kafka_2_8() {
+    let run = run("
+        brokers: [2.8.2]
+        configs:
+          default: {}
+          murmur2: { producer: { partitioner: murmur2_random } }
+          as-0.9: { native: { confluent-kafka: { api.version.request: false, broker.version.fallback: 0.9.0 } } }
+          as-0.10: { native: { confluent-kafka: { api.version.request: false, broker.version.fallback: 0.10.0.0 } } }
+        clients:
+          - { library: kafka-python, versions: [2.0.2, 3.0.13], configs: [default], scenarios: [topic-compression] }
+          - { library: kafka-python, versions: [2.0.2, 2.1.3], name: markers, configs: [default],
+              scenarios: [transaction-markers] }
+          - { library: confluent-kafka, versions: [2.4.0, 2.5.0, 2.15.0, 2.15.1], configs: [default],
+              scenarios: [old-message-format] }
+          - { library: confluent-kafka, version: 2.16.2, name: keys, configs: [default, murmur2],
+              scenarios: [java-partitioning] }
+          - { library: confluent-kafka, version: 2.16.2, name: pinned, configs: [as-0.9, as-0.10],
+              scenarios: [timestamps] }
+          - { library: confluent-kafka, version: 2.16.2, name: new, configs: [default] }
+        scenarios: [headers, compression, idempotence]
+    ");
+    for (cell, verdict) in [
+        ("kafka-python@2.0.2", Fail),
+        ("kafka-python@3.0.13", Pass),
+        ("markers@2.0.2", Fail),
+        ("markers@2.1.3", Pass),
+        ("confluent-kafka@2.4.0", Pass),
+        ("confluent-kafka@2.5.0", Fail),
+        ("confluent-kafka@2.15.0", Fail),
+        ("confluent-kafka@2.15.1", Pass),
+        ("keys default", Fail),
+        ("keys murmur2", Pass),
+        ("pinned as-0.9", Degraded),
+        ("pinned as-0.10", Pass),
+        ("new headers", Pass),
+        ("new compression", Pass),
+        ("new idempotence", Pass),
+    ] {
+        run.assert(cell, verdict);
+    }
+}
+
+#[test]
+#[ignore = "needs brokers and pip's index"]
+fn sweep_the_old_message_format_has_no_producer_id_or_header() {
+    let run = run("
+        brokers:
+          - { version: 2.8.2, name: old, properties: { log.message.format.version: 0.10.2 } }
+          - { version: 2.8.2, name: newer, properties: { log.message.format.version: 0.11.0 } }
+        configs:
+          default: {}
+          idempotent: { producer: { enable.idempotence: true } }
+        clients:
+          - { library: confluent-kafka, version: 2.16.2 }
+        scenarios: [produce-consume, headers]
+    ");
+    run.assert("old idempotent produce-consume", Fail);
+    run.assert("old default produce-consume", Pass);
+    run.assert("newer idempotent produce-consume", Pass);
+    run.assert("old default headers", Unsupported);
+    run.assert("newer default headers", Pass);
+}
+
+#[test]
+#[ignore = "needs brokers and pip's index"]
+fn sweep_the_first_broker_that_cures_each() {
+    for (library, version, scenario, (before, verdict), cured) in [
+        ("confluent-kafka", "2.6.0", "commit", ("2.6.3", Fail), "2.7.2"),
+        ("confluent-kafka", "2.16.2", "headers", ("0.10.2.2", Degraded), "1.0.2"),
+        ("confluent-kafka", "2.16.2", "compression", ("1.0.2", Degraded), "2.2.2"),
+        ("confluent-kafka", "2.16.2", "static-membership", ("2.2.2", Degraded), "2.3.1"),
+        ("kafka-python", "2.0.2", "topic-compression", ("3.9.1", Fail), "4.0.0"),
+    ] {
+        let run = run(&format!(
+            "brokers: [{before}, {cured}]\nclients: [{{ library: {library}, version: {version} }}]\nscenarios: [{scenario}]"
+        ));
+        run.assert(before, verdict);
+        run.assert(cured, Pass);
+    }
+}
+
+#[test]
+#[ignore = "needs a broker and pip's index"]
+fn sweep_the_drivers_keep_every_rule() {
+    for library in ["confluent-kafka", "kafka-python", "aiokafka"] {
+        let checked = kmatrix().args(["check-driver", library]).output().unwrap();
+        assert!(checked.status.success(), "{library}: {checked:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs pip's index"]
+async fn a_project_by_path_is_built_again_when_it_changes() {
+    let machine = Machine::new(env!("CARGO_BIN_EXE_kmatrix").into(), false).unwrap();
+    let project = tempfile::tempdir().unwrap();
+    fs::write(project.path().join("pyproject.toml"), "[project]\nname = 'confluent-kafka'\nversion = '9'\n").unwrap();
+    let request = ClientRequest {
+        library: "confluent-kafka".into(),
+        source: Source::Path(project.path().into()),
+        ..ClientRequest::default()
+    };
+    for edit in ["first", "second"] {
+        fs::write(project.path().join("confluent_kafka.py"), format!("raise SystemExit('the {edit} edit')")).unwrap();
+        let installed = supply::install(&machine, &request).await.unwrap();
+        assert_eq!(installed.packages["confluent-kafka"], "9");
+        let said = installed.launch.output(&machine).await.unwrap_err().to_string();
+        assert!(said.contains(&format!("the {edit} edit")), "{said}");
+    }
+    assert_eq!(fs::read_dir(project.path()).unwrap().count(), 2, "the build left files in the project");
+}
