@@ -4,7 +4,7 @@ suites: [groups, faults]
 topics:
   orders: { partitions: 4 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200, session.timeout.ms: 4000 }
+  consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200, session.timeout.ms: 6000 }
 steps:
   - traffic: { rate: 100 }
   - join: { members: [doomed, survivor], commit-each-poll: true }

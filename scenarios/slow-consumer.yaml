@@ -1,12 +1,12 @@
 name: slow-consumer
 about: A member that stops polling for longer than it may comes back into the group, and nothing is lost.
 suites: [groups, faults]
-params: { stall: 6s }
+params: { stall: 8s }
 topics:
   orders: { partitions: 4 }
 prefer:
   consumer:
-    { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200, session.timeout.ms: 4000, max.poll.interval.ms: 4000 }
+    { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200, session.timeout.ms: 6000, max.poll.interval.ms: 6000 }
 within: 30s
 steps:
   - traffic: { rate: 100 }

@@ -83,9 +83,7 @@ pub fn matrix(name: &str, brokers: &[String], found: &[Found]) -> String {
 
 /// `matrix` is relative to the root of the repository.
 pub fn workflow(matrix: &Path) -> String {
-    include_str!("draft/workflow.yml")
-        .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
-        .replace("@MATRIX@", &scalar(&matrix.to_string_lossy()))
+    include_str!("draft/workflow.yml").replace("@MATRIX@", &scalar(&matrix.to_string_lossy()))
 }
 
 fn slug(text: &str) -> String {

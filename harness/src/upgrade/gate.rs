@@ -52,7 +52,9 @@ pub async fn moves_since(
         let new = from.request_in(machine, &Tree::Working, &client.request).await?;
         match (old, new) {
             (_, None) => {
-                return Err(InputError::new(format!("{} has no {}", from.file.display(), client.request.library)).into());
+                return Err(
+                    InputError::new(format!("{} has no {}", from.file.display(), client.request.library)).into()
+                );
             }
             (None, _) => {
                 notes.push(format!("{} is new since {base}, so it has nothing to be compared with.", client.name))

@@ -2,6 +2,7 @@
 mod cleanup;
 mod cluster;
 mod driver_host;
+mod faults;
 mod html_report;
 mod offsets;
 mod run;

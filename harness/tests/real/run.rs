@@ -1,8 +1,13 @@
 //! The main job, with the built-in client.
 
-use kmatrix::report::model::Verdict;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
-use crate::support::{run, run_with};
+use kmatrix::report::model::Verdict;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::support::{kmatrix, run, run_with};
 
 #[test]
 #[ignore = "needs real brokers"]
@@ -33,4 +38,92 @@ scenarios: [commit]";
     run.assert_says("broken", Verdict::Error, &["num.io.threads"]);
     let repeats = run.assert("2.8.2", Verdict::Pass).repeats.unwrap();
     assert_eq!((repeats.runs, repeats.failed), (2, 0));
+}
+
+/// The built-in driver behind a filter, which crashes, hangs or floods its log when a topic's name tells it to.
+const MOODY_DRIVER: &str = r#"
+import os, subprocess, sys
+real = subprocess.Popen([sys.argv[1], "driver"], stdin=subprocess.PIPE)
+for line in sys.stdin.buffer:
+    if b"-crash" in line:
+        real.kill()
+        os._exit(7)
+    while b"-flood" in line:
+        sys.stderr.write("noise " * 1000 + "\n")
+    if b"-hang" not in line:
+        real.stdin.write(line)
+        real.stdin.flush()
+"#;
+
+const ONE_WRITE: &str = "
+name: one-write
+params: { topic: orders }
+topics: { $topic: {} }
+within: 5s
+steps: [produce]";
+
+#[test]
+#[ignore = "needs real brokers and Python"]
+fn a_client_that_crashes_hangs_or_floods_fails_only_its_own_cell() {
+    let matrix = format!(
+        "
+brokers: [2.8]
+clients: [{{ name: moody, command: [python3, moody.py, '{}'] }}]
+scenarios:
+  - commit
+  - rebalance
+  - {{ use: ./one.yaml, name: crashes, with: {{ topic: crash }} }}
+  - {{ use: ./one.yaml, name: hangs, with: {{ topic: hang }} }}
+  - {{ use: ./one.yaml, name: floods, with: {{ topic: flood }} }}",
+        env!("CARGO_BIN_EXE_kmatrix")
+    );
+    let run = run_with(&matrix, &[("moody.py", MOODY_DRIVER), ("one.yaml", ONE_WRITE)], &[]);
+    run.assert_says("crashes", Verdict::Fail, &["process ended"]);
+    run.assert("hangs", Verdict::Fail);
+    run.assert("floods", Verdict::Fail);
+    run.assert("commit", Verdict::Pass);
+    run.assert("rebalance", Verdict::Pass);
+}
+
+#[test]
+#[ignore = "needs real brokers"]
+fn the_tap_changes_no_verdict() {
+    let matrix =
+        "{ brokers: [0.10, 4.4], clients: [rdkafka], scenarios: [core, delivery], exclude: [{ scenario: lost-ack }] }";
+    let verdicts = |flags| {
+        Vec::from_iter(run_with(matrix, &[], flags).report.cells.into_iter().map(|cell| (cell.id, cell.verdict)))
+    };
+    let tapped = verdicts(&[]);
+    assert_eq!(tapped, verdicts(&["--no-tap"]));
+    assert!(tapped.iter().all(|(id, verdict)| id.starts_with("0.10") || *verdict == Verdict::Pass), "{tapped:?}");
+}
+
+#[test]
+#[ignore = "needs real brokers"]
+fn an_interrupted_run_writes_its_report_and_can_be_resumed() {
+    let dir = tempfile::tempdir().unwrap();
+    let matrix = "{ brokers: [2.8], clients: [rdkafka], scenarios: [headers, slow-consumer] }";
+    std::fs::write(dir.path().join("m.yaml"), matrix).unwrap();
+    let command = || {
+        let mut command = kmatrix();
+        command.args(["run", "m.yaml", "--out", "out"]).current_dir(&dir).stdout(Stdio::null()).stderr(Stdio::piped());
+        command
+    };
+    let verdicts = || {
+        Vec::from_iter(
+            kmatrix::report::read(&dir.path().join("out/report.json")).unwrap().cells.iter().map(|cell| cell.verdict),
+        )
+    };
+
+    let mut child = command().spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("[1/2]")));
+    kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(verdicts(), [Verdict::Pass, Verdict::Error]);
+
+    let resumed = command().arg("--resume").output().unwrap();
+    let progress = String::from_utf8_lossy(&resumed.stderr);
+    assert!(resumed.status.success() && progress.contains("[1/1]"), "{progress}");
+    assert_eq!(verdicts(), [Verdict::Pass, Verdict::Pass]);
 }

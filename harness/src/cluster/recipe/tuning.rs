@@ -29,7 +29,6 @@ pub fn tuned(spec: &ClusterSpec, stock: bool) -> Properties {
     set(&[4], "share.coordinator.state.topic.num.partitions", nodes);
 
     set(&[0, 11], "group.initial.rebalance.delay.ms", 0);
-    set(&[], "group.min.session.timeout.ms", 1000);
     // Kafka refuses an interval below the minimum, so a user who sets either gets the default of the other.
     let heartbeat = ["group.consumer.heartbeat.interval.ms", "group.consumer.min.heartbeat.interval.ms"];
     if !heartbeat.iter().any(|name| spec.properties.contains_key(*name)) {

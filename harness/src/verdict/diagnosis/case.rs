@@ -51,6 +51,11 @@ impl<'a> Case<'a> {
             || exchange.at_ms + exchange.latency_ms.unwrap_or(0.0) + 1.0 >= self.evidence.last_step_ms.0
     }
 
+    /// A client that has done nothing about something for this long is not merely slow.
+    pub fn long_ago(&self, at_ms: f64) -> bool {
+        self.evidence.last_step_ms.1 - at_ms >= 8000.0
+    }
+
     /// The error that the application was given, if any.
     pub fn error(&self) -> Option<&'a ClientError> {
         match &self.stop?.cause {

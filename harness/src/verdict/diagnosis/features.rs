@@ -41,16 +41,16 @@ fn lack(case: &Case<'_>, feature: Feature) -> Option<(String, String)> {
     let needs = needs(feature)?;
     let has_requests =
         needs.requests.iter().all(|(key, first)| case.accepts(*key).is_some_and(|(_, highest)| highest >= *first));
-    let (words, without) = (feature.in_words(), needs.without);
+    let without = needs.without;
     if needs.new_format && has_requests && stores_old_format(case) {
         return Some((
-            format!("the topic is stored in the message format of 0.10, which has no {words}"),
+            format!("the topic is stored in the message format of 0.10, which cannot carry that"),
             format!("{without}, or {NEWER_FORMAT}."),
         ));
     }
     case.evidence.broker_lacks.contains(&feature).then(|| {
         (
-            format!("this broker has no {words} (Kafka has since {})", needs.release),
+            format!("this broker is too old for that (it came with Kafka {})", needs.release),
             format!("{without}, or upgrade the broker to Kafka {} or later.", needs.release),
         )
     })
@@ -135,7 +135,11 @@ pub fn broker_lacks(case: &Case<'_>) -> Option<Explained> {
         if case.error().is_some() { "the application is given an error" } else { "the client waits without an error" };
     let explained =
         lacking(feature, format!("The client is set to use {}, but {why}, so {effect}.", feature.in_words()), remedy);
-    Some(if case.error().is_some() { explained } else { explained.tentative() })
+    // It has long known the broker's versions, and has not even tried to write or join.
+    let tried =
+        case.apis().any(|used| [api::PRODUCE, api::JOIN_GROUP, api::CONSUMER_GROUP_HEARTBEAT].contains(&used.key));
+    let given_up = !tried && case.apis().any(|used| used.key == api::METADATA && case.long_ago(used.first_ms));
+    Some(if case.error().is_some() || given_up { explained } else { explained.tentative() })
 }
 
 /// The client dropped something without a word.

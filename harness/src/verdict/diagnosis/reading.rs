@@ -5,9 +5,6 @@ use super::case::{Case, on_the_wire};
 use crate::history::dropped::codec_feature;
 use crate::wire::names::api;
 
-/// A client that has had records for this long is not merely slow.
-const TIME_TO_DELIVER_MS: f64 = 8000.0;
-
 pub fn codec_lacking(case: &Case<'_>) -> Option<Explained> {
     let history = &case.evidence.history;
     let codec = history.members.iter().filter(|member| case.concerns(&member.client_id)).find_map(|member| {
@@ -61,7 +58,7 @@ pub fn fetched_but_not_delivered(case: &Case<'_>) -> Option<Explained> {
         remedy,
     )
     .shown_by([on_the_wire(exchange)]);
-    let waited = case.evidence.last_step_ms.1 - exchange.at_ms - exchange.latency_ms.unwrap_or(0.0);
+    let received_ms = exchange.at_ms + exchange.latency_ms.unwrap_or(0.0);
     // A batch in today's format may hold only markers or aborted records, or have been dropped in a rebalance.
-    Some(if waited >= TIME_TO_DELIVER_MS && batch.magic < 2 { explained } else { explained.tentative() })
+    Some(if case.long_ago(received_ms) && batch.magic < 2 { explained } else { explained.tentative() })
 }

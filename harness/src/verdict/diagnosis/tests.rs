@@ -123,7 +123,9 @@ fn a_feature_that_needs_a_newer_broker_or_format() {
     evidence.stop =
         Some(Stop { uses: vec![Feature::Idempotence], ..Cause::ClientError { doing: "Sending".into(), error }.into() });
     evidence.broker_lacks.insert(Feature::Idempotence);
-    assert!(summary(&evidence).contains("this broker has no idempotent writes (Kafka has since 0.11)"));
+    assert!(
+        summary(&evidence).contains("idempotent writes, but this broker is too old for that (it came with Kafka 0.11)")
+    );
     evidence.api_versions.insert(PRODUCE, (0, 9));
     assert!(summary(&evidence).contains("stored in the message format of 0.10"));
 }
