@@ -11,3 +11,8 @@ expect:
   - scenario: same-partitioning
     verdict: fail
     reason: librdkafka hashes keys with CRC-32, and the Java client with murmur2.
+  - client: rdkafka
+    broker: "<4"
+    scenario: consumer-protocol
+    verdict: fail
+    reason: librdkafka takes a coordinator without KIP-848 for dead and looks for another for ever, without an error.
