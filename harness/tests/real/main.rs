@@ -1,14 +1,14 @@
 //! Tests that need real brokers, registries, an engine or a browser. They are ignored unless asked for.
+
 mod cleanup;
 mod cluster;
 mod driver_host;
 mod faults;
 mod html_report;
+mod java;
 mod offsets;
+mod python;
 mod run;
 mod support;
 mod upgrade;
 mod wire;
-mod html_report;
-mod java;
-mod python;
