@@ -12,3 +12,5 @@ mod run;
 mod support;
 mod upgrade;
 mod wire;
+mod ruby;
+mod rust;

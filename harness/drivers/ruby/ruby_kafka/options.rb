@@ -18,6 +18,11 @@ module Driver
         name = @request[:client]
         Kafka.new(**take(Kafka::Client, :initialize),
                   seed_brokers: @request[:bootstrap].split(','), client_id: name, logger: Protocol.logger(name))
+      rescue ArgumentError => e
+        # 0.6 insists on TLS for SASL, and has no option against it.
+        raise unless e.message.include?('requires that SSL is configured')
+
+        raise Unsupported, e.message, cause: nil
       end
 
       def take(owner, method)
