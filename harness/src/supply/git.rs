@@ -32,7 +32,7 @@ async fn fetch_and_check_out(machine: &Machine, url: &str, rev: &str) -> Result<
     let clone = async |dir: PathBuf| {
         git().args(["clone", "--quiet", "--mirror", "--", url]).arg(dir.join("git")).output(machine).await.map(drop)
     };
-    let mirror = machine.cache.fetched(&key, |dir| clone(dir)).await?.join("git");
+    let mirror = machine.cache.fetched(&key, clone).await?.join("git");
     let _lock = machine.cache.lock(&key).await?;
     let mut commit = find(machine, &mirror, rev).await;
     let cannot_move = rev.len() >= 7 && commit.as_ref().is_some_and(|commit| commit.starts_with(rev));
@@ -50,7 +50,7 @@ async fn fetch_and_check_out(machine: &Machine, url: &str, rev: &str) -> Result<
         let git = git_in(&mirror).env("GIT_INDEX_FILE", dir.join("index")).arg("--work-tree").arg(dir.join("source"));
         git.args(["read-tree", "--reset", "-u", &commit]).output(machine).await.map(drop)
     };
-    let dir = machine.cache.built(&format!("{key}-{commit}"), |dir| unpack(dir)).await?.join("source");
+    let dir = machine.cache.built(&format!("{key}-{commit}"), unpack).await?.join("source");
     Ok(Checkout { dir, commit })
 }
 

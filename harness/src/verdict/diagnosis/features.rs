@@ -44,7 +44,7 @@ fn lack(case: &Case<'_>, feature: Feature) -> Option<(String, String)> {
     let without = needs.without;
     if needs.new_format && has_requests && stores_old_format(case) {
         return Some((
-            format!("the topic is stored in the message format of 0.10, which cannot carry that"),
+            "the topic is stored in the message format of 0.10, which cannot carry that".to_owned(),
             format!("{without}, or {NEWER_FORMAT}."),
         ));
     }

@@ -84,7 +84,7 @@ pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
     match &stop.cause {
         Cause::Harness(cause) => {
             let (summary, diagnosis) = no_answer(cause);
-            return Explained { summary, diagnosis, definite: true };
+            Explained { summary, diagnosis, definite: true }
         }
         Cause::ClientError { error, .. } if error.kind == ErrorKind::Driver => Explained::new(
             "driver",
