@@ -25,8 +25,10 @@ pub struct Conditions {
 
 /// Why something other than the pairing may have caused a bad verdict.
 pub enum Doubt {
+    /// The process that it shared with other cells was retired, or was spinning.
     SharedProcess(String),
-    Starved(String),
+    /// Work took this many times as long as it should. Perhaps its shared process was spinning too.
+    Starved { slowdown: f64, spinning: bool },
 }
 
 pub struct Played {
@@ -45,9 +47,7 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
         slowdowns.push(starvation::slowdown().await);
         let slowdown = slowdowns.iter().sum::<f64>() / slowdowns.len() as f64;
         if slowdown >= STARVED {
-            doubt = Some(Doubt::Starved(format!(
-                "The machine was starved: work took {slowdown:.1} times as long as it should."
-            )));
+            doubt = Some(Doubt::Starved { slowdown, spinning: shared_spinning });
         } else if shared_spinning {
             doubt = Some(Doubt::SharedProcess(
                 "Some client was spinning in the process that it shared with other cells.".to_owned(),

@@ -87,14 +87,15 @@ impl Job<'_> {
         let mut attempts: Vec<Attempt> = Vec::new();
         loop {
             let Played { mut outcome, doubt } = self.attempt(variant, conditions).await;
-            let again = match doubt {
-                Some(Doubt::SharedProcess(why)) if !conditions.alone => {
-                    Some((why, Conditions { alone: true, ..conditions }))
+            let again = match next_move(doubt, conditions) {
+                Move::Stand => None,
+                Move::Again(why, conditions) => Some((why, conditions)),
+                Move::GiveUp(why) => {
+                    let (summary, mut diagnosis) = crate::verdict::no_answer(&why);
+                    diagnosis.evidence.push(std::mem::replace(&mut outcome.summary, summary));
+                    (outcome.verdict, outcome.detail.diagnosis) = (Verdict::Error, Some(diagnosis));
+                    None
                 }
-                Some(Doubt::Starved(why)) if conditions.room == 1 => {
-                    Some((why, Conditions { alone: true, room: ROOM }))
-                }
-                _ => None,
             };
             attempts.push(Attempt {
                 variant: variant.label.clone(),
@@ -131,5 +132,53 @@ impl Job<'_> {
             }
             Err(error) => Played { outcome: Outcome::no_answer(&format!("{error:#}")), doubt: None },
         }
+    }
+}
+
+enum Move {
+    Stand,
+    Again(String, Conditions),
+    /// Even the room that it was given was too little to tell a hang from a busy machine.
+    GiveUp(String),
+}
+
+fn next_move(doubt: Option<Doubt>, now: Conditions) -> Move {
+    let starved =
+        |slowdown: f64| format!("The machine was starved: work took {slowdown:.1} times as long as it should.");
+    match doubt {
+        Some(Doubt::SharedProcess(why)) if !now.alone => Move::Again(why, Conditions { alone: true, ..now }),
+        Some(Doubt::Starved { slowdown, spinning }) if now.room == 1 => {
+            Move::Again(starved(slowdown), Conditions { alone: now.alone || spinning, room: ROOM })
+        }
+        // It had less than half the processor time that its deadlines mean on an idle machine.
+        Some(Doubt::Starved { slowdown, .. }) if slowdown > f64::from(2 * ROOM) => Move::GiveUp(starved(slowdown)),
+        _ => Move::Stand,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIRST: Conditions = Conditions { alone: false, room: 1 };
+    const SECOND: Conditions = Conditions { alone: true, room: ROOM };
+
+    fn starved(slowdown: f64) -> Option<Doubt> {
+        Some(Doubt::Starved { slowdown, spinning: false })
+    }
+
+    #[test]
+    fn a_starved_cell_runs_once_more_and_is_never_blamed_for_the_machine() {
+        assert!(matches!(next_move(None, FIRST), Move::Stand));
+        assert!(matches!(next_move(starved(2.5), FIRST), Move::Again(_, Conditions { alone: false, room: ROOM })));
+        assert!(matches!(next_move(starved(2.5), SECOND), Move::Stand));
+        assert!(matches!(next_move(starved(40.0), SECOND), Move::GiveUp(_)));
+    }
+
+    #[test]
+    fn a_spoilt_shared_process_earns_one_run_alone() {
+        let spoilt = || Some(Doubt::SharedProcess(String::new()));
+        assert!(matches!(next_move(spoilt(), FIRST), Move::Again(_, Conditions { alone: true, room: 1 })));
+        assert!(matches!(next_move(spoilt(), SECOND), Move::Stand));
     }
 }

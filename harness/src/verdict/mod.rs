@@ -77,11 +77,16 @@ pub fn judge(evidence: &Evidence) -> Judgement {
     };
     let explained = diagnosis::explain(evidence, &symptom);
     let late = match &symptom {
+        Symptom::Stopped(Stop { cause: Cause::ClientError { error, .. }, .. }) => {
+            // The library's own deadline.
+            let words = error.to_string().to_lowercase().replace([' ', '_'], "");
+            ["timeout", "timedout", "deadline"].iter().any(|word| words.contains(word))
+        }
         Symptom::Stopped(stop) => matches!(stop.cause, Cause::Deadline { .. }),
         Symptom::Damaged(violation) => violation.damage == Damage::TooSlow,
         Symptom::Dropped(_) => false,
     };
-    let only_late = late && !explained.definite;
+    let only_late = verdict == Verdict::Fail && late && !explained.definite;
     Judgement { verdict, summary: explained.summary, diagnosis: Some(explained.diagnosis), checks, figures, only_late }
 }
 
