@@ -31,7 +31,7 @@ impl Tree {
         Ok(Self::Commit { root: root.into(), commit })
     }
 
-    /// The text of a file that is named as in the working tree, without a byte order mark.
+    /// The text of a file that is named as in the working tree, with plain newlines and no byte order mark.
     pub(super) fn read(&self, file: &Path) -> Result<Option<String>, InputError> {
         let Some(bytes) = self.bytes(file)? else { return Ok(None) };
         if bytes.len() as u64 > LARGEST_FILE {
@@ -39,6 +39,7 @@ impl Tree {
         }
         let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
         let text = text.ok_or_else(|| wrong(file, "it is not text in UTF-8: save it as that"))?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
             return Err(wrong_at(file, index + 1, "a merge conflict is not resolved"));
         }
