@@ -4,17 +4,20 @@ mod link;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tokio_util::sync::DropGuard;
 
 use self::link::Link;
 use super::patience;
 use super::protocol::{ClientError, Event, Hello, PROTOCOL, Reply, Request};
 use crate::machine::Machine;
-use crate::machine::running::{Control, Running};
+use crate::machine::relay::{Port, Relay};
+use crate::machine::running::{Control, Network, Running};
 use crate::supply::Installed;
 
 const HELLO_PATIENCE: Duration = Duration::from_secs(60);
@@ -49,6 +52,9 @@ pub struct Driver {
     hello: Hello,
     link: Arc<Link>,
     control: Control,
+    /// For a driver in an image.
+    relay: Option<Arc<Relay>>,
+    relayed: Mutex<HashMap<u16, Arc<Port>>>,
     _stop_on_drop: DropGuard,
 }
 
@@ -66,7 +72,9 @@ impl Driver {
     ) -> Result<Arc<Self>> {
         let mut launch = installed.launch.clone();
         launch.env.extend_from_slice(env);
-        let (running, pipes) = Running::start(machine, &launch).await?;
+        let relay = if launch.image.is_some() { Some(Relay::of(machine).await?) } else { None };
+        let network = relay.as_ref().map_or(Network::Outside, |relay| relay.network());
+        let (running, pipes) = Running::start(machine, &launch, network).await?;
         let control = running.control();
         let (link, hello) = Link::open(running, pipes);
         let _stop_on_drop = link.stop.clone().drop_guard();
@@ -80,7 +88,7 @@ impl Driver {
         };
         check_hello(&hello, installed.version.as_deref())?;
         tokio::spawn(link.stop.clone().run_until_cancelled_owned(link.clone().watch(ping_patience)));
-        Ok(Arc::new(Self { hello, link, control, _stop_on_drop }))
+        Ok(Arc::new(Self { hello, link, control, relay, relayed: Mutex::default(), _stop_on_drop }))
     }
 
     pub fn hello(&self) -> &Hello {
@@ -88,7 +96,13 @@ impl Driver {
     }
 
     /// Makes the host's loopback ports in `bootstrap` reachable for a driver that runs in an image.
-    pub async fn reach(&self, _bootstrap: &str) -> Result<()> {
+    pub async fn reach(&self, bootstrap: &str) -> Result<()> {
+        let Some(relay) = &self.relay else { return Ok(()) };
+        for address in bootstrap.split(',') {
+            let address: SocketAddr = address.parse().with_context(|| format!("`{address}` is not an address"))?;
+            let port = relay.open(address.port()).await?;
+            self.relayed.lock().unwrap_or_else(PoisonError::into_inner).insert(address.port(), port);
+        }
         Ok(())
     }
 

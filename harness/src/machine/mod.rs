@@ -2,6 +2,7 @@
 
 pub mod engine;
 pub mod reaper;
+pub mod relay;
 pub mod running;
 pub mod scratch;
 pub mod toolchain;
@@ -22,6 +23,7 @@ pub struct Machine {
     /// The kmatrix binary, which is also the built-in driver and the reaper.
     pub exe: PathBuf,
     engine: OnceCell<Result<Engine, String>>,
+    relay: OnceCell<Arc<relay::Relay>>,
 }
 
 impl Machine {
@@ -31,7 +33,7 @@ impl Machine {
 
     pub fn with_cache(exe: PathBuf, cache: Cache) -> Result<Arc<Self>> {
         let reaper = Reaper::start(&exe, &cache)?;
-        Ok(Arc::new(Self { cache, reaper, exe, engine: OnceCell::new() }))
+        Ok(Arc::new(Self { cache, reaper, exe, engine: OnceCell::new(), relay: OnceCell::new() }))
     }
 
     /// The container engine, or why there is none. It is looked for once.
@@ -53,6 +55,12 @@ impl Machine {
     pub fn for_tests(cache: &std::path::Path, offline: bool) -> Self {
         let exe = PathBuf::from("true");
         let cache = Cache::at(cache, offline).unwrap();
-        Self { reaper: Reaper::start(&exe, &cache).unwrap(), cache, exe, engine: OnceCell::new() }
+        Self {
+            reaper: Reaper::start(&exe, &cache).unwrap(),
+            cache,
+            exe,
+            engine: OnceCell::new(),
+            relay: OnceCell::new(),
+        }
     }
 }

@@ -7,7 +7,7 @@ use futures::TryFutureExt;
 use tokio::io::AsyncReadExt;
 
 use super::Machine;
-use super::running::Running;
+use super::running::{Network, Running};
 
 /// How to start a program. Paths mean the same on the host and in an image.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,7 +49,7 @@ impl Launch {
 
     /// Runs to the end and returns standard output. A failure carries the end of the output.
     pub async fn output(&self, machine: &Machine) -> Result<String> {
-        let (mut running, mut pipes) = Running::start(machine, self).await?;
+        let (mut running, mut pipes) = Running::start(machine, self, Network::Outside).await?;
         drop(pipes.stdin);
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let (status, _, _) = tokio::try_join!(
@@ -80,6 +80,25 @@ pub struct Tool {
     pub install: &'static str,
 }
 
+impl Tool {
+    /// The variable that names another image. Tools that share a stock image share it.
+    pub fn image_variable(&self) -> String {
+        let name = match self.stock_image.split([':', '/']).next().unwrap_or_default() {
+            "eclipse-temurin" => "java",
+            "golang" => "go",
+            "condaforge" => "conda",
+            name => name,
+        };
+        format!("KMATRIX_{}_IMAGE", name.to_uppercase())
+    }
+
+    /// The image to run it in where the host lacks it.
+    pub fn image(&self) -> String {
+        let named = std::env::var(self.image_variable()).ok().filter(|image| !image.is_empty());
+        named.unwrap_or_else(|| self.stock_image.to_owned())
+    }
+}
+
 /// What a matrix entry says of the runtime that it wants.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RuntimeWish {
@@ -96,10 +115,23 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// The entry's wish, or else the host's tool, or else the stock image; with none, what to install.
-    pub async fn find(_machine: &Machine, tool: &Tool, wish: &RuntimeWish) -> Result<Self> {
+    pub async fn find(machine: &Machine, tool: &Tool, wish: &RuntimeWish) -> Result<Self> {
         let program = wish.interpreter.as_deref().unwrap_or(tool.program);
-        let path = which::which(program).with_context(|| format!("install {}", tool.install))?;
-        Ok(Self { program: path.to_string_lossy().into_owned(), image: None })
+        let (image, advice) = match (&wish.image, on_host(program)) {
+            (Some(image), _) => (image.clone(), format!("the image {image} needs a container engine, such as Docker")),
+            (None, Some(path)) => return Ok(Self { program: path.to_string_lossy().into_owned(), image: None }),
+            (None, None) if wish.interpreter.is_some() => bail!("the interpreter `{program}` is not on this machine"),
+            (None, None) => {
+                (tool.image(), format!("`{program}` is not on the PATH: install {}, or Docker", tool.install))
+            }
+        };
+        let engine = machine.engine().await.context(advice)?;
+        let pulled = engine.ensure_image(&image, machine.cache.offline()).await;
+        pulled.with_context(|| match wish.image {
+            Some(_) => "check the entry's `image`".to_owned(),
+            None => format!("install {}, or name another image in {}", tool.install, tool.image_variable()),
+        })?;
+        Ok(Self { program: program.to_owned(), image: Some(image) })
     }
 
     /// The tool itself.
@@ -115,4 +147,12 @@ impl Toolchain {
             ..Launch::default()
         }
     }
+}
+
+fn on_host(program: &str) -> Option<PathBuf> {
+    let path = which::which(program).ok()?;
+    // macOS has a `java` and a `javac` that only say that there is no Java.
+    let may_be_a_stub = cfg!(target_os = "macos") && path.starts_with("/usr/bin") && program.starts_with("java");
+    let has_java = || std::process::Command::new("/usr/libexec/java_home").output().is_ok_and(|o| o.status.success());
+    (!may_be_a_stub || has_java()).then_some(path)
 }

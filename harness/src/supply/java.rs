@@ -15,8 +15,8 @@ use crate::machine::toolchain::{RuntimeWish, Tool, Toolchain};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/java/kmatrix");
 
-const JAVA: Tool = Tool { program: "java", stock_image: "eclipse-temurin:17-jre", install: "Java 17" };
-const JAVAC: Tool = Tool { program: "javac", stock_image: maven::MAVEN.stock_image, install: "a JDK, such as 17" };
+pub const JAVA: Tool = Tool { program: "java", stock_image: "eclipse-temurin:17-jre", install: "Java 17" };
+pub const JAVAC: Tool = Tool { program: "javac", stock_image: maven::MAVEN.stock_image, install: "a JDK, such as 17" };
 
 const CLIENTS: &str = "org.apache.kafka:kafka-clients";
 /// The last line that has both `poll(long)` and everything else that the driver calls.

@@ -19,8 +19,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::driver::libraries;
-use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, RuntimeWish};
+use crate::machine::{Machine, relay};
 use crate::project::{FromFile, Tree};
 use crate::version::Version;
 
@@ -85,6 +85,14 @@ pub trait Ecosystem: Sync {
 
 /// Resolves the version, and gets the library and its driver.
 pub async fn install(machine: &Machine, request: &ClientRequest) -> Result<Installed> {
+    let installed = install_from_source(machine, request).await?;
+    if installed.launch.image.is_some() {
+        relay::prepare(machine).await?;
+    }
+    Ok(installed)
+}
+
+async fn install_from_source(machine: &Machine, request: &ClientRequest) -> Result<Installed> {
     match &request.source {
         Source::BuiltIn => Ok(cargo::built_in(machine)),
         Source::Command { argv, dir } => own_driver(argv, dir, &request.runtime),
@@ -93,7 +101,7 @@ pub async fn install(machine: &Machine, request: &ClientRequest) -> Result<Insta
             let from = FromFile { file: file.clone(), with: request.with.clone() };
             let resolved = from.request_in(machine, &Tree::Working, request).await?;
             let resolved = resolved.with_context(|| format!("{} does not depend on kafka-clients", file.display()))?;
-            Box::pin(install(machine, &resolved)).await
+            Box::pin(install_from_source(machine, &resolved)).await
         }
         Source::Path(path) => {
             let path = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;

@@ -14,3 +14,7 @@ mod rust;
 mod support;
 mod upgrade;
 mod wire;
+mod html_report;
+mod java;
+mod python;
+mod images;

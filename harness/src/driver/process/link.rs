@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -16,7 +15,7 @@ use super::{CallError, Retired};
 use crate::driver::output::{self, FloodGauge, LONGEST_LOG_LINE, LONGEST_MESSAGE, Line, Log};
 use crate::driver::patience;
 use crate::driver::protocol::{ClientError, Event, Hello, Reply, Request};
-use crate::machine::running::{Pipes, Running};
+use crate::machine::running::{Input, Output, Pipes, Running};
 
 const PING_EVERY: Duration = Duration::from_secs(1);
 
@@ -180,14 +179,15 @@ impl Link {
         }
         self.retire(match status {
             Some(Ok(status)) => Retired::Exited(status.to_string()),
-            Some(Err(cause)) => Retired::Exited(format!("{cause:#}")),
+            // Not knowing how it ended is no fault of the library.
+            Some(Err(cause)) => Retired::Protocol(format!("{cause:#}")),
             None => Retired::Killed,
         });
         self.hang_up.cancel();
         self.ended.cancel();
     }
 
-    async fn read_messages(self: Arc<Self>, stdout: ChildStdout, greet: oneshot::Sender<Hello>) {
+    async fn read_messages(self: Arc<Self>, stdout: Output, greet: oneshot::Sender<Hello>) {
         let (mut stdout, mut greet) = (BufReader::with_capacity(64 << 10, stdout), Some(greet));
         loop {
             let line = output::read_line(&mut stdout, LONGEST_MESSAGE).await;
@@ -209,7 +209,7 @@ impl Link {
         }
     }
 
-    async fn read_log(self: Arc<Self>, stderr: ChildStderr) {
+    async fn read_log(self: Arc<Self>, stderr: Output) {
         let mut stderr = BufReader::new(stderr);
         loop {
             let line = output::read_line(&mut stderr, LONGEST_LOG_LINE).await;
@@ -280,7 +280,7 @@ impl Link {
     }
 }
 
-async fn write_requests(mut queue: mpsc::UnboundedReceiver<Vec<u8>>, mut stdin: ChildStdin) -> std::io::Result<()> {
+async fn write_requests(mut queue: mpsc::UnboundedReceiver<Vec<u8>>, mut stdin: Input) -> std::io::Result<()> {
     while let Some(mut line) = queue.recv().await {
         line.push(b'\n');
         stdin.write_all(&line).await?;
