@@ -30,7 +30,8 @@ classpath() {
 # The releases that harness/src/supply/java.rs compiles against.
 libraries=$(classpath org.apache.kafka:kafka-clients:3.9.1 com.google.code.gson:gson:2.10.1)
 # Left out: the notice that Java 8 is old, and the one on jars that other jars' manifests name.
-javac --release 8 -Xlint:all,-options,-path -Werror -d "$tools/classes" -cp "$libraries" "$driver"/kmatrix/*.java
+javac --release 8 -Xlint:all,-options,-path -Werror -d "$tools/classes" -cp "$libraries" "$driver"/kmatrix/*.java \
+  harness/src/machine/relay/Relay.java
 
 checkstyle=$(classpath com.puppycrawl.tools:checkstyle:10.21.4)
 java -XX:TieredStopAtLevel=1 -cp "$checkstyle" com.puppycrawl.tools.checkstyle.Main -c "$driver/checkstyle.xml" "$driver/kmatrix"

@@ -88,6 +88,14 @@ impl Driver {
         };
         check_hello(&hello, installed.version.as_deref())?;
         tokio::spawn(link.stop.clone().run_until_cancelled_owned(link.clone().watch(ping_patience)));
+        if let Some(relay) = &relay {
+            let (ended, link) = (relay.ended.clone(), link.clone());
+            tokio::spawn(link.stop.clone().run_until_cancelled_owned(async move {
+                ended.cancelled().await;
+                // Or its clients would be blamed for losing the cluster.
+                link.retire(Retired::Protocol("its relay to the cluster has ended".to_owned()));
+            }));
+        }
         Ok(Arc::new(Self { hello, link, control, relay, relayed: Mutex::default(), _stop_on_drop }))
     }
 

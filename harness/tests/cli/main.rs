@@ -1,5 +1,6 @@
 //! Tests of the binary that need nothing but the binary.
 mod bad_input;
+mod check_driver;
 mod init;
 mod offsets;
 mod plan;

@@ -6,6 +6,7 @@ mod driver_host;
 mod faults;
 mod html_report;
 mod java;
+mod images;
 mod offsets;
 mod python;
 mod ruby;

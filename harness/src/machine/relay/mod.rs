@@ -16,6 +16,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
 
 use super::Machine;
 use super::running::{Container, Input, Network, Output, Running};
@@ -33,7 +34,8 @@ pub struct Relay {
     tunnel_port: u16,
     orders: mpsc::UnboundedSender<String>,
     ports: Mutex<HashMap<u16, Weak<Port>>>,
-    ended: AtomicBool,
+    /// Cancelled if the relay dies, which cuts its drivers off.
+    pub ended: CancellationToken,
 }
 
 /// A port is relayed for as long as somebody holds this.
@@ -77,7 +79,7 @@ impl Relay {
             bail!("it has no published port: {}", complaint.trim());
         };
         let (orders, queue) = mpsc::unbounded_channel();
-        let (container, ports, ended) = (container.clone(), Mutex::default(), AtomicBool::new(false));
+        let (container, ports, ended) = (container.clone(), Mutex::default(), CancellationToken::new());
         let relay = Arc::new(Self { container, tunnel_port, orders, ports, ended });
         tokio::spawn(give_orders(queue, pipes.stdin));
         tokio::spawn(Self::follow(Arc::downgrade(&relay), news, running));
@@ -92,7 +94,7 @@ impl Relay {
     pub async fn open(self: &Arc<Self>, number: u16) -> Result<Arc<Port>> {
         let port = {
             let mut ports = self.ports();
-            ensure!(!self.ended.load(Ordering::SeqCst), "the relay for drivers in images has ended");
+            ensure!(!self.ended.is_cancelled(), "the relay for drivers in images has ended");
             ports.get(&number).and_then(Weak::upgrade).unwrap_or_else(|| {
                 let (listening, refusing) = (watch::Sender::new(None), AtomicBool::new(false));
                 let port = Arc::new(Port { number, relay: self.clone(), listening, refusing });
@@ -128,7 +130,7 @@ impl Relay {
             }
         }
         if let Some(relay) = relay.upgrade() {
-            relay.ended.store(true, Ordering::SeqCst);
+            relay.ended.cancel();
             let ports: Vec<_> = relay.ports().values().filter_map(Weak::upgrade).collect();
             ports.iter().for_each(|port| _ = port.listening.send_replace(Some(false)));
         }
