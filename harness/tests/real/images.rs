@@ -1,4 +1,4 @@
-//! Drivers and tools in images. These need an engine that has the image in `KMATRIX_JAVA_IMAGE`, with `bash` and `javac`.
+//! Drivers and tools in images. An image named in `KMATRIX_JAVA_IMAGE` must have `bash` and `javac`.
 
 use std::fs;
 use std::process::Command;
@@ -13,6 +13,7 @@ use kmatrix::machine::running::Running;
 use kmatrix::machine::toolchain::Launch;
 use kmatrix::supply::Installed;
 use kmatrix::supply::java::JAVA;
+use kmatrix::supply::maven::MAVEN;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpSocket;
 use tokio::time::timeout;
@@ -103,10 +104,10 @@ fn a_container_engine_is_all_that_the_java_client_needs() {
         cp -rL "$(dirname "$(readlink -f "$(command -v mvn)")")/.." image/maven
         printf 'FROM %s\nCOPY maven /opt/maven\nENV PATH=/opt/maven/bin:$PATH\n' "$2" >image/Dockerfile
         docker build --quiet --network none --tag kmatrix-test/maven image"#;
+    // A stock Java image has no compiler.
+    let jdk = std::env::var("KMATRIX_JAVA_IMAGE").unwrap_or_else(|_| MAVEN.image());
     let mut shell = Command::new("sh");
-    assert!(
-        shell.args(["-c", prepare, "sh"]).arg(&cache).arg(JAVA.image()).current_dir(&home).status().unwrap().success()
-    );
+    assert!(shell.args(["-c", prepare, "sh"]).arg(&cache).arg(jdk).current_dir(&home).status().unwrap().success());
     let mirror = format!("<id>m</id><mirrorOf>*</mirrorOf><url>file://{}/.m2/mirror</url>", home.path().display());
     let settings = format!("<settings><mirrors><mirror>{mirror}</mirror></mirrors></settings>");
     fs::write(home.path().join(".m2/settings.xml"), settings).unwrap();

@@ -54,7 +54,9 @@ impl<'a> Trial<'a> {
 
     pub fn connection(&self, role: Role, settings: &[(&str, &str)]) -> Connection {
         let scenario: Properties = settings.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect();
-        let preferred = [("fetch.max.wait.ms".into(), "100".into())].into_iter().filter(|_| role == Role::Consumer);
+        // For speed only, so a user's own driver need not know it.
+        let hurried = role == Role::Consumer && !self.subject.library.is_empty();
+        let preferred = [("fetch.max.wait.ms".into(), "100".into())].into_iter().filter(|_| hurried);
         let (preferred, config) = (&preferred.collect(), &Config::default());
         let layers = Layers { preferred, config, scenario: &scenario, member: "member", cell: &self.name };
         Connection {

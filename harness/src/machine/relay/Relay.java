@@ -19,6 +19,7 @@ public final class Relay {
     private static final int BACKLOG = 1024;
     private static final int TICKET_LENGTH = 36;
     private static final Map<Integer, ServerSocket> LISTENERS = new HashMap<>();
+    private static final Map<Integer, Thread> ACCEPTORS = new HashMap<>();
     /** Clients whose tunnel has not come yet, by a ticket that only the host is told. */
     private static final Map<String, Socket> WAITING = new ConcurrentHashMap<>();
 
@@ -28,7 +29,7 @@ public final class Relay {
 
     private Relay() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         ServerSocket tunnels = new ServerSocket(Integer.parseInt(args[0]), BACKLOG);
         background(() -> {
             while (true) {
@@ -62,21 +63,23 @@ public final class Relay {
                 return;
             }
             LISTENERS.put(port, listener);
-            background(() -> {
+            ACCEPTORS.put(port, background(() -> {
                 while (true) {
                     String ticket = UUID.randomUUID().toString();
                     WAITING.put(ticket, listener.accept());
                     System.out.println("accepted " + port + " " + ticket);
                 }
-            });
+            }));
         }
         System.out.println("listening " + port);
     }
 
-    private static void unlisten(int port) throws IOException {
+    private static void unlisten(int port) throws IOException, InterruptedException {
         ServerSocket listener = LISTENERS.remove(port);
         if (listener != null) {
             listener.close();
+            // The port is free only once no thread waits on it.
+            ACCEPTORS.remove(port).join();
         }
     }
 
@@ -122,7 +125,7 @@ public final class Relay {
         }
     }
 
-    private static void background(Work work) {
+    private static Thread background(Work work) {
         Thread thread = new Thread(() -> {
             try {
                 work.run();
@@ -132,5 +135,6 @@ public final class Relay {
         });
         thread.setDaemon(true);
         thread.start();
+        return thread;
     }
 }
