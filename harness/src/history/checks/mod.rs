@@ -20,6 +20,8 @@ pub enum Damage {
     Reordered,
     AlteredWrite,
     AlteredRead,
+    /// Empty bytes came as null, or null as empty.
+    EmptyForNull,
     MarkerRead,
     AbortedRead,
     WrongOutcome,

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::writes::describe;
 use super::{Damage, Finding, found};
+use crate::driver::protocol::Digest;
 use crate::history::{Delivery, History, StartReason, label};
 use crate::wire::records::Standing;
 
@@ -32,6 +33,7 @@ pub fn intact(history: &History, timestamps: bool) -> Finding {
         for (part, given, held) in
             [("value", given.value, stored.content.value), ("key", given.key, stored.content.key)]
         {
+            confuses(part, given, held)?;
             if given != held {
                 let (given, held) = (describe(given), describe(held));
                 let how = if given == held {
@@ -43,6 +45,11 @@ pub fn intact(history: &History, timestamps: bool) -> Finding {
                     Damage::AlteredRead,
                     format!("The {part} that the client delivered at {} {how}.", at(delivery)),
                 );
+            }
+        }
+        for ((name, given), (held_name, held)) in given.headers.iter().flatten().zip(&stored.content.headers) {
+            if name == held_name {
+                confuses("header value", *given, *held)?;
             }
         }
         if given.headers.as_ref().is_some_and(|headers| !headers.is_empty() && *headers != stored.content.headers) {
@@ -62,6 +69,18 @@ pub fn intact(history: &History, timestamps: bool) -> Finding {
         }
     }
     seeks_land(history)
+}
+
+fn confuses(part: &str, given: Option<Digest>, held: Option<Digest>) -> Finding {
+    match (given, held) {
+        (None, Some(Digest(0, _))) => {
+            found(Damage::EmptyForNull, format!("The client delivers an empty {part} as null."))
+        }
+        (Some(Digest(0, _)), None) => {
+            found(Damage::EmptyForNull, format!("The client delivers a null {part} as empty."))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn seeks_land(history: &History) -> Finding {

@@ -52,6 +52,10 @@ fn a_good_history_passes() {
 
 #[test]
 fn altered_records_are_found_on_both_sides() {
+    let emptied = |history: &mut History| {
+        (log_mut(history)[0].content.value, history.deliveries[0].record.value) = (Some(Digest::of(b"")), None)
+    };
+    assert_eq!(spoilt(emptied), Some(Damage::EmptyForNull));
     assert_eq!(spoilt(|history| log_mut(history)[2].content.identity = 1), Some(Damage::AlteredWrite));
     assert_eq!(
         spoilt(|history| log_mut(history)[2].content.headers = vec![("x".into(), None)]),

@@ -27,6 +27,11 @@ pub fn explain(case: &Case<'_>, violation: &Violation) -> Explained {
                 "Set enable.idempotence=true, or have readers tolerate duplicates.",
             );
         }
+        Damage::EmptyForNull => (
+            "altered-records",
+            "The client does not tell empty from null",
+            "Do not let the application depend on the difference, such as between an empty value and a deletion; or use another library.",
+        ),
         Damage::MarkerRead => (
             "markers-delivered",
             "The client delivers transaction markers as records",

@@ -1,11 +1,12 @@
 //! A feature needs a newer broker, message format or request than the pairing has.
 
 use super::Explained;
-use super::case::{Case, on_the_wire, request};
+use super::case::{Case, closed_over, on_the_wire, request};
 use super::loops::rate;
 use crate::feature::Feature;
 use crate::history::dropped::Dropped;
 use crate::wire::names::{api, api_name, code};
+use crate::wire::trace::Exchange;
 
 const UNSUPPORTED_COMPRESSION_TYPE: i16 = 76;
 const NEWER_FORMAT: &str = "raise message.format.version on the topic, or log.message.format.version on the broker, to the broker's own version";
@@ -102,6 +103,27 @@ pub fn stored_format(case: &Case<'_>) -> Option<Explained> {
     )
 }
 
+/// The client wrote today's message format to a broker from before it.
+pub fn written_format(case: &Case<'_>) -> Option<Explained> {
+    let too_new = |exchange: &&Exchange| exchange.facts.batch.as_ref().is_some_and(|batch| batch.magic >= 2);
+    let exchange =
+        case.unrecovered().filter(|exchange| exchange.key == api::PRODUCE && exchange.version < 3).find(too_new)?;
+    let summary = format!(
+        "The client writes records in the message format of Kafka 0.11, which {} cannot carry, so the broker refuses them as corrupt.",
+        request(exchange)
+    );
+    let remedy = "Use an older version of the library that can still write the format of 0.10, or upgrade the broker to Kafka 0.11 or later.";
+    Some(
+        Explained::new(
+            "feature-needs-newer-broker",
+            "The client writes only the message format of 0.11",
+            summary,
+            remedy,
+        )
+        .shown_by([on_the_wire(exchange)]),
+    )
+}
+
 pub fn zstd_needs_newer_request(case: &Case<'_>) -> Option<Explained> {
     let exchange = case.unrecovered().find(|exchange| exchange.errors.contains(&UNSUPPORTED_COMPRESSION_TYPE))?;
     let (verb, first) = if exchange.key == api::FETCH { ("read", 10) } else { ("written", 7) };
@@ -131,15 +153,22 @@ pub fn broker_lacks(case: &Case<'_>) -> Option<Explained> {
     {
         return None;
     }
-    let effect =
-        if case.error().is_some() { "the application is given an error" } else { "the client waits without an error" };
+    let effect = if case.error().is_some() {
+        "the application is given an error"
+    } else {
+        "it gets nowhere, and the application is given no error"
+    };
     let explained =
         lacking(feature, format!("The client is set to use {}, but {why}, so {effect}.", feature.in_words()), remedy);
     // It has long known the broker's versions, and has not even tried to write or join.
     let tried =
         case.apis().any(|used| [api::PRODUCE, api::JOIN_GROUP, api::CONSUMER_GROUP_HEARTBEAT].contains(&used.key));
     let given_up = !tried && case.apis().any(|used| used.key == api::METADATA && case.long_ago(used.first_ms));
-    Some(if case.error().is_some() || given_up { explained } else { explained.tentative() })
+    Some(if case.error().is_some() || given_up || case.unrecovered().any(closed_over) {
+        explained
+    } else {
+        explained.tentative()
+    })
 }
 
 /// The client dropped something without a word.

@@ -27,10 +27,12 @@ type Rule = fn(&Case<'_>) -> Option<Explained>;
 const RULES: &[Rule] = &[
     versions::refused,
     features::stored_format,
+    features::written_format,
     features::zstd_needs_newer_request,
     features::broker_lacks,
     versions::none_in_common,
     sizes::over_the_brokers_limit,
+    sizes::producer_stays_broken,
     sizes::over_the_clients_limit,
     sizes::over_the_fetch_size,
     groups::no_assignor_in_common,
@@ -103,6 +105,8 @@ pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
             "Nothing is wrong with the client. Exclude the scenario for this broker if you do not want to see it.",
         ),
         Cause::Crash(_) => {
+            let seen = last_words(evidence)
+                .map_or(seen.clone(), |words| format!("{}, saying {}.", seen.trim_end_matches('.'), quoted(words)));
             let remedy = "The client's log shows its last words. Try another version of the library, and report the crash to its authors.";
             Explained::new("client-crash", "The client's process crashed or hung", seen, remedy)
                 .shown_by(case.last_requests())
@@ -114,6 +118,14 @@ pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
             explained.shown_by([format!("Application: {seen}")]).shown_by(case.log_lines())
         }
     }
+}
+
+/// The line with which a runtime announces a crash.
+fn last_words(evidence: &Evidence) -> Option<&str> {
+    let announces =
+        |text: &&str| ["panic", "fatal", "Fatal", "Assert", "Error:"].iter().any(|word| text.contains(word));
+    let lines = evidence.client_log.iter().filter(|line| line.own && line.source == "process");
+    lines.map(|line| line.text.as_str()).rfind(announces)
 }
 
 fn library_lacks(sentence: String) -> Explained {

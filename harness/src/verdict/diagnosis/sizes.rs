@@ -4,13 +4,15 @@ use super::Explained;
 use super::case::{Case, grouped, on_the_wire, request};
 use crate::verdict::evidence::quoted;
 use crate::wire::names::{api, code};
+use crate::wire::trace::Exchange;
+
+fn too_large(exchange: &Exchange) -> bool {
+    let refusals = [code::MESSAGE_TOO_LARGE, code::RECORD_LIST_TOO_LARGE];
+    exchange.key == api::PRODUCE && exchange.errors.iter().any(|error| refusals.contains(error))
+}
 
 pub fn over_the_brokers_limit(case: &Case<'_>) -> Option<Explained> {
-    let too_large =
-        |codes: &[i16]| codes.contains(&code::MESSAGE_TOO_LARGE) || codes.contains(&code::RECORD_LIST_TOO_LARGE);
-    let exchange = case
-        .exchanges()
-        .rfind(|exchange| exchange.key == api::PRODUCE && too_large(&exchange.errors) && case.is_current(exchange))?;
+    let exchange = case.exchanges().rfind(|exchange| too_large(exchange) && case.is_current(exchange))?;
     let batch = exchange.facts.batch.as_ref()?;
     let limits = &case.evidence.size_limits;
     let limit = exchange
@@ -37,6 +39,27 @@ pub fn over_the_brokers_limit(case: &Case<'_>) -> Option<Explained> {
     Some(
         Explained::new("size-limit", "A batch is over the topic's size limit", summary, remedy)
             .shown_by([on_the_wire(exchange)]),
+    )
+}
+
+/// An earlier record was rightly refused, and the producer has sent nothing since.
+pub fn producer_stays_broken(case: &Case<'_>) -> Option<Explained> {
+    let error = case.error()?;
+    let refused = case.exchanges().rfind(|exchange| exchange.key == api::PRODUCE).filter(|last| too_large(last))?;
+    let size = refused.facts.batch.as_ref()?.bytes;
+    let mut since = case.evidence.history.sends.iter().filter(|send| send.at_ms + 1.0 >= case.evidence.last_step_ms.0);
+    if since.any(|send| send.content.value.is_some_and(|value| 2 * value.0 > size)) {
+        return None;
+    }
+    let summary = format!(
+        "After the broker refused one batch of {} bytes as too large, the producer fails even small records without sending them, with {}.",
+        grouped(size),
+        quoted(&error.to_string())
+    );
+    let remedy = "Create a new producer after this error, or keep max.request.size below the topic's max.message.bytes, so that the client refuses such a record itself.";
+    Some(
+        Explained::new("producer-stays-broken", "One refused record breaks the producer", summary, remedy)
+            .shown_by([on_the_wire(refused)]),
     )
 }
 

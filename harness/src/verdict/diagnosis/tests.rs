@@ -143,6 +143,20 @@ fn a_size_limit_gives_both_sizes() {
 }
 
 #[test]
+fn a_small_record_that_fails_after_a_refused_one_is_not_blamed_on_its_size() {
+    let batch = Some(BatchFacts { bytes: 505_000, records: 1, ..BatchFacts::default() });
+    let mut evidence =
+        hung([Exchange { facts: Facts { batch, ..Facts::default() }, ..sent(PRODUCE, 2, Outcome::Answered, &[10]) }]);
+    let error = ClientError { message: "MessageSizeTooLargeError".into(), ..ClientError::default() };
+    evidence.stop = Some(Cause::ClientError { doing: "Sending".into(), error }.into());
+    evidence.history.members.clear();
+    evidence.last_step_ms.0 = 100.0;
+    assert_eq!(cause(&evidence), "producer-stays-broken");
+    evidence.trace.exchanges.clear();
+    assert_eq!(cause(&evidence), "size-limit");
+}
+
+#[test]
 fn group_troubles_name_both_sides() {
     let join = |client: &str, assignor: &str, outcome, errors: &[i16]| Exchange {
         client_id: client.into(),

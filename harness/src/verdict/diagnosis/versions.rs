@@ -77,6 +77,10 @@ pub fn none_in_common(case: &Case<'_>) -> Option<Explained> {
             return None;
         }
         let (summary, remedy) = match (speaks, case.accepts(key)) {
+            (_, None) if key == api::INIT_PRODUCER_ID => (
+                format!("The client writes idempotently, which needs the {name} request, and this broker does not know it (it came with Kafka 0.11)."),
+                "Set enable.idempotence=false, as newer libraries turn it on by default, or upgrade the broker to Kafka 0.11 or later.",
+            ),
             (_, None) => (format!("The client needs the {name} request, which this broker does not know."), TOO_NEW),
             (Some(speaks), Some(accepted)) if speaks.0 > accepted.1 || speaks.1 < accepted.0 => (
                 format!("The client and this broker have no version of {name} in common: the client speaks {}, the broker {}.", range(speaks), range(accepted)),
