@@ -24,7 +24,7 @@ fn the_newest_and_oldest_client_on_old_brokers() {
           - { library: java, version: 0.10.0.1, name: oldest }
         scenarios: [commit]
     ");
-    run.assert("0.10.2.2 java@4.4.0", Fail);
+    run.assert_says("0.10.2.2 java@4.4.0", Fail, &["no version of Fetch in common"]);
     run.assert("0.11.0.3 java@4.4.0", Pass);
     run.assert("0.10.2.2 oldest default", Pass);
     run.assert("0.10.2.2 oldest unknown-to-it", Unsupported);
@@ -42,7 +42,7 @@ fn an_instance_id_needs_kafka_2_3() {
         scenarios: [group-join]
     ");
     for client in ["java@3.9.1", "java@4.4.0"] {
-        run.assert(&format!("2.2.2 {client}"), Fail);
+        run.assert_says(&format!("2.2.2 {client}"), Fail, &["static group membership", "Kafka 2.3"]);
         run.assert(&format!("2.3.1 {client}"), Pass);
     }
 }

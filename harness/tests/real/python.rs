@@ -20,10 +20,10 @@ fn on_kafka_0_10() {
         scenarios: [commit]
     ");
     run.assert("confluent-kafka@2.5.3", Pass);
-    run.assert("confluent-kafka@2.6.0", Fail);
+    run.assert_says("confluent-kafka@2.6.0", Fail, &["Fetch v12", "v0 to v3"]);
     run.assert("confluent-kafka@2.6.1", Pass);
-    run.assert("new headers", Degraded);
-    run.assert("new compression", Degraded);
+    run.assert_says("new headers", Degraded, &["without their headers", "Kafka 0.11"]);
+    run.assert_says("new compression", Degraded, &["zstd", "uncompressed", "Kafka 2.1"]);
     run.assert("aiokafka@0.8.0", Pass);
     run.assert("aiokafka@0.15.0", Pass);
 }
@@ -70,6 +70,11 @@ fn on_kafka_2_8() {
     ] {
         run.assert(cell, verdict);
     }
+    run.assert_says("kafka-python@2.0.2", Fail, &["zstd", "Fetch v10"]);
+    run.assert_says("markers@2.0.2", Fail, &["transaction marker"]);
+    run.assert_says("confluent-kafka@2.15.0", Fail, &["message format of 0.10"]);
+    run.assert_says("keys default", Fail, &["TT0124 on partition 9 of 15", "on 10"]);
+    run.assert_says("pinned as-0.9", Degraded, &["timestamps", "Produce v1"]);
 }
 
 #[test]
@@ -86,10 +91,10 @@ fn sweep_the_old_message_format_has_no_producer_id_or_header() {
           - { library: confluent-kafka, version: 2.16.2 }
         scenarios: [produce-consume, headers]
     ");
-    run.assert("old idempotent produce-consume", Fail);
+    run.assert_says("old idempotent produce-consume", Fail, &["idempotent", "message format of 0.10"]);
     run.assert("old default produce-consume", Pass);
     run.assert("newer idempotent produce-consume", Pass);
-    run.assert("old default headers", Unsupported);
+    run.assert_says("old default headers", Unsupported, &["headers", "message format of 0.10"]);
     run.assert("newer default headers", Pass);
 }
 
