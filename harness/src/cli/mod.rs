@@ -3,6 +3,7 @@
 mod check_driver;
 mod clean;
 mod diff;
+mod doctor;
 mod init;
 mod list;
 mod offsets;
@@ -63,6 +64,8 @@ enum Command {
     Report(report::Args),
     /// Start a cluster to work on, until Ctrl-C or until a command ends
     Up(up::Args),
+    /// Say what this machine has and lacks
+    Doctor,
     /// Print the JSON Schema of a kind of file, for an editor or a validator
     Schema { kind: crate::spec::schema::Kind },
     /// Remove what runs left behind
@@ -100,6 +103,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Offsets(action) => offsets::run(&action).map(Into::into),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Up(args) => in_session(args.offline, async |session| up::run(args, session).await),
+        Command::Doctor => in_session(true, doctor::run),
         Command::Clean(args) => clean::run(&args).map(Into::into),
         Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
         Command::Driver => crate::supply::cargo::run_built_in(),

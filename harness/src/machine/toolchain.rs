@@ -149,7 +149,7 @@ impl Toolchain {
     }
 }
 
-fn on_host(program: &str) -> Option<PathBuf> {
+pub fn on_host(program: &str) -> Option<PathBuf> {
     let path = which::which(program).ok()?;
     // macOS has a `java` and a `javac` that only say that there is no Java.
     let may_be_a_stub = cfg!(target_os = "macos") && path.starts_with("/usr/bin") && program.starts_with("java");

@@ -26,7 +26,7 @@ const OLDEST: [u32; 2] = [0, 28];
 /// The releases whose interface changed, each with a `before-0-N` feature in the driver.
 const INTERFACE_CHANGES: [u32; 3] = [29, 37, 38];
 
-const CARGO: Tool = Tool { program: "cargo", stock_image: "rust:1-bookworm", install: "Rust 1.85 or newer" };
+pub const CARGO: Tool = Tool { program: "cargo", stock_image: "rust:1-bookworm", install: "Rust 1.85 or newer" };
 const MANIFEST: &str = include_str!("../../drivers/rust/manifest.toml");
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/rust/src");
 

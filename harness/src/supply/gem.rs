@@ -12,7 +12,7 @@ use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, Tool, Toolchain};
 
-const RUBY: Tool = Tool { program: "ruby", stock_image: "ruby:3.3", install: "Ruby 2.7 or newer" };
+pub const RUBY: Tool = Tool { program: "ruby", stock_image: "ruby:3.3", install: "Ruby 2.7 or newer" };
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/ruby");
 
 pub struct Gem;

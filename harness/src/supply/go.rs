@@ -17,7 +17,7 @@ use crate::version::Version;
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/go");
 
-const GO: Tool = Tool { program: "go", stock_image: "golang:1.26-bookworm", install: "Go" };
+pub const GO: Tool = Tool { program: "go", stock_image: "golang:1.26-bookworm", install: "Go" };
 
 const SARAMA: &str = "github.com/IBM/sarama";
 const SARAMA_BEFORE_1_40: &str = "github.com/Shopify/sarama";

@@ -134,14 +134,17 @@ impl SharedLibrary {
     }
 }
 
-async fn conda(machine: &Machine) -> Result<Toolchain> {
+pub fn conda_tool() -> Tool {
     let on_host = ["micromamba", "mamba", "conda"].into_iter().find(|program| which::which(program).is_ok());
-    let tool = Tool {
+    Tool {
         program: on_host.unwrap_or("conda"),
         stock_image: "condaforge/miniforge3",
         install: "micromamba, mamba or conda",
-    };
-    Toolchain::find(machine, &tool, &RuntimeWish::default()).await
+    }
+}
+
+async fn conda(machine: &Machine) -> Result<Toolchain> {
+    Toolchain::find(machine, &conda_tool(), &RuntimeWish::default()).await
 }
 
 /// A rebuild such as `1.8.2.post2` counts as its release, which is also what the library calls itself.

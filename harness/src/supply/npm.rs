@@ -17,7 +17,7 @@ use crate::machine::toolchain::{Launch, Tool, Toolchain};
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/node/src");
 
 /// The full image, as the packages for lz4 and zstd need a compiler.
-const NODE: Tool = Tool { program: "node", stock_image: "node:20-bookworm", install: "Node.js with npm" };
+pub const NODE: Tool = Tool { program: "node", stock_image: "node:20-bookworm", install: "Node.js with npm" };
 
 /// What the driver itself needs.
 const CRC_32: (&str, &str) = ("crc-32", "1.2.2");

@@ -16,7 +16,7 @@ static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/pyth
 
 /// 3.11 is the one Python that runs both the oldest and the newest release of each library. The full image, as a
 /// project given by path and the gssapi package need a compiler.
-const PYTHON: Tool = Tool { program: "python3", stock_image: "python:3.11-bookworm", install: "Python 3 with pip" };
+pub const PYTHON: Tool = Tool { program: "python3", stock_image: "python:3.11-bookworm", install: "Python 3 with pip" };
 
 const PACKAGES: &str = "packages";
 /// What tools leave in a project, which is no part of its source.

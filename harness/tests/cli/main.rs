@@ -3,5 +3,6 @@ mod bad_input;
 mod check_driver;
 mod init;
 mod offsets;
+mod machine;
 mod plan;
 mod stored_runs;
