@@ -30,7 +30,8 @@ settings:
   heartbeat.interval.ms: { to: HeartbeatInterval, unit: duration }
   max.poll.interval.ms: { to: RebalanceTimeout, unit: duration }
   fetch.min.bytes: { to: MinBytes }
-  fetch.max.wait.ms: { to: MaxWait, unit: duration }
+  # It is also the socket's deadline, which below a second leaves the broker only a quarter of it to answer.
+  fetch.max.wait.ms: { to: MaxWait, unit: duration, least-preferred: 1500 }
   max.partition.fetch.bytes: { to: MaxBytes }
   queued.min.messages: { to: QueueCapacity }
 

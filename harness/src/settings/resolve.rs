@@ -36,6 +36,7 @@ pub fn resolve(library: &str, role: Role, layers: &Layers<'_>) -> Resolved {
         }
     }
     for (name, value) in work.canonical(layers.preferred, false) {
+        let value = work.table.and_then(|table| table.harmless(&name, &value, role)).unwrap_or(value);
         work.prefer(&name, &value, &in_force);
     }
     let Work { mut resolved, mut also, .. } = work;

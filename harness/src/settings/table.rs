@@ -32,6 +32,8 @@ pub struct Rule {
     range: Option<Range>,
     also: BTreeMap<String, Native>,
     fixed: Vec<String>,
+    #[serde(rename = "least-preferred")]
+    least_preferred: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -87,6 +89,12 @@ impl Table {
         };
         let finish = |options: Native| options.into_iter().map(|(name, value)| (name, self.finish(value))).collect();
         Some(Translation { options: finish(options), also: finish(also) })
+    }
+
+    /// A scenario's wish for speed, raised to where it does this library no harm.
+    pub fn harmless(&self, name: &str, value: &str, role: Role) -> Option<String> {
+        let least = self.rule(name, role)?.least_preferred?;
+        Some(value.parse::<u32>().ok()?.max(least).to_string())
     }
 
     /// A value as the driver takes it.

@@ -125,6 +125,12 @@ fn a_preference_goes_without_a_word() {
 }
 
 #[test]
+fn only_a_preference_is_raised_to_what_the_library_bears() {
+    assert_eq!(native("kafka-go", Consumer, "preferred: { fetch.max.wait.ms: 200 }"), json!({ "MaxWait": "1500ms" }));
+    assert_eq!(native("kafka-go", Consumer, "common: { fetch.max.wait.ms: 200 }"), json!({ "MaxWait": "200ms" }));
+}
+
+#[test]
 fn the_harness_keeps_its_own_and_repeats_no_secret() {
     let config = "common: { bootstrap.servers: 'prod:9092', sasl.password: hunter2 }, native: { group_id: theirs }";
     let found = resolved("kafka-python", Consumer, config);

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -80,6 +81,10 @@ func convert(value json.RawMessage, to reflect.Type) (reflect.Value, error) {
 	case to == reflect.TypeOf(time.Second):
 		duration, err := time.ParseDuration(text(value))
 		return reflect.ValueOf(duration), err
+	case to.Kind() == reflect.Int8 && json.Unmarshal(value, new(int8)) == nil:
+		// In some versions a codec would take only its name, and in others only its number.
+		number, err := strconv.Atoi(string(value))
+		return reflect.ValueOf(number).Convert(to), err
 	case to.Kind() == reflect.String:
 		return reflect.ValueOf(text(value)).Convert(to), nil
 	case to.Kind() == reflect.Slice && to.Elem().Kind() != reflect.Uint8:

@@ -22,7 +22,7 @@ const codecs = CODECS.filter(({ name }) => fs.existsSync(path.join(__dirname, 'n
 for (const { type, name, codec } of codecs) Object.assign(CompressionCodecs, { [type]: codec(require(name)) })
 
 // These never connect. They are only looked at.
-const sample = new Kafka({ brokers: [], logLevel: logLevel.NOTHING })
+const sample = new Kafka({ brokers: ['localhost:0'], logLevel: logLevel.NOTHING })
 const sampleConsumer = sample.consumer({ groupId: 'sample' })
 
 const features = [
