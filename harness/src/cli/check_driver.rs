@@ -110,6 +110,7 @@ impl Args {
             metadata,
             properties: BTreeMap::new(),
             security: [SecurityMode::PLAINTEXT].into(),
+            acls: None,
         })
     }
 }

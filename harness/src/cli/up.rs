@@ -15,6 +15,7 @@ use crate::cluster::{Cluster, ClusterSpec, Launcher, Metadata, RuntimeChoice, re
 use crate::plan::release;
 use crate::report::model::Exit;
 use crate::security::SecurityMode;
+use crate::settings::is_secret;
 use crate::spec::InputError;
 
 const BOOTSTRAP_VARIABLE: &str = "KAFKA_BOOTSTRAP_SERVERS";
@@ -28,6 +29,9 @@ pub struct Args {
     /// How many brokers, 1 to 5
     #[arg(long, default_value_t = 1)]
     nodes: u8,
+    /// A security mode, such as tls or sasl-scram-256+tls; its credentials are exported too
+    #[arg(long, value_name = "MODE", default_value_t = SecurityMode::PLAINTEXT)]
+    security: SecurityMode,
     /// Where the release can have either [default: kraft from 3.3]
     #[arg(long)]
     metadata: Option<Metadata>,
@@ -55,9 +59,11 @@ impl Args {
         let version = release::one(&self.version);
         let usual =
             ClusterSpec::of(version.map_err(|problem| InputError::new(format!("{}: {}", problem.what, problem.hint)))?);
+        let needs_zookeeper = recipe::security::lack(&usual.version, usual.metadata, self.security).is_some();
         let spec = ClusterSpec {
             nodes: self.nodes,
-            metadata: self.metadata.unwrap_or(usual.metadata),
+            metadata: self.metadata.unwrap_or(if needs_zookeeper { Metadata::Zookeeper } else { usual.metadata }),
+            security: [self.security].into(),
             properties: self.settings.iter().cloned().collect(),
             ..usual
         };
@@ -84,23 +90,27 @@ pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
     eprintln!("Kafka {} is ready after {:.1} s", facts.reported_version, facts.start_seconds);
 
     let outcome = tokio::select! {
-        outcome = serve(&cluster, &args.command, &session) => outcome,
+        outcome = serve(&cluster, args.security, &args.command, &session) => outcome,
         cause = cluster.death() => Err(anyhow::anyhow!(cause)),
     };
     cluster.shut_down().await;
     outcome
 }
 
-async fn serve(cluster: &Cluster, command: &[OsString], session: &Session) -> Result<ExitCode> {
-    let bootstrap = cluster.bootstrap(SecurityMode::PLAINTEXT);
+async fn serve(cluster: &Cluster, mode: SecurityMode, command: &[OsString], session: &Session) -> Result<ExitCode> {
+    let bootstrap = cluster.bootstrap(mode);
+    let credentials = cluster.export(mode)?;
     let Some((program, args)) = command.split_first() else {
         println!("{BOOTSTRAP_VARIABLE}={bootstrap}");
+        for (name, value) in credentials.iter().filter(|(name, _)| !is_secret(name)) {
+            println!("{name}={}", shell_words::quote(value));
+        }
         eprintln!("Press Ctrl-C to stop it");
         session.interrupt.cancelled().await;
         return Ok(Exit::Interrupted.into());
     };
     let mut command = tokio::process::Command::new(program);
-    command.args(args).env(BOOTSTRAP_VARIABLE, bootstrap);
+    command.args(args).env(BOOTSTRAP_VARIABLE, bootstrap).envs(credentials);
     // Only the terminal's own process group may read from it, so there the command stays in ours.
     let on_terminal = std::io::stdin().is_terminal();
     let child =

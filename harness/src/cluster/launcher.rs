@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::archive::{Archive, Backlog};
+use super::realm::{self, Realm};
 use super::runtime::Runtime;
 use super::runtime::container::Containers;
 use super::runtime::process::Processes;
@@ -24,6 +25,7 @@ pub struct Launcher {
     machine: Arc<Machine>,
     runtime: Arc<dyn Runtime>,
     reason: String,
+    realm: Arc<Realm>,
     archives: Backlog,
 }
 
@@ -44,7 +46,15 @@ impl Launcher {
             },
         };
         let reason = format!("{why}; using {}", runtime.java());
-        Ok(Self { stock: false, trace: true, machine, runtime, reason, archives: Backlog::default() })
+        Ok(Self {
+            stock: false,
+            trace: true,
+            machine,
+            runtime,
+            reason,
+            realm: Arc::default(),
+            archives: Backlog::default(),
+        })
     }
 
     /// `container` or `process`.
@@ -89,11 +99,25 @@ impl Launcher {
         }
     }
 
+    /// Gets what these clusters need to start offline, apart from their releases.
+    pub async fn fetch_for<'a>(&self, specs: impl IntoIterator<Item = &'a ClusterSpec>) -> Result<()> {
+        if specs.into_iter().any(ClusterSpec::uses_kerberos) {
+            realm::kdc_class_path(&self.machine).await?;
+        }
+        Ok(())
+    }
+
+    /// The passwords and tokens that were made for its clusters.
+    pub fn secrets(&self) -> Vec<String> {
+        self.realm.secrets()
+    }
+
     fn workshop(&self) -> Workshop {
         Workshop {
             machine: self.machine.clone(),
             runtime: self.runtime.clone(),
             stock: self.stock,
+            realm: self.realm.clone(),
             archives: self.archives.clone(),
         }
     }

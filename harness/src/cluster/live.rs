@@ -1,8 +1,10 @@
 //! A cluster from its start to its end.
 
+mod access;
+
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -17,8 +19,8 @@ use super::recipe::{self, tuning};
 use super::runtime::Site;
 use super::workshop::Workshop;
 use super::zookeeper::ZooKeeper;
-use super::{ClusterFacts, ClusterSpec, LogEntry, Metadata, NodeAction, NodeId, READY_TOPIC};
-use crate::security::SecurityMode;
+use super::{ClusterFacts, ClusterSpec, LogEntry, Metadata, NodeAction, NodeId, READY_TOPIC, users};
+use crate::security::{Keyring, SecurityMode};
 use crate::version::Version;
 use crate::wire::observer::{Observer, TopicPartition, TopicSpec};
 use crate::wire::records::Record;
@@ -39,6 +41,8 @@ pub struct Cluster {
     ports: Ports,
     tap: Tap,
     observer: Observer,
+    /// Where it has a secured listener or an authorizer.
+    keyring: Option<Arc<Keyring>>,
     /// Those with more than one replica, which a restarted node has to catch up on.
     replicated_topics: Mutex<Vec<String>>,
     start_seconds: f64,
@@ -48,12 +52,19 @@ pub struct Cluster {
 impl Cluster {
     pub(super) async fn start(workshop: Workshop, spec: &ClusterSpec, trace: bool) -> Result<Self> {
         workshop.class_path(&spec.version).await?;
+        let keyring = if spec.is_secured() { Some(workshop.realm.keyring(&workshop.machine).await?) } else { None };
+        if let Some(keyring) = keyring.as_ref().filter(|_| spec.uses_kerberos()) {
+            workshop.realm.start_kdc(&workshop, keyring).await?;
+        }
         let began = Instant::now();
         let dir = tempfile::Builder::new().prefix("cluster-").tempdir_in(workshop.machine.reaper.scratch())?;
         let member =
             |name: String| Member::new(name.clone(), dir.path().join(name.replace(' ', "-")), spec.version.clone());
         let tap = Tap::new(trace);
         let ports = Ports::choose(spec, &tap, workshop.runtime.isolated())?;
+        for (&(_, mode), port) in ports.taps.iter().filter(|((_, mode), _)| trace && mode.is_encrypted()) {
+            port.terminate(keyring.as_ref().context("TLS needs a keyring")?.termination(mode, false)?);
+        }
         let mut cluster = Self {
             spec: spec.clone(),
             nodes: ports.layout.nodes.keys().map(|&id| (id, member(format!("node {id}")))).collect(),
@@ -62,6 +73,7 @@ impl Cluster {
             observer: Observer::new(),
             replicated_topics: Mutex::new(vec!["__consumer_offsets".into()]),
             start_seconds: 0.0,
+            keyring,
             workshop,
             ports,
             tap,
@@ -83,6 +95,9 @@ impl Cluster {
             let settings = recipe::zookeeper(address, self.workshop.stock);
             let java = self.workshop.prepare(Program::ZooKeeper, release, &member.dir, &settings).await?;
             member.start(&*self.site, java, release).await?;
+            if let Some(keyring) = self.keyring().filter(|_| users::are_needed(&self.spec)) {
+                self.supervised("ZooKeeper did not take the run's users", self.store_users(keyring)).await?;
+            }
         } else {
             let folders: Vec<_> = self.nodes.iter().map(|(&id, node)| (id, node.dir.clone())).collect();
             self.workshop.format(&self.spec, &folders).await?;
@@ -91,6 +106,9 @@ impl Cluster {
 
         let ready = async {
             try_join_all(self.nodes.keys().map(|&id| self.await_node(id))).await?;
+            if let Some(keyring) = self.keyring().filter(|_| self.zookeeper.is_none()) {
+                users::register(&self.observer, &self.spec, keyring).await?;
+            }
             let write = async {
                 let replicas = self.spec.nodes.min(3).into();
                 let topic = TopicSpec { name: READY_TOPIC.into(), partitions: 1, replicas, config: BTreeMap::new() };
@@ -103,11 +121,28 @@ impl Cluster {
         self.supervised(&format!("Kafka {release} did not become ready"), ready).await
     }
 
+    async fn store_users(&self, keyring: &Keyring) -> Result<()> {
+        loop {
+            match self.zookeeper().await {
+                Ok(mut zookeeper) => return users::store(&mut zookeeper, &self.spec, keyring).await,
+                Err(_) => tokio::time::sleep(POLL).await,
+            }
+        }
+    }
+
     async fn spawn(&self, id: NodeId, release: &Version) -> Result<()> {
         let node = self.node(id)?;
-        let settings = recipe::broker(&self.spec, &self.ports.layout, id, release, self.workshop.stock)?;
+        let secured = self.keyring().map(|keyring| recipe::security::settings(&self.spec, release, keyring));
+        let mut settings = secured.unwrap_or_default();
+        settings.extend(recipe::broker(&self.spec, &self.ports.layout, id, release, self.workshop.stock)?);
         let mut java = self.workshop.prepare(Program::Broker, release, &node.dir, &settings).await?;
         java.args.splice(..0, Archive::of(&self.workshop, release, self.spec.metadata).await?.flag());
+        if let Some(keyring) = self.keyring() {
+            java.args.splice(..0, recipe::security::flags(&self.spec, keyring));
+            if let Some(logins) = recipe::security::jaas_file(&self.spec, keyring) {
+                std::fs::write(node.dir.join(recipe::security::JAAS_FILE), logins)?;
+            }
+        }
         node.start(&*self.site, java, release).await?;
         self.route_observer(id, true);
         // Without a listener for its peers, a node has to be reachable through the tap in order to become ready.
@@ -182,7 +217,7 @@ impl Cluster {
     /// The addresses that clients are given, comma-separated.
     pub fn bootstrap(&self, mode: SecurityMode) -> String {
         let ports = self.ports.taps.iter().filter(|((_, served), _)| *served == mode);
-        ports.map(|(_, port)| format!("127.0.0.1:{}", port.port())).collect::<Vec<_>>().join(",")
+        ports.map(|(_, port)| mode.address(port.port())).collect::<Vec<_>>().join(",")
     }
 
     pub fn spec(&self) -> &ClusterSpec {
@@ -325,7 +360,8 @@ impl Cluster {
 
     /// The cause, if a node has ended without being asked to.
     pub async fn died(&self) -> Option<String> {
-        self.members().find_map(Member::died)
+        let kdc = || self.workshop.realm.kdc_died().filter(|_| self.spec.uses_kerberos());
+        self.members().find_map(Member::died).or_else(kdc)
     }
 
     /// Waits until a node ends without being asked to, and gives the cause.

@@ -6,16 +6,18 @@ mod live;
 pub mod log;
 mod member;
 mod ports;
+mod realm;
 pub mod recipe;
 pub mod releases;
 pub mod runtime;
+mod users;
 mod workshop;
 mod zookeeper;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use crate::security::SecurityMode;
+use crate::security::{Mechanism, Rights, SecurityMode};
 use crate::version::Version;
 pub use launcher::Launcher;
 pub use live::Cluster;
@@ -35,13 +37,24 @@ pub struct ClusterSpec {
     pub properties: BTreeMap<String, String>,
     /// One listener for each.
     pub security: BTreeSet<SecurityMode>,
+    /// With these, it has an authorizer, and clients that have a name may do only this.
+    pub acls: Option<Rights>,
 }
 
 impl ClusterSpec {
     /// One plaintext node, in the release's default metadata mode.
     pub fn of(version: Version) -> Self {
         let metadata = releases::metadata_modes(&version)[0];
-        Self { version, nodes: 1, metadata, properties: BTreeMap::new(), security: [SecurityMode::PLAINTEXT].into() }
+        let security = [SecurityMode::PLAINTEXT].into();
+        Self { version, nodes: 1, metadata, properties: BTreeMap::new(), security, acls: None }
+    }
+
+    pub fn is_secured(&self) -> bool {
+        self.acls.is_some() || self.security.iter().any(|mode| *mode != SecurityMode::PLAINTEXT)
+    }
+
+    pub fn uses_kerberos(&self) -> bool {
+        self.security.iter().any(|mode| mode.sasl == Some(Mechanism::Gssapi))
     }
 }
 

@@ -11,6 +11,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::archive::Backlog;
 use super::log::Log;
+use super::realm::Realm;
 use super::recipe::jvm::{self, Program};
 use super::recipe::{self, DATA};
 use super::runtime::{Java, Runtime};
@@ -29,6 +30,7 @@ pub struct Workshop {
     pub machine: Arc<Machine>,
     pub runtime: Arc<dyn Runtime>,
     pub stock: bool,
+    pub realm: Arc<Realm>,
     pub archives: Backlog,
 }
 

@@ -5,7 +5,6 @@ mod link;
 mod tests;
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -107,9 +106,10 @@ impl Driver {
     pub async fn reach(&self, bootstrap: &str) -> Result<()> {
         let Some(relay) = &self.relay else { return Ok(()) };
         for address in bootstrap.split(',') {
-            let address: SocketAddr = address.parse().with_context(|| format!("`{address}` is not an address"))?;
-            let port = relay.open(address.port()).await?;
-            self.relayed.lock().unwrap_or_else(PoisonError::into_inner).insert(address.port(), port);
+            let on_host = address.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
+            let on_host = on_host.with_context(|| format!("`{address}` is not an address"))?;
+            let port = relay.open(on_host).await?;
+            self.relayed.lock().unwrap_or_else(PoisonError::into_inner).insert(on_host, port);
         }
         Ok(())
     }

@@ -7,16 +7,18 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::{BrokerEntry, Cell, ClusterPlan, Plan};
+use crate::cluster::recipe::security::{lack, stands_apart};
 use crate::cluster::{ClusterSpec, Metadata, releases};
-use crate::security::Mechanism;
+use crate::security::{Flaw, Mechanism, Rights};
 
-pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)]) -> Vec<ClusterPlan> {
+pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)], acls: Option<&Rights>) -> Vec<ClusterPlan> {
     let mut clusters: IndexMap<_, ClusterPlan> = IndexMap::new();
     let mut uses_of_name: HashMap<String, usize> = HashMap::new();
     for (entry, cell) in cells {
         let spec = needs(entry, cell);
         let exclusive = cell.scenario.variants.iter().any(|variant| variant.script.harms_cluster());
-        let key = (&entry.broker.name, spec.clone(), exclusive.then_some(&cell.id));
+        let apart = stands_apart(&spec.version, cell.security);
+        let key = (&entry.broker.name, spec.clone(), apart, exclusive.then_some(&cell.id));
         let cluster = clusters.entry(key).or_insert_with(|| {
             let mut name = name(entry, cell, &spec, exclusive);
             let uses = uses_of_name.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
@@ -25,13 +27,19 @@ pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)]) -> Vec<ClusterPlan> {
             }
             ClusterPlan { name, spec, exclusive, cells: Vec::new() }
         });
-        cluster.spec.security.insert(cell.security);
+        if lack(&cluster.spec.version, cluster.spec.metadata, cell.security).is_none() {
+            cluster.spec.security.insert(cell.security);
+        }
+        let mut flaws = cell.scenario.variants.iter().flat_map(|variant| variant.script.flaws());
+        if (acls.is_some() && cell.security.names_the_client()) || flaws.any(|flaw| flaw == Flaw::NoWriteRight) {
+            cluster.spec.acls = Some(acls.cloned().unwrap_or_else(Rights::all));
+        }
         cluster.cells.push(cell.clone());
     }
     clusters.into_values().collect()
 }
 
-/// All that a cell needs of its cluster but a listener, which any cluster can add.
+/// All that a cell needs of its cluster but a listener and an authorizer, which any cluster can add.
 fn needs(entry: &BrokerEntry, cell: &Cell) -> ClusterSpec {
     let version = entry.broker.version.clone();
     let wishes = || cell.scenario.variants.iter().map(|variant| &variant.script.cluster);
@@ -41,7 +49,8 @@ fn needs(entry: &BrokerEntry, cell: &Cell) -> ClusterSpec {
     // KRaft can hold SCRAM users only from 3.5 on.
     let scram = matches!(cell.security.sasl, Some(Mechanism::Scram256 | Mechanism::Scram512));
     let fitting = if scram && !version.at_least(&[3, 5]) { Metadata::Zookeeper } else { usual_metadata(entry) };
-    ClusterSpec { version, nodes, metadata: entry.metadata.unwrap_or(fitting), properties, security: BTreeSet::new() }
+    let metadata = entry.metadata.unwrap_or(fitting);
+    ClusterSpec { version, nodes, metadata, properties, security: BTreeSet::new(), acls: None }
 }
 
 fn usual_metadata(entry: &BrokerEntry) -> Metadata {

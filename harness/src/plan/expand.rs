@@ -21,6 +21,11 @@ pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
         return Err(InputError::new(format!("--{}: {}", stray.axis, stray.problem.what)).hint(stray.problem.hint));
     }
     let mut all = all_cells(matrix)?;
+    if all.is_empty() {
+        let what =
+            format!("{} has no cells: none of its scenarios applies to its security modes", matrix.file.display());
+        return Err(InputError::new(what).hint("add modes under `security`, such as `all`"));
+    }
     let mut warnings = idle_rules(matrix, &all);
     all.retain(|(_, cell)| !matrix.exclude.iter().any(|(rule, _)| rule.matches(cell, None)));
     let unfiltered = all.len();
@@ -43,10 +48,13 @@ pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
             .iter()
             .map(|version| format!("Kafka {version} is not in the built-in list; it runs if it can be fetched.")),
     );
+    if matrix.acls.is_some() && all.iter().any(|(_, cell)| !cell.security.names_the_client()) {
+        warnings.push("`acls` does not restrict cells in plaintext or tls, where the client has no name.".to_owned());
+    }
     let mut plan = Plan {
         name: matrix.name.clone(),
         file: matrix.file.clone(),
-        clusters: clusters::group(&all),
+        clusters: clusters::group(&all, matrix.acls.as_ref()),
         cells: all.into_iter().map(|(_, cell)| cell).collect(),
         warnings,
         expectations: matrix.expectations.clone(),
@@ -73,6 +81,9 @@ fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputErr
         for config in entry.configs.as_ref().unwrap_or(&matrix.configs) {
             for &security in entry.security.as_ref().unwrap_or(&matrix.security) {
                 for used in entry.scenarios.as_ref().unwrap_or(&matrix.scenarios) {
+                    if !used.scenario.variants.iter().all(|variant| variant.script.applies_to(security)) {
+                        continue;
+                    }
                     let casts = casts(matrix, entry, used, &everyone).ok_or_else(too_many)?;
                     let only = casts.len() == 1;
                     rows.extend(

@@ -9,7 +9,7 @@ use super::{Broker, Client, Expectation, Expectations, brokers, clients, scenari
 use crate::cluster::Metadata;
 use crate::driver::libraries;
 use crate::report::model::Verdict;
-use crate::security::SecurityMode;
+use crate::security::{Rights, SecurityMode};
 use crate::settings::{self, Config, Properties, Role};
 use crate::spec::matrix::{ConfigItem, MatrixFile, RuleItem, check_name};
 use crate::spec::scenario::Scenario;
@@ -26,6 +26,7 @@ pub struct Matrix {
     pub clients: Vec<ClientEntry>,
     pub configs: Vec<Arc<Config>>,
     pub security: Vec<SecurityMode>,
+    pub acls: Option<Rights>,
     pub scenarios: Vec<ScenarioUse>,
     /// Who plays a role, each in turn. A role that is not here is played by each other client.
     pub roles: Players,
@@ -108,6 +109,7 @@ impl Matrix {
             matrix.configs.push(default_config());
         }
         matrix.security = modes(written.security.as_deref(), root)?.unwrap_or(vec![SecurityMode::PLAINTEXT]);
+        matrix.acls.clone_from(&written.acls);
         matrix.roles = clients::players(&written.roles, root.at("roles"), &players)?;
         let mut shelf = scenarios::Shelf::new(dir, &players);
         matrix.scenarios = match &written.scenarios {

@@ -26,7 +26,7 @@ pub use abridge::abridge;
 pub use evidence::{copy_evidence, write_evidence};
 pub use merge::merge;
 use model::Report;
-pub use secrets::without_secrets;
+pub use secrets::{Secrets, without_secrets};
 pub use store::{read, write_json};
 
 /// Writes `report.json`, `index.html`, `junit.xml` and `summary.md`, each whole or not at all.

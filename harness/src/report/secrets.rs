@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::model::CellDetail;
-use crate::settings::{HIDDEN, is_secret};
+use crate::settings::{Config, HIDDEN, Properties, is_secret};
 
 /// Shorter values would match ordinary words and numbers in a log.
 const SHORTEST_SOUGHT: usize = 6;
@@ -23,6 +23,26 @@ pub fn without_secrets(mut sentence: String, detail: &CellDetail) -> String {
     sentence
 }
 
+/// Secrets that a cell's settings do not show: the run's own, the broker's, and those of the config that were not applied.
+pub struct Secrets(BTreeSet<String>);
+
+impl Secrets {
+    pub fn given(config: &Config, broker: &Properties) -> Self {
+        let properties = [&config.common, &config.producer, &config.consumer, broker].into_iter().flatten();
+        let mut values: Vec<_> = properties.filter(|(name, _)| is_secret(name)).map(|(_, value)| &**value).collect();
+        config.native.values().flatten().for_each(|(name, value)| secret_options(value, is_secret(name), &mut values));
+        Self(sought(values))
+    }
+
+    pub fn extend(&mut self, more: Vec<String>) {
+        self.0.extend(more);
+    }
+
+    pub fn hide(&self, summary: &mut String, detail: &mut CellDetail) {
+        free_text(detail).chain([summary]).for_each(|text| scrub(text, &self.0));
+    }
+}
+
 fn scrub(text: &mut String, secrets: &BTreeSet<String>) {
     // In reverse, a secret comes before any other that it starts with.
     for secret in secrets.iter().rev() {
@@ -38,6 +58,10 @@ fn secrets_of(detail: &CellDetail) -> BTreeSet<String> {
         values.extend(settings.properties.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.as_str()));
         settings.native.iter().for_each(|(name, value)| secret_options(value, is_secret(name), &mut values));
     }
+    sought(values)
+}
+
+fn sought(values: Vec<&str>) -> BTreeSet<String> {
     // A JAAS entry has its password in quotes, and an error may repeat that alone.
     let sought = values.into_iter().flat_map(|value| value.split('"').skip(1).step_by(2).chain([value]));
     sought.filter(|secret| secret.len() >= SHORTEST_SOUGHT && *secret != HIDDEN).map(str::to_owned).collect()
@@ -58,6 +82,7 @@ fn free_text(detail: &mut CellDetail) -> impl Iterator<Item = &mut String> {
     (detail.broker_log.iter_mut().chain(&mut detail.client_log).map(|line| &mut line.text))
         .chain(detail.settings.values_mut().flat_map(|settings| &mut settings.overrides))
         .chain(detail.diagnosis.iter_mut().flat_map(|found| found.evidence.iter_mut().chain([&mut found.title])))
+        .chain(detail.wire.exchanges.iter_mut().filter_map(|exchange| exchange.facts.error_message.as_mut()))
         .chain(detail.attempts.iter_mut().map(|attempt| &mut attempt.summary))
         .chain(detail.steps.iter_mut().filter_map(|step| step.problem.as_mut()))
         .chain(detail.checks.iter_mut().filter_map(|check| check.problem.as_mut()))

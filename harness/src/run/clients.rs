@@ -56,7 +56,8 @@ impl Clients {
     /// A process that no other cell uses.
     pub async fn own(&self, client: &Client) -> Result<Arc<Driver>> {
         let installed = self.installed(client).await?;
-        let started = Driver::start(&self.machine, &installed, &[]).await;
+        let environment = crate::security::driver_environment(self.machine.reaper.scratch());
+        let started = Driver::start(&self.machine, &installed, &environment).await;
         started.with_context(|| format!("Cannot load {} {}", client.request.library, client.requested()))
     }
 

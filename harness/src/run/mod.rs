@@ -133,7 +133,8 @@ impl Runner {
         let clients = clients::all_of(&plan.clusters);
         let clients = join_all(clients.iter().map(|client| async { self.clients.installed(client).await.err() }));
         let (brokers, clients) = tokio::join!(brokers, clients);
-        brokers.into_iter().chain(clients).flatten().map(|error| format!("{error:#}")).collect()
+        let kdc = self.launcher.fetch_for(plan.clusters.iter().map(|cluster| &cluster.spec)).await.err();
+        brokers.into_iter().chain(clients).chain([kdc]).flatten().map(|error| format!("{error:#}")).collect()
     }
 
     async fn fetch_broker(&self, version: &crate::version::Version) -> Result<()> {

@@ -45,6 +45,9 @@ impl Results {
     }
 
     pub fn record(&self, cell: &Cell, cluster: &ClusterPlan, mut outcome: Outcome) {
+        let mut secrets = report::Secrets::given(&cell.config, &cluster.spec.properties);
+        secrets.extend(self.runner.launcher.secrets());
+        secrets.hide(&mut outcome.summary, &mut outcome.detail);
         let stored = self
             .runner
             .options

@@ -41,6 +41,20 @@ impl Mechanism {
         }
     }
 
+    pub fn has_password(self) -> bool {
+        matches!(self, Self::Plain | Self::Scram256 | Self::Scram512)
+    }
+
+    /// The JAAS class, for a broker and a Java client alike.
+    pub fn login_module(self) -> &'static str {
+        match self {
+            Self::Plain => "org.apache.kafka.common.security.plain.PlainLoginModule",
+            Self::Scram256 | Self::Scram512 => "org.apache.kafka.common.security.scram.ScramLoginModule",
+            Self::OAuthBearer => "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule",
+            Self::Gssapi => "com.sun.security.auth.module.Krb5LoginModule",
+        }
+    }
+
     pub fn feature(self) -> Feature {
         match self {
             Self::Plain => Feature::SaslPlain,
@@ -62,6 +76,31 @@ impl SecurityMode {
             [Transport::Plain, Transport::Tls].map(|transport| Self { sasl: Some(mechanism), transport })
         });
         without_sasl.into_iter().chain(with_sasl)
+    }
+
+    pub fn is_encrypted(self) -> bool {
+        self.transport != Transport::Plain
+    }
+
+    /// Whether the broker learns who the client is, so that rights can apply.
+    pub fn names_the_client(self) -> bool {
+        self.sasl.is_some() || self.transport == Transport::MutualTls
+    }
+
+    /// Kafka's `security.protocol`.
+    pub fn protocol(self) -> &'static str {
+        match (self.sasl, self.is_encrypted()) {
+            (None, false) => "PLAINTEXT",
+            (None, true) => "SSL",
+            (Some(_), false) => "SASL_PLAINTEXT",
+            (Some(_), true) => "SASL_SSL",
+        }
+    }
+
+    /// A loopback port, as clients in this mode are told it.
+    pub fn address(self, port: u16) -> String {
+        let host = if self.sasl == Some(Mechanism::Gssapi) { super::kerberos::HOST } else { "127.0.0.1" };
+        format!("{host}:{port}")
     }
 
     /// What a library needs to connect in this mode.

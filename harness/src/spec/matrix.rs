@@ -10,6 +10,7 @@ use super::InputError;
 use super::yaml::{Node, WordOr};
 use crate::cluster::Metadata;
 use crate::report::model::Verdict;
+use crate::security::Rights;
 use crate::settings::Native;
 
 /// Values by name, where a list stands for its items joined with commas.
@@ -31,6 +32,8 @@ pub struct MatrixFile {
     pub configs: IndexMap<String, ConfigItem>,
     /// Modes such as tls or sasl-scram-256, globs or `all`; plaintext unless given.
     pub security: Option<Vec<String>>,
+    /// The only rights that the client has, in the modes that tell the broker who it is.
+    pub acls: Option<Rights>,
     /// Built-in names, suites, globs or files; the suite `core` unless given.
     pub scenarios: Option<Vec<WordOr<ScenarioItem>>>,
     /// Who plays a role in scenarios: an entry under `clients`, or a library, perhaps with @version.

@@ -17,6 +17,10 @@ pub fn check(script: &Script, root: &Node) -> Checked {
     if script.steps.is_empty() {
         return Err(root.key("steps").error("a scenario with no `steps` proves nothing").hint("add a step"));
     }
+    if !crate::security::SecurityMode::all().any(|mode| script.applies_to(mode)) {
+        let hint = "give each kind of refusal a scenario of its own";
+        return Err(root.key("steps").error("no one security mode allows all of these `steps`").hint(hint));
+    }
     let nodes = script.cluster.nodes.unwrap_or(1);
     in_range(nodes, 1, limits::NODES, "nodes", root.at("cluster"))?;
     let mut walk = Walk {

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::units::{Size, Span};
 use crate::cluster::NodeId;
 use crate::feature::Feature;
+use crate::security::{Flaw, SecurityMode, Transport};
 use crate::settings::Properties;
 
 /// A scenario with its parameters filled in, once for each variant.
@@ -148,6 +149,17 @@ pub enum Step {
     LoseReply(WireFault),
     /// Waits until every wire fault has fired, then disarms them.
     Heal(Wait),
+    /// A new producer with this one flaw tries to write. It must be turned away, and must tell the application.
+    Refused(Refused),
+    /// Waits until every running client has logged in again on a connection that it already had.
+    Reauthenticated(Wait),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Refused {
+    pub because: Flaw,
+    pub within: Option<Span>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -435,6 +447,20 @@ impl Join {
 }
 
 impl Script {
+    /// The flaws of the clients that it expects to be turned away.
+    pub fn flaws(&self) -> impl Iterator<Item = Flaw> {
+        self.steps
+            .iter()
+            .filter_map(|step| if let Step::Refused(refused) = step { Some(refused.because) } else { None })
+    }
+
+    /// Whether it means anything in this mode. Where it does not, it makes no cell.
+    pub fn applies_to(&self, mode: SecurityMode) -> bool {
+        self.flaws().all(|flaw| flaw.applies_to(mode))
+            && (mode.sasl.is_some() || !self.steps.iter().any(|step| matches!(step, Step::Reauthenticated(_))))
+            && (mode.transport == Transport::MutualTls || !self.requires.contains(&Feature::EncryptedKey))
+    }
+
     /// It stops or changes nodes, and so needs a cluster of its own.
     pub fn harms_cluster(&self) -> bool {
         self.steps.iter().any(|step| {

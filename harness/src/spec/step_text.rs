@@ -92,6 +92,8 @@ impl fmt::Display for Step {
             Self::ReplyError(step) => ("reply-error", wire(step)),
             Self::LoseReply(step) => ("lose-reply", wire(step)),
             Self::Heal(_) => ("heal", String::new()),
+            Self::Refused(step) => ("refused", format!("with {}", step.because.in_words())),
+            Self::Reauthenticated(_) => ("reauthenticated", String::new()),
         };
         f.write_str(format!("{verb} {}", rest.trim()).trim_end())
     }

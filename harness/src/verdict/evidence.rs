@@ -7,6 +7,7 @@ use crate::driver::protocol::ClientError;
 use crate::feature::Feature;
 use crate::history::History;
 use crate::report::model::LogLine;
+use crate::security::{Flaw, SecurityMode};
 use crate::spec::scenario::Script;
 use crate::wire::trace::{ApiVersions, Trace};
 
@@ -26,6 +27,11 @@ pub struct Evidence {
     pub broker_lacks: BTreeSet<Feature>,
     /// Each topic's `max.message.bytes`, where it is known.
     pub size_limits: BTreeMap<String, u64>,
+    pub security: Option<SecurityMode>,
+    /// The last step was one in which a client had to be turned away.
+    pub awaited_refusal: bool,
+    /// The scenario's steps held, and clients were then sent to the broker's own TLS stack.
+    pub met_brokers_tls: bool,
     pub broker_log: Vec<LogLine>,
     pub client_log: Vec<LogLine>,
 }
@@ -57,6 +63,8 @@ pub enum Cause {
         state: String,
     },
     Crash(String),
+    /// A client that had to be turned away for this flaw was not.
+    GotIn(Flaw),
     /// The client said or did something that the step can tell is wrong. A whole sentence, as are those below.
     Wrong(String),
     LibraryLacks(String),
@@ -89,6 +97,7 @@ impl std::fmt::Display for Cause {
                 }
             }
             Self::Repeating { state } => write!(f, "The client kept repeating a refused request, and {state}."),
+            Self::GotIn(flaw) => write!(f, "The client got in with {}.", flaw.in_words()),
             Self::Crash(what) => write!(f, "The client crashed or hung: {what}."),
             Self::Wrong(sentence)
             | Self::LibraryLacks(sentence)

@@ -5,7 +5,7 @@ mod evidence;
 #[cfg(test)]
 mod tests;
 
-pub use diagnosis::{hopeless, no_answer};
+pub use diagnosis::{hopeless, is_denial, is_login, is_refused_login, no_answer};
 pub use evidence::{Cause, Evidence, Stop};
 
 use crate::driver::protocol::ErrorKind;
@@ -112,6 +112,8 @@ fn verdict_for(symptom: &Symptom<'_>, evidence: &Evidence) -> Verdict {
             ErrorKind::Client => Verdict::Fail,
         },
         Cause::Deadline { last_error: Some(_), .. } if excused => Verdict::Unsupported,
-        Cause::Deadline { .. } | Cause::Repeating { .. } | Cause::Crash(_) | Cause::Wrong(_) => Verdict::Fail,
+        Cause::Deadline { .. } | Cause::Repeating { .. } | Cause::Crash(_) | Cause::GotIn(_) | Cause::Wrong(_) => {
+            Verdict::Fail
+        }
     }
 }

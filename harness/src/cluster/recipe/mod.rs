@@ -2,6 +2,7 @@
 
 pub mod jars;
 pub mod jvm;
+pub mod security;
 pub mod tuning;
 
 use std::collections::BTreeMap;
@@ -65,28 +66,6 @@ pub struct Endpoint {
     pub advertised: u16,
 }
 
-/// A listener as the broker's settings name it.
-struct Listener {
-    name: &'static str,
-    protocol: &'static str,
-    /// Further settings that it needs.
-    settings: Properties,
-}
-
-impl Listener {
-    fn plaintext(name: &'static str) -> Self {
-        Self { name, protocol: "PLAINTEXT", settings: Properties::new() }
-    }
-
-    /// The listener for clients in this mode.
-    fn serving(mode: SecurityMode) -> Result<Self> {
-        match mode {
-            SecurityMode::PLAINTEXT => Ok(Self::plaintext("PLAINTEXT")),
-            _ => bail!("kmatrix cannot start a broker with a `{mode}` listener"),
-        }
-    }
-}
-
 /// Refuses a cluster that no recipe can start.
 pub fn check(spec: &ClusterSpec) -> Result<()> {
     let version = &spec.version;
@@ -103,7 +82,10 @@ pub fn check(spec: &ClusterSpec) -> Result<()> {
     if let Some(name) = spec.properties.keys().find(|name| RESERVED.contains(&name.as_str())) {
         bail!("the broker setting `{name}` cannot be set: kmatrix chooses addresses, ids and folders itself");
     }
-    spec.security.iter().try_for_each(|&mode| Listener::serving(mode).map(drop))
+    if let Some(lack) = spec.security.iter().find_map(|&mode| security::lack(version, spec.metadata, mode)) {
+        bail!("Kafka {version}: {lack}");
+    }
+    Ok(())
 }
 
 /// Before 0.10.2 a broker has one listener for each protocol, named after it.
@@ -122,7 +104,7 @@ pub fn voters(spec: &ClusterSpec) -> NodeId {
 /// The settings of one node, which runs `release`: the spec's own, or another after an upgrade.
 pub fn broker(spec: &ClusterSpec, layout: &Layout, id: NodeId, release: &Version, stock: bool) -> Result<Properties> {
     let mut settings = tuning::tuned(&ClusterSpec { version: release.clone(), ..spec.clone() }, stock);
-    settings.extend(listeners(&layout.nodes[&id])?);
+    settings.extend(listeners(&layout.nodes[&id]));
     let mut set = |name: &str, value: String| settings.insert(name.to_owned(), value);
     set("log.dirs", DATA.into());
     if let Some(zookeeper) = layout.zookeeper {
@@ -149,25 +131,25 @@ pub fn broker(spec: &ClusterSpec, layout: &Layout, id: NodeId, release: &Version
     Ok(settings)
 }
 
-fn listeners(ports: &NodePorts) -> Result<Properties> {
+fn listeners(ports: &NodePorts) -> Properties {
     let loopback = |port| SocketAddrV4::new(Ipv4Addr::LOCALHOST, port);
     let mut all = Vec::new();
     for (&mode, endpoint) in &ports.clients {
-        all.push((Listener::serving(mode)?, endpoint.bind, Some(endpoint.advertised)));
+        let name = security::listener_name(mode, ports.peers.is_some());
+        all.push((name, mode, endpoint.bind, Some(endpoint.advertised)));
     }
-    all.extend(ports.peers.map(|port| (Listener::plaintext("PEERS"), loopback(port), Some(port))));
-    all.extend(ports.controller.map(|port| (Listener::plaintext("CONTROLLER"), loopback(port), None)));
+    all.extend(ports.peers.map(|port| ("PEERS".into(), SecurityMode::PLAINTEXT, loopback(port), Some(port))));
+    all.extend(ports.controller.map(|port| ("CONTROLLER".into(), SecurityMode::PLAINTEXT, loopback(port), None)));
 
     let mut settings = Properties::new();
     // A node that is no voter still has to know how to talk to one.
     let (mut bound, mut advertised, mut protocols) = (Vec::new(), Vec::new(), vec!["CONTROLLER:PLAINTEXT".to_owned()]);
-    for (Listener { name, protocol, settings: own }, bind, port) in all {
+    for (name, mode, bind, port) in all {
         bound.push(format!("{name}://{bind}"));
         if let Some(port) = port {
-            advertised.push(format!("{name}://{}", loopback(port)));
-            protocols.push(format!("{name}:{protocol}"));
+            advertised.push(format!("{name}://{}", mode.address(port)));
+            protocols.push(format!("{name}:{}", mode.protocol()));
         }
-        settings.extend(own);
     }
     settings.insert("listeners".into(), bound.join(","));
     settings.insert("advertised.listeners".into(), advertised.join(","));
@@ -175,7 +157,7 @@ fn listeners(ports: &NodePorts) -> Result<Properties> {
         settings.insert("listener.security.protocol.map".into(), protocols.join(","));
         settings.insert("inter.broker.listener.name".into(), "PEERS".into());
     }
-    Ok(settings)
+    settings
 }
 
 pub fn zookeeper(address: SocketAddrV4, stock: bool) -> Properties {

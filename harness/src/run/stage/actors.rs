@@ -8,7 +8,7 @@ use futures::future::join_all;
 use super::board::Speaker;
 use super::{Done, Stage};
 use crate::driver::process::{CallError, Driver, Retired};
-use crate::driver::protocol::{ClientError, Connection, ErrorKind, Reply, Request};
+use crate::driver::protocol::{ClientError, Connection, ErrorKind, Event, Reply, Request, Security};
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
 use crate::plan::Client;
@@ -38,6 +38,15 @@ pub struct Casting<'a> {
     pub settings: Properties,
     /// Its index in the history, for a member.
     pub member: Option<usize>,
+    pub access: Option<Access>,
+}
+
+/// How a client connects that is only there to try the door. No error of its own ends the scenario.
+pub struct Access {
+    pub bootstrap: String,
+    pub security: Option<Security>,
+    /// In place of the scenario's.
+    pub preferred: Properties,
 }
 
 impl Actor {
@@ -85,7 +94,7 @@ impl<'a> Stage<'a> {
     async fn process(&self, client: &Client, shared: bool) -> Result<Arc<Driver>, Stop> {
         let clients = &self.runner.clients;
         let driver = if shared { clients.shared(client).await? } else { clients.own(client).await? };
-        driver.reach(&self.site.cluster.bootstrap(self.cell.security)).await?;
+        driver.reach(&self.site.cluster.addresses(self.cell.security)).await?;
         self.board.state().processes.push((driver.clone(), shared));
         Ok(driver)
     }
@@ -167,7 +176,14 @@ impl<'a> Stage<'a> {
             Role::Producer => (&self.script.prefer.producer, "Creating the producer"),
             Role::Consumer => (&self.script.prefer.consumer, "Creating the consumer"),
         };
-        let mut preferred = preferred.clone();
+        let (bootstrap, security, mut preferred) = match &casting.access {
+            Some(access) => {
+                driver.reach(&access.bootstrap).await?;
+                (access.bootstrap.clone(), access.security.clone(), access.preferred.clone())
+            }
+            None => (self.site.cluster.bootstrap(self.cell.security), self.credentials(None), preferred.clone()),
+        };
+        let tries_the_door = casting.access.is_some();
         loop {
             let resolved = self.resolve(&casting, &preferred)?;
             let properties = resolved.properties.clone();
@@ -178,11 +194,14 @@ impl<'a> Stage<'a> {
                 uses: asked_for(&properties),
             };
             let connection = Connection {
-                bootstrap: self.site.cluster.bootstrap(self.cell.security),
+                bootstrap: bootstrap.clone(),
                 settings: resolved.native.clone(),
-                security: None,
+                security: security.clone(),
                 api: client.api.clone(),
             };
+            if !tries_the_door && casting.role.is_none() {
+                self.first_of_each_kind.entry(casting.kind).or_insert((casting.settings.clone(), properties.clone()));
+            }
             self.settings.insert(actor.name.clone(), resolved);
             let (board, member) = (self.board.clone(), casting.member);
             // The sink lives in the driver, and so must not hold the driver.
@@ -192,7 +211,11 @@ impl<'a> Stage<'a> {
                 uses: actor.uses.clone(),
                 member,
             };
-            driver.listen(&actor.client_id, Box::new(move |event| board.hear(&speaker, event)));
+            let hear = move |event| match event {
+                Event::Error { error, .. } if tries_the_door => board.handed(&speaker.name, error, false),
+                event => board.hear(&speaker, event),
+            };
+            driver.listen(&actor.client_id, Box::new(hear));
             self.open.retain(|open| open.client_id != actor.client_id);
             self.open.push(actor.clone());
             self.board.await_clients([&actor], format!("the library had not yet created {}", actor.name));

@@ -10,6 +10,7 @@ use super::{HARNESS_DEADLINE, Performance, Stage};
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
 use crate::report::model::{LogLine, StepReport};
+use crate::spec::scenario::Step;
 use crate::verdict::{Cause, Evidence, Stop};
 use crate::wire::trace::Trace;
 
@@ -38,6 +39,9 @@ impl Stage<'_> {
             script: self.script.clone(),
             api_versions: self.site.api_versions.clone(),
             client_log,
+            security: Some(self.cell.security),
+            awaited_refusal: matches!(self.script.steps.get(steps.len().wrapping_sub(1)), Some(Step::Refused(_))),
+            met_brokers_tls: steps.len() > self.script.steps.len(),
             ..Evidence::default()
         };
         let mut problem = self.site.cluster.died().await;

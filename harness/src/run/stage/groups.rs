@@ -88,8 +88,14 @@ impl Stage<'_> {
                 members.push(member);
                 members.len() - 1
             };
-            let casting =
-                Casting { name, role: join.role.as_deref(), kind: Role::Consumer, settings, member: Some(index) };
+            let casting = Casting {
+                name,
+                role: join.role.as_deref(),
+                kind: Role::Consumer,
+                settings,
+                member: Some(index),
+                access: None,
+            };
             let commit_each_poll = join.commit_each_poll;
             let subscribe = |connection| Request::Consumer {
                 connection,

@@ -7,6 +7,7 @@ mod gather;
 mod groups;
 mod reading;
 mod records;
+mod security;
 mod topics;
 mod watchdog;
 mod writing;
@@ -27,7 +28,7 @@ use crate::driver::process::Driver;
 use crate::feature::Feature;
 use crate::plan::Cell;
 use crate::report::model::StepReport;
-use crate::settings::Resolved;
+use crate::settings::{Properties, Resolved, Role};
 use crate::spec::scenario::{DEFAULT_GROUP, Script, Step};
 use crate::spec::units::Span;
 use crate::supply::ClientRequest;
@@ -75,6 +76,9 @@ pub struct Stage<'a> {
     paused_nodes: BTreeSet<NodeId>,
     settings: BTreeMap<String, Resolved>,
     broker_lacks: BTreeSet<Feature>,
+    /// What the scenario set for the cell's first producer and first consumer, and the properties that they got.
+    first_of_each_kind: BTreeMap<Role, (Properties, Properties)>,
+    intruders: u32,
 }
 
 pub struct Performance {
@@ -123,6 +127,8 @@ impl<'a> Stage<'a> {
             paused_nodes: BTreeSet::new(),
             settings: BTreeMap::new(),
             broker_lacks: BTreeSet::new(),
+            first_of_each_kind: BTreeMap::new(),
+            intruders: 0,
         }
     }
 
@@ -136,23 +142,30 @@ impl<'a> Stage<'a> {
     async fn play(&mut self, watchdog: &mut Watchdog, reports: &mut Vec<StepReport>) -> Done {
         watchdog.guard(HARNESS_DEADLINE * self.conditions.room, self.set_scene()).await?;
         // A client may yet give up with an error, which such a scenario must wait to see.
-        watchdog.may_end_early = self.broker_lacks.is_empty();
+        watchdog.may_end_early = self.broker_lacks.is_empty() && self.script.flaws().next().is_none();
         for step in &self.script.steps {
             let at_ms = self.board.now_ms();
             let done = watchdog.guard(self.deadline(step) * self.conditions.room, self.step(step)).await;
-            let problem = done.as_ref().err().map(|stop| stop.cause.to_string());
-            reports.push(StepReport {
-                step: step.to_string(),
-                at_ms: at_ms.round(),
-                ms: (self.board.now_ms() - at_ms).round(),
-                problem,
-            });
+            reports.push(self.step_report(step.to_string(), at_ms, &done));
             done?;
         }
-        self.all_faults_fired()
+        self.all_faults_fired()?;
+        if !self.cell.security.is_encrypted() || !self.stopped_nodes.is_empty() || !self.paused_nodes.is_empty() {
+            return Ok(());
+        }
+        let at_ms = self.board.now_ms();
+        let done = watchdog.guard(2 * CLIENT_DEADLINE * self.conditions.room, self.meet_the_brokers_tls()).await;
+        reports.push(self.step_report("shake hands with the broker's own TLS stack".to_owned(), at_ms, &done));
+        done
+    }
+
+    fn step_report(&self, step: String, at_ms: f64, done: &Done) -> StepReport {
+        let problem = done.as_ref().err().map(|stop| stop.cause.to_string());
+        StepReport { step, at_ms: at_ms.round(), ms: (self.board.now_ms() - at_ms).round(), problem }
     }
 
     async fn set_scene(&mut self) -> Done {
+        self.check_security()?;
         let script = self.script;
         self.broker_lacks = self.site.lacks(script.requires.union(&script.requires_of_broker).copied()).await?;
         if let Some(feature) = script.requires_of_broker.intersection(&self.broker_lacks).next() {
@@ -201,6 +214,8 @@ impl<'a> Stage<'a> {
             Step::ReplyError(fault) => self.arm(step, fault, faults::error_reply(fault)?),
             Step::LoseReply(fault) => self.arm(step, fault, Effect::LoseReply),
             Step::Heal(_) => self.heal().await,
+            Step::Refused(refused) => self.refused(refused.because).await,
+            Step::Reauthenticated(_) => self.reauthenticated().await,
         }
     }
 
@@ -216,7 +231,8 @@ impl<'a> Stage<'a> {
             Step::Commit(step) => on_client(step.within),
             Step::Seek(seek) => on_client(seek.within),
             Step::Leave(leave) => on_client(leave.within),
-            Step::StopTraffic(wait) => on_client(wait.within),
+            Step::Refused(refused) => on_client(refused.within),
+            Step::StopTraffic(wait) | Step::Reauthenticated(wait) => on_client(wait.within),
             Step::Heal(wait) => on_harness(wait.within, 1),
             Step::Traffic(_) | Step::StallMember(_) => on_client(None),
             Step::Seed(write) => on_harness(write.within, 1),

@@ -31,8 +31,9 @@ impl Stage<'_> {
             return Ok(producer.clone());
         }
         let settings = self.script.settings.producer.clone().into_iter().chain(own.clone()).collect();
-        let (producer, properties) =
-            self.cast(Casting { name, role, kind: Role::Producer, settings, member: None }, Request::Producer).await?;
+        let (producer, properties) = self
+            .cast(Casting { name, role, kind: Role::Producer, settings, member: None, access: None }, Request::Producer)
+            .await?;
         self.board.state().history.producers.insert(name.to_owned(), properties);
         self.producers.insert(name.to_owned(), producer.clone());
         Ok(producer)

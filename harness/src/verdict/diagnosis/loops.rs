@@ -81,18 +81,29 @@ pub fn hopeless(apis: &[ApiUse], clients: &[String]) -> bool {
     // A member reads on although its automatic commits are refused.
     let needed =
         |used: &&ApiUse| clients.contains(&used.client_id) && is_essential(used.key) && used.key != api::OFFSET_COMMIT;
-    apis.iter().filter(needed).any(|used| {
-        let errors =
-            used.errors.iter().filter(|(code, _)| among(PERMANENT, **code)).map(|(_, count)| *count).max().unwrap_or(0);
-        let refused = used.closed_by_broker + errors;
-        let sent: u64 = apis
-            .iter()
-            .filter(|other| (other.key, &other.client_id) == (used.key, &used.client_id))
-            .map(|other| other.count)
-            .sum();
-        // One more may be on its way.
-        refused >= 4 && refused + 1 >= sent && used.last_ms - used.first_ms >= 1000.0
-    })
+    let never_logs_in = |used: &ApiUse| {
+        clients.contains(&used.client_id)
+            && used.errors.get(&super::auth::LOGIN_REFUSED).is_some_and(|count| *count >= 4)
+            && !apis.iter().any(|other| other.client_id == used.client_id && is_essential(other.key))
+    };
+    apis.iter().any(never_logs_in)
+        || apis.iter().filter(needed).any(|used| {
+            let errors = used
+                .errors
+                .iter()
+                .filter(|(code, _)| among(PERMANENT, **code))
+                .map(|(_, count)| *count)
+                .max()
+                .unwrap_or(0);
+            let refused = used.closed_by_broker + errors;
+            let sent: u64 = apis
+                .iter()
+                .filter(|other| (other.key, &other.client_id) == (used.key, &used.client_id))
+                .map(|other| other.count)
+                .sum();
+            // One more may be on its way.
+            refused >= 4 && refused + 1 >= sent && used.last_ms - used.first_ms >= 1000.0
+        })
 }
 
 /// How often the client sent this request, where it kept on sending it.

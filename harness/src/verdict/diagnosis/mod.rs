@@ -2,6 +2,7 @@
 //!
 //! A new diagnosis is a function from a `Case` to an `Explained`, listed in `RULES`.
 
+mod auth;
 mod case;
 mod damage;
 mod features;
@@ -18,6 +19,7 @@ use super::{Cause, Evidence, Symptom};
 use crate::driver::protocol::ErrorKind;
 use crate::history::checks::Damage;
 use crate::report::model::Diagnosis;
+pub use auth::{is_denial, is_login, is_refused_login};
 use case::Case;
 pub use loops::hopeless;
 
@@ -25,7 +27,11 @@ type Rule = fn(&Case<'_>) -> Option<Explained>;
 
 /// For a step that the client did not get through. The first rule that fits wins, so the more telling come first.
 const RULES: &[Rule] = &[
+    auth::refusal_not_reported,
     versions::refused,
+    auth::login_refused,
+    auth::tls_handshake,
+    auth::missing_right,
     features::stored_format,
     features::written_format,
     features::zstd_needs_newer_request,
@@ -104,6 +110,7 @@ pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
             sentence,
             "Nothing is wrong with the client. Exclude the scenario for this broker if you do not want to see it.",
         ),
+        Cause::GotIn(flaw) => auth::got_in(*flaw, seen).shown_by(case.last_requests()),
         Cause::Crash(_) => {
             let seen = last_words(evidence)
                 .map_or(seen.clone(), |words| format!("{}, saying {}.", seen.trim_end_matches('.'), quoted(words)));

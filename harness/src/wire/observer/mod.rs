@@ -155,6 +155,12 @@ impl Observer {
         self.route_to(node)?.call(request).await.with_context(|| format!("node {node}"))
     }
 
+    /// One request that any node can answer, and that does no harm if it is carried out twice.
+    pub async fn ask_any<R: Request + Clone>(&self, request: &R) -> Result<R::Response> {
+        let what = format!("send {}", super::names::api_name(R::KEY));
+        self.retry(&what, || async { self.call(self.any_node()?, |_| request.clone()).await }).await
+    }
+
     fn route_to(&self, node: NodeId) -> Result<Arc<Route>> {
         let route = self.known.routes.lock().get(&node).cloned();
         Ok(route.ok_or_else(|| NotYet(format!("node {node} is down")))?)

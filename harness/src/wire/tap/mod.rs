@@ -8,6 +8,7 @@ mod port;
 mod relay;
 #[cfg(test)]
 mod tests;
+mod tls;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,6 +23,7 @@ pub use fault::{Armed, Effect, Fault};
 use ledger::Ledger;
 pub use port::TapPort;
 pub use relay::Ending;
+pub use tls::Termination;
 
 use super::Shared;
 use super::message::Request;

@@ -3,6 +3,7 @@
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,7 +11,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Handle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Ending, Link, Tap};
+use super::{Ending, Link, Tap, Termination};
 use crate::cluster::NodeId;
 use crate::wire::Shared;
 
@@ -29,6 +30,8 @@ struct Gate {
     tap: Tap,
     node: NodeId,
     upstream: Shared<Option<SocketAddr>>,
+    termination: Shared<Option<Arc<Termination>>>,
+    ended: AtomicU64,
     dropped: CancellationToken,
 }
 
@@ -41,7 +44,14 @@ impl TapPort {
         let port = Self {
             address: keeper.local_addr()?,
             _keeper: keeper,
-            gate: Arc::new(Gate { tap, node, upstream: Shared::default(), dropped: CancellationToken::new() }),
+            gate: Arc::new(Gate {
+                tap,
+                node,
+                upstream: Shared::default(),
+                termination: Shared::default(),
+                ended: 0.into(),
+                dropped: CancellationToken::new(),
+            }),
             listening: Shared::default(),
             runtime: Handle::try_current()?,
         };
@@ -51,6 +61,16 @@ impl TapPort {
 
     pub fn port(&self) -> u16 {
         self.address.port()
+    }
+
+    /// From now on it ends TLS itself. Otherwise TLS passes through unread.
+    pub fn terminate(&self, termination: Termination) {
+        *self.gate.termination.lock() = Some(Arc::new(termination));
+    }
+
+    /// How many connections reached the node and have closed since.
+    pub fn connections_ended(&self) -> u64 {
+        self.gate.ended.load(Ordering::Relaxed)
     }
 
     /// Where to forward to. With `None`, as at first, connections are refused; those that are open are left alone.
@@ -111,7 +131,19 @@ impl Gate {
         client.set_nodelay(true)?;
         broker.set_nodelay(true)?;
         let link = Link { node: self.node, peer_port: broker.local_addr()?.port() };
-        match self.tap.relay(&mut client, &mut broker, link).await {
+        let termination = self.termination.lock().clone();
+        let ending = match termination {
+            None => self.tap.relay(&mut client, &mut broker, link).await,
+            Some(termination) => match termination.open(&mut client, &mut broker).await {
+                Ok((client, broker)) => self.tap.relay(client, broker, link).await,
+                Err(error) => {
+                    tracing::debug!("a TLS handshake failed {error:#}");
+                    Ending::Closed
+                }
+            },
+        };
+        self.ended.fetch_add(1, Ordering::Relaxed);
+        match ending {
             Ending::Closed => Ok(()),
             Ending::Reset => client.set_zero_linger().and(broker.set_zero_linger()),
         }
