@@ -54,6 +54,7 @@ def main() -> int:
     options = parser.parse_args()
     command = [options.kmatrix, "run", options.matrix, "--runtime", options.runtime, "--seed", "1"]
 
+    subprocess.run([options.kmatrix, "fetch", options.matrix, "--runtime", options.runtime], check=True)
     expected = verdicts(run(command))
     tapped: list[Run] = []
     bare: list[Run] = []

@@ -21,7 +21,7 @@ pub const MAX_NODES: u8 = 5;
 pub const DATA: &str = "data";
 
 /// Addresses, identity and storage: the harness cannot find, confine or remove a broker that sets these.
-const RESERVED: &[&str] = &[
+pub const RESERVED: &[&str] = &[
     "advertised.host.name",
     "advertised.listeners",
     "advertised.port",
