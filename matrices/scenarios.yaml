@@ -16,3 +16,7 @@ expect:
     scenario: consumer-protocol
     verdict: fail
     reason: librdkafka takes a coordinator without KIP-848 for dead and looks for another for ever, without an error.
+  - client: rdkafka
+    scenario: close-with-backlog
+    verdict: fail
+    reason: Dropping the crate's consumer polls and discards the fetched records, and the last automatic commit covers them.

@@ -10,7 +10,8 @@ prefer:
   consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 steps:
   - traffic
-  - join: { member: first }
+  # The member that will leave commits only what it has read; close-with-backlog tries a close under automatic commits.
+  - join: { member: first, commit-each-poll: true }
   - consume: { until: fresh }
   - join: { members: [second, third] }
   - balanced

@@ -8,7 +8,8 @@ prefer:
   consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 steps:
   - traffic
-  - join: { member: incumbent, as: peer }
+  # The member that will leave commits only what it has read; close-with-backlog tries a close under automatic commits.
+  - join: { member: incumbent, as: peer, commit-each-poll: true }
   - consume: { until: fresh }
   - join: { member: newcomer }
   - balanced

@@ -10,7 +10,8 @@ prefer:
   consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 steps:
   - traffic
-  - join: { members: [first, second] }
+  # The member that will leave commits only what it has read; close-with-backlog tries a close under automatic commits.
+  - join: { members: [first, second], commit-each-poll: true }
   - balanced
   - consume: { until: fresh }
   - leave: { member: first }

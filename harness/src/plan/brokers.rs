@@ -54,7 +54,11 @@ fn entries(item: &BrokerItem, node: &Node) -> Result<Vec<BrokerEntry>, InputErro
     let properties: Properties = item.properties.iter().map(|(name, value)| (name.clone(), value.join(","))).collect();
     if let Some(name) = properties.keys().find(|name| crate::cluster::recipe::RESERVED.contains(&name.as_str())) {
         let what = format!("the broker setting `{name}` cannot be set");
-        return Err(node.at("properties").key(name).error(what).hint("kmatrix chooses addresses, ids and folders itself"));
+        return Err(node
+            .at("properties")
+            .key(name)
+            .error(what)
+            .hint("kmatrix chooses addresses, ids and folders itself"));
     }
     let several = versions.len() > 1;
     let entry = |version: Version| {

@@ -133,12 +133,16 @@ impl Runner {
         let clients = clients::all_of(&plan.clusters);
         let clients = join_all(clients.iter().map(|client| async { self.clients.installed(client).await.err() }));
         let (brokers, clients) = tokio::join!(brokers, clients);
-        let kinds: indexmap::IndexSet<_> = plan.clusters.iter().map(|cluster| (&cluster.spec.version, cluster.spec.metadata)).collect();
-        let archives = kinds.into_iter().filter(|_| brokers.iter().all(Option::is_none)).map(|(version, metadata)| async move {
-            let _turn = self.starts.acquire().await;
-            // It only saves time, so the fetch is good without it.
-            let _ = self.prepare(&format!("a quicker start for Kafka {version}"), self.launcher.warm_up(version, metadata)).await;
-        });
+        let kinds: indexmap::IndexSet<_> =
+            plan.clusters.iter().map(|cluster| (&cluster.spec.version, cluster.spec.metadata)).collect();
+        let archives =
+            kinds.into_iter().filter(|_| brokers.iter().all(Option::is_none)).map(|(version, metadata)| async move {
+                let _turn = self.starts.acquire().await;
+                // It only saves time, so the fetch is good without it.
+                let _ = self
+                    .prepare(&format!("a quicker start for Kafka {version}"), self.launcher.warm_up(version, metadata))
+                    .await;
+            });
         join_all(archives).await;
         let kdc = self.launcher.fetch_for(plan.clusters.iter().map(|cluster| &cluster.spec)).await.err();
         brokers.into_iter().chain(clients).chain([kdc]).flatten().map(|error| format!("{error:#}")).collect()

@@ -2,7 +2,7 @@
 mod bad_input;
 mod check_driver;
 mod init;
-mod offsets;
 mod machine;
+mod offsets;
 mod plan;
 mod stored_runs;

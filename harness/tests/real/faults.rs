@@ -50,9 +50,10 @@ checks: [no-loss, { max-stall: 2s }]";
 #[ignore = "needs real brokers"]
 fn wire_and_member_faults_fire_and_their_damage_is_found() {
     let files = [("a.yaml", LOST_REPLY), ("b.yaml", NEVER_FIRES), ("c.yaml", TURNED_AWAY), ("d.yaml", FROZEN)];
-    let matrix = "{ brokers: [3.9], clients: [rdkafka], scenarios: [faults, groups, records, ./a.yaml, ./b.yaml, ./c.yaml, ./d.yaml] }";
+    let matrix = "{ brokers: [3.9], clients: [rdkafka], scenarios: [faults, groups, records, ./a.yaml, ./b.yaml, ./c.yaml, ./d.yaml],
+        exclude: [{ scenario: close-with-backlog }] }";
     let run = run_with(matrix, &files, &[]);
-    run.assert_says("careless", Verdict::Fail, &["stored more than once", "not idempotent"]);
+    run.assert_says("careless", Verdict::Fail, &["more than once", "not idempotent"]);
     run.assert_says("idle", Verdict::Error, &["never fired"]);
     run.assert_says("frozen", Verdict::Fail, &["longest stall", "allows 2s"]);
     assert!(run.cell("frozen").detail.figures["max_stall_ms"] > 4000.0);
@@ -60,7 +61,7 @@ fn wire_and_member_faults_fire_and_their_damage_is_found() {
     for cell in run.report.cells.iter().filter(|cell| !others.contains(&cell.scenario.as_str())) {
         run.assert(&cell.scenario, Verdict::Pass);
     }
-    run.assert("consumer-protocol", Verdict::Unsupported);
+    run.assert_says("consumer-protocol", Verdict::Fail, &["KIP-848", "no error"]);
     run.assert("old-message-format", Verdict::Unsupported);
 }
 

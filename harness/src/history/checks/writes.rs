@@ -103,7 +103,7 @@ pub fn stored_once(matching: &Matching<'_>) -> Finding {
     let example = format!("offsets {} and {} of {}", first.offset, second.offset, label(place));
     found(
         Damage::DuplicatedWrite,
-        format!("{count} records were sent once and stored more than once, such as {example}."),
+        format!("The log holds {count} of the records more than once, such as at {example}."),
     )
 }
 
