@@ -1,0 +1,39 @@
+//! kafkajs.
+
+use kmatrix::report::model::Verdict;
+
+use crate::support::run_with;
+
+const READ: &str = "
+name: read
+about: The client reads a topic that the broker compresses.
+topics:
+  logs: { config: { compression.type: gzip } }
+prefer:
+  consumer: { fetch.max.wait.ms: 200 }
+steps:
+  - seed: { records: 50, size: 2KB, value: compressible }
+  - join: { member: reader }
+  - consume: { member: reader, until: end }
+checks: [no-loss]";
+
+#[test]
+#[ignore = "needs real brokers, Node.js and the npm registry"]
+fn kafkajs_reads_only_gzip_until_a_codec_is_added() {
+    let matrix = "
+brokers: [2.8]
+clients:
+  - { library: kafkajs, version: 2.2.4 }
+  - { library: kafkajs, name: with-snappy, version: 2.2.4, with: { kafkajs-snappy: 1.1.0 }, scenarios: [./snappy.yaml] }
+scenarios: [./gzip.yaml, ./snappy.yaml, ./lz4.yaml, ./zstd.yaml]";
+    let scenarios = ["gzip", "snappy", "lz4", "zstd"].map(|codec| {
+        (format!("{codec}.yaml"), READ.replace("gzip", codec).replace("name: read", &format!("name: {codec}")))
+    });
+    let files: Vec<_> = scenarios.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    let run = run_with(matrix, &files, &[]);
+    run.assert("kafkajs gzip", Verdict::Pass);
+    for codec in ["snappy", "lz4", "zstd"] {
+        run.assert(&format!("kafkajs {codec}"), Verdict::Fail);
+    }
+    run.assert("with-snappy", Verdict::Pass);
+}
