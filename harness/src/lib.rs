@@ -3,6 +3,7 @@
 //! Data flows one way: `spec` → `plan` → `run` → `history` → `verdict` → `report`.
 //! `docs/architecture.md` describes each stage.
 
+pub mod application;
 pub mod cli;
 pub mod cluster;
 pub mod compare;

@@ -75,6 +75,13 @@ enum Command {
     /// The driver for the built-in rdkafka
     #[command(hide = true)]
     Driver,
+    /// The driver for an application
+    #[command(hide = true, name = crate::application::SUBCOMMAND)]
+    Application {
+        recipe: std::path::PathBuf,
+        #[arg(long)]
+        offline: bool,
+    },
     /// Remove what a run leaves, once standard input closes
     #[command(hide = true, name = crate::machine::reaper::SUBCOMMAND)]
     Reap {
@@ -107,6 +114,9 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Clean(args) => clean::run(&args).map(Into::into),
         Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
         Command::Driver => crate::supply::cargo::run_built_in(),
+        Command::Application { recipe, offline } => in_session(offline, async |session| {
+            crate::application::adapter::serve(session.machine, &recipe).await.map(|()| Exit::Success)
+        }),
         Command::Gate(args) => upgrade::gate(args),
         Command::Bisect(args) => upgrade::bisect(args),
         Command::Diff(args) => diff::run(args).map(Into::into),

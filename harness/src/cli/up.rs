@@ -89,10 +89,14 @@ pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
     let facts = cluster.facts().await;
     eprintln!("Kafka {} is ready after {:.1} s", facts.reported_version, facts.start_seconds);
 
+    let watch = (!args.command.is_empty()).then(|| cluster.tap().watch("", std::time::Instant::now()));
     let outcome = tokio::select! {
         outcome = serve(&cluster, args.security, &args.command, &session) => outcome,
         cause = cluster.death() => Err(anyhow::anyhow!(cause)),
     };
+    if let Some(watch) = watch.filter(|_| outcome.is_ok()) {
+        eprint!("{}", crate::application::acceptance::summary(&watch.totals()));
+    }
     cluster.shut_down().await;
     outcome
 }

@@ -4,7 +4,7 @@
 pub mod built_in;
 pub mod check;
 pub mod libraries;
-mod output;
+pub(crate) mod output;
 mod patience;
 pub mod payload;
 pub mod process;

@@ -69,7 +69,7 @@ pub struct Connection {
     pub api: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Security {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tls: Option<Tls>,
@@ -77,7 +77,7 @@ pub struct Security {
     pub sasl: Option<Sasl>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tls {
     pub ca: PathBuf,
     pub truststore: PathBuf,
@@ -92,7 +92,7 @@ pub struct Tls {
     pub keystore: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sasl {
     pub mechanism: String,
     pub username: String,
@@ -128,7 +128,7 @@ pub struct RecordRecipe {
 }
 
 /// A recipe for bytes.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Blob {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -5,10 +5,11 @@ pub mod dropped;
 pub mod figures;
 #[cfg(test)]
 pub mod fixture;
+mod locate;
 mod matching;
 pub mod timeline;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -34,6 +35,8 @@ pub struct History {
     /// A member that joins again is a new entry.
     pub members: Vec<Member>,
     pub deliveries: Vec<Delivery>,
+    /// What an application put out, before it is found in the logs.
+    pub unlocated: VecDeque<Delivery>,
     pub starts: Vec<Start>,
     pub jumps: Vec<Jump>,
     pub commits: Vec<Commit>,

@@ -69,6 +69,7 @@ pub fn players(roles: &BTreeMap<String, String>, map: &Node, listed: &[Arc<Clien
 fn versions(item: &ClientItem, node: &Node, dir: &Path) -> Result<Vec<Arc<Client>>, InputError> {
     let built_in = item.library.as_deref().and_then(libraries::find);
     let library = match (built_in, &item.library, &item.command) {
+        _ if item.application.is_some() => application_name(item, node)?,
         (Some(library), ..) => library.name,
         (None, library, Some(_)) => library.as_deref().or(item.name.as_deref()).unwrap_or(super::OWN_DRIVER),
         (None, Some(word), None) => return Err(node.at("library").refuse(unknown_library(word))),
@@ -102,9 +103,16 @@ fn versions(item: &ClientItem, node: &Node, dir: &Path) -> Result<Vec<Arc<Client
     sources(item, library, node, dir)?.into_iter().map(client).collect()
 }
 
+fn application_name<'a>(item: &'a ClientItem, node: &Node) -> Result<&'a str, InputError> {
+    if let Some(key) = ["library", "with", "features", "api"].into_iter().find(|key| node.get(key).is_some()) {
+        return Err(node.key(key).error(format!("an application has no `{key}`")).hint("remove it"));
+    }
+    item.name.as_deref().ok_or_else(|| node.error("the key `name` is missing").hint("an application needs one"))
+}
+
 /// Where the library comes from. Another way of naming that is a key in `KEYS`, and an arm below.
 fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<Vec<Source>, InputError> {
-    const KEYS: [&str; 6] = ["version", "versions", "from", "path", "git", "command"];
+    const KEYS: [&str; 7] = ["version", "versions", "from", "path", "git", "command", "application"];
     let given: Vec<_> = KEYS.into_iter().filter(|key| node.get(key).is_some()).collect();
     if let [first, second, ..] = given[..] {
         let what = format!("`{first}` and `{second}` both say where the library comes from");
@@ -136,6 +144,9 @@ fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<
                 node.at("command").error("this is not a command line").hint("check its quotes, or give a list of words")
             })?;
             Source::Command { argv, dir: absolute(&dir.join(".")) }
+        }
+        ClientItem { application: Some(application), .. } => {
+            Source::Application(crate::application::entry::read(application, node.at("application"), dir)?)
         }
         _ if library != CRATE => Source::Release("latest".to_owned()),
         _ if item.with.is_empty() && item.features.is_empty() && item.image.is_none() => Source::BuiltIn,

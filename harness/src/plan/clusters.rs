@@ -16,7 +16,9 @@ pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)], acls: Option<&Rights>) -> Vec<
     let mut uses_of_name: HashMap<String, usize> = HashMap::new();
     for (entry, cell) in cells {
         let spec = needs(entry, cell);
-        let exclusive = cell.scenario.variants.iter().any(|variant| variant.script.harms_cluster());
+        // An application picks its own client ids, so on the wire only a cluster of its own sets it apart.
+        let exclusive = cell.client.application().is_some()
+            || cell.scenario.variants.iter().any(|variant| variant.script.harms_cluster());
         let apart = stands_apart(&spec.version, cell.security);
         let key = (&entry.broker.name, spec.clone(), apart, exclusive.then_some(&cell.id));
         let cluster = clusters.entry(key).or_insert_with(|| {

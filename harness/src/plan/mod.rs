@@ -48,7 +48,7 @@ pub struct ClusterPlan {
     /// Such as `2.8.2` or `2.8.2 x3 for leader-failover`; unique in the plan.
     pub name: String,
     pub spec: ClusterSpec,
-    /// Its one cell harms it, so each variant and each attempt gets a fresh one.
+    /// Its one cell harms it, or is an application's, so each variant and each attempt gets a fresh one.
     pub exclusive: bool,
     pub cells: Vec<Arc<Cell>>,
 }
@@ -98,12 +98,20 @@ impl Client {
             Source::Path(_) => "path",
             Source::Git { rev, .. } => rev,
             Source::Command { .. } => "command",
+            Source::Application(_) => "application",
         }
     }
 
     /// Whose settings it gets, and its key under `native`. A user's own driver has no table.
     pub fn dialect(&self) -> &str {
-        if matches!(self.request.source, Source::Command { .. }) { OWN_DRIVER } else { &self.request.library }
+        match self.request.source {
+            Source::Command { .. } | Source::Application(_) => OWN_DRIVER,
+            _ => &self.request.library,
+        }
+    }
+
+    pub fn application(&self) -> Option<&crate::application::Application> {
+        if let Source::Application(application) = &self.request.source { Some(application) } else { None }
     }
 
     /// Such as `java@3.9.1`; unique in the plan.
@@ -142,7 +150,8 @@ impl Plan {
                 let Client { request, api, .. } = &*cell.client;
                 let client = (&request.with, &request.features, api);
                 let scenario = (&cell.scenario.params, cell.scenario.source.lines().collect::<Vec<_>>());
-                format!("{:?}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
+                let application = cell.client.application().map(|it| it.outline()).unwrap_or_default();
+                format!("{:?}{application}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
             })
         });
         crate::supply::cache::fingerprint(cells)

@@ -83,7 +83,7 @@ pub async fn run(
 
 impl Job<'_> {
     async fn variant(&self, variant: &Variant) -> Outcome {
-        let mut conditions = Conditions { alone: false, room: 1 };
+        let mut conditions = Conditions { alone: self.cell.client.application().is_some(), room: 1 };
         let mut attempts: Vec<Attempt> = Vec::new();
         loop {
             let Played { mut outcome, doubt } = self.attempt(variant, conditions).await;
@@ -160,7 +160,7 @@ fn next_move(doubt: Option<Doubt>, now: Conditions) -> Move {
 mod tests {
     use super::*;
 
-    const FIRST: Conditions = Conditions { alone: false, room: 1 };
+    const FIRST: Conditions = Conditions { alone: self.cell.client.application().is_some(), room: 1 };
     const SECOND: Conditions = Conditions { alone: true, room: ROOM };
 
     fn starved(slowdown: f64) -> Option<Doubt> {

@@ -78,6 +78,8 @@ pub struct ClientItem {
     pub rev: Option<String>,
     /// Your own driver: a command line, or a list of its words.
     pub command: Option<Vec<String>>,
+    /// A whole program or image, in place of a library.
+    pub application: Option<crate::application::entry::ApplicationItem>,
     /// Versions of the packages underneath.
     pub with: BTreeMap<String, String>,
     /// Of the Rust crate.

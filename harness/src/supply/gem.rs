@@ -10,7 +10,7 @@ use include_dir::{Dir, include_dir};
 use super::cache::fingerprint;
 use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
 use crate::machine::Machine;
-use crate::machine::toolchain::{Launch, Tool, Toolchain};
+use crate::machine::toolchain::{Launch, RuntimeWish, Tool, Toolchain};
 
 pub const RUBY: Tool = Tool { program: "ruby", stock_image: "ruby:3.3", install: "Ruby 2.7 or newer" };
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/ruby");
@@ -50,6 +50,17 @@ impl Ecosystem for Gem {
         };
         Ok(Installed { launch, version, packages: gems.versions })
     }
+}
+
+/// Ruby with these gems installed, and the version of each gem that came with them.
+pub async fn ruby_with(
+    machine: &Machine,
+    runtime: &RuntimeWish,
+    wanted: &BTreeMap<String, String>,
+) -> Result<(Launch, BTreeMap<String, String>)> {
+    let ruby = Toolchain::find(machine, &RUBY, runtime).await?;
+    let gems = Gems::install(machine, &ruby, wanted, None).await?;
+    Ok((gems.interpreter(&ruby, None), gems.versions))
 }
 
 /// The gem's name, and what to `require`.

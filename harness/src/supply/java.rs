@@ -95,7 +95,7 @@ fn artifact(name: &str) -> &str {
 }
 
 /// The user's jars are used where they lie, so a rebuilt one is never stale.
-fn local_jars(path: &Path) -> Result<Vec<Jar>> {
+pub fn local_jars(path: &Path) -> Result<Vec<Jar>> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
         files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;

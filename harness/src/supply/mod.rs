@@ -54,6 +54,8 @@ pub enum Source {
         argv: Vec<String>,
         dir: PathBuf,
     },
+    /// A whole program, which holds its library.
+    Application(std::sync::Arc<crate::application::Application>),
 }
 
 /// What an ecosystem is asked to install: a wish for a release is already exact, and a git revision is checked out.
@@ -96,6 +98,7 @@ async fn install_from_source(machine: &Machine, request: &ClientRequest) -> Resu
     match &request.source {
         Source::BuiltIn => Ok(cargo::built_in(machine)),
         Source::Command { argv, dir } => own_driver(argv, dir, &request.runtime),
+        Source::Application(application) => crate::application::install(machine, request, application).await,
         Source::Release(wish) => versions::install(machine, ecosystem(request)?, request, wish).await,
         Source::Pom(file) => {
             let from = FromFile { file: file.clone(), with: request.with.clone() };

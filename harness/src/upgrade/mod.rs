@@ -27,7 +27,7 @@ pub fn sole_client<'a>(matrix: &'a Matrix, filters: &Filters) -> Result<&'a Clie
 /// The entry at a release of its library. Pins that a lock file gave belong to the old version, and go.
 pub fn client_at(entry: &ClientEntry, flag: &str, wish: &str) -> Result<ClientEntry, InputError> {
     let Client { request, from, .. } = &*entry.client;
-    if matches!(request.source, Source::Command { .. }) {
+    if matches!(request.source, Source::Command { .. } | Source::Application(_)) {
         return Err(InputError::new(format!("{} is a command, and has no releases", entry.client.name)));
     }
     let source = plan::library_release(wish).map_err(|problem| refused(flag, problem))?;

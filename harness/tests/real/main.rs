@@ -1,5 +1,6 @@
 //! Tests that need real brokers, registries, an engine or a browser. They are ignored unless asked for.
 
+mod applications;
 mod cleanup;
 mod cluster;
 mod driver_host;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::writes::describe;
 use super::{Damage, Finding, found};
 use crate::driver::protocol::Digest;
+use crate::history::locate::NOWHERE;
 use crate::history::{Delivery, History, StartReason, label};
 use crate::wire::records::Standing;
 
@@ -18,6 +19,15 @@ pub fn intact(history: &History, timestamps: bool) -> Finding {
         let Some(stored) = history.logs.get(&delivery.place()).and_then(|log| log.at(given.offset)) else {
             if history.sheds_records(&given.topic) {
                 continue;
+            }
+            if given.topic.is_empty() && given.offset == NOWHERE {
+                let what = given
+                    .value
+                    .map_or("a line of another form".to_owned(), |value| format!("a value {}", describe(Some(value))));
+                return found(
+                    Damage::AlteredRead,
+                    format!("The application put out {what}, which the broker does not hold."),
+                );
             }
             return found(
                 Damage::AlteredRead,

@@ -11,7 +11,7 @@ use testcontainers::bollard::errors::Error;
 use testcontainers::bollard::models::{
     ContainerCreateBody, HostConfig, HostConfigLogConfig, Mount, MountType, PortBinding,
 };
-use testcontainers::bollard::query_parameters::AttachContainerOptions;
+use testcontainers::bollard::query_parameters::{AttachContainerOptions, KillContainerOptions};
 use tokio::io::{AsyncWriteExt, duplex};
 
 use super::Pipes;
@@ -141,6 +141,11 @@ impl Container {
     pub(super) async fn freeze(&self, frozen: bool) -> Result<()> {
         let docker = &self.engine.docker;
         Ok(if frozen { docker.pause_container(&self.id).await } else { docker.unpause_container(&self.id).await }?)
+    }
+
+    pub(super) async fn terminate(&self) -> Result<()> {
+        let signal = KillContainerOptions { signal: "SIGTERM".to_owned() };
+        Ok(self.engine.docker.kill_container(&self.id, Some(signal)).await?)
     }
 
     pub(super) async fn remove(&self) {

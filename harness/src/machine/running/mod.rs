@@ -116,6 +116,14 @@ impl Control {
         }
     }
 
+    /// Sends SIGTERM.
+    pub async fn terminate(&self) -> Result<()> {
+        match self {
+            Self::Group(group) => Ok(killpg(*group, Signal::SIGTERM)?),
+            Self::Container(container) => container.terminate().await,
+        }
+    }
+
     /// Known only for a process on a Linux host.
     pub fn cpu_time(&self) -> Option<Duration> {
         let Self::Group(leader) = self else { return None };

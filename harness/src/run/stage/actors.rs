@@ -14,7 +14,6 @@ use crate::history::dropped::asked_for;
 use crate::plan::Client;
 use crate::settings::{self, Layers, Properties, Resolved, Role};
 use crate::spec::scenario::Step;
-use crate::supply::Source;
 use crate::verdict::{Cause, Stop};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
@@ -142,8 +141,7 @@ impl<'a> Stage<'a> {
     }
 
     fn resolve(&self, casting: &Casting<'_>, preferred: &Properties) -> Result<Resolved, Stop> {
-        let request = &self.player(casting.role).request;
-        let library = if matches!(request.source, Source::Command { .. }) { "command" } else { &request.library };
+        let library = self.player(casting.role).dialect();
         let layers = Layers {
             preferred,
             config: &self.cell.config,

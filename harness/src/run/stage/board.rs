@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 
 use super::super::locked;
 use super::actors::Actor;
+use crate::application::Envelope;
 use crate::driver::process::Driver;
 use crate::driver::protocol::{ClientError, Event};
 use crate::feature::Feature;
@@ -41,6 +42,8 @@ pub struct State {
     pub rng: fastrand::Rng,
     /// The steps are over, and later events do not count.
     pub sealed: bool,
+    /// The client is an application: records are plain text, and have this around them in a topic.
+    pub envelope: Option<Envelope>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +81,7 @@ impl Board {
             log: VecDeque::new(),
             rng: fastrand::Rng::with_seed(seed),
             sealed: false,
+            envelope: None,
         };
         Self { began, state: Mutex::new(state), changed: Notify::new() }
     }
@@ -144,18 +148,16 @@ impl Board {
         }
         match (event, member) {
             (Event::Records { records }, Some(member)) => {
-                let history = &mut state.history;
-                if history.deliveries.len() > history.sends.len() * history.members.len() + MOST_REDELIVERIES {
+                let State { history, envelope, .. } = &mut *state;
+                if history.deliveries.len() + history.unlocated.len()
+                    > history.sends.len() * history.members.len() + MOST_REDELIVERIES
+                {
                     let sentence = format!("Member {name} keeps delivering records, far more than were written.");
                     state.alarm.get_or_insert(Cause::Wrong(sentence).into());
                     return;
                 }
-                history.deliveries.extend(records.into_iter().map(|record| Delivery {
-                    member,
-                    at_ms,
-                    record,
-                    set_aside: false,
-                }));
+                let given = records.into_iter().map(|record| Delivery { member, at_ms, record, set_aside: false });
+                if envelope.is_some() { history.unlocated.extend(given) } else { history.deliveries.extend(given) }
             }
             (Event::Assignment { partitions }, Some(member)) => {
                 state.history.members[member].assignments.push((at_ms, partitions.into_iter().collect()));

@@ -117,6 +117,7 @@ impl Stage<'_> {
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
+        self.locate_last_deliveries().await?;
         let (groups, asked): (BTreeSet<_>, Vec<_>) = {
             let history = &self.board.state().history;
             let properties = history.producers.values().chain(history.members.iter().map(|member| &member.properties));

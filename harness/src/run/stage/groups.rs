@@ -152,7 +152,10 @@ impl Stage<'_> {
         loop {
             let state = self.observer().group(group).await?;
             let members = self.members_of(group);
-            let Some(problem) = imbalance(&state, members.clone(), &self.board.state().history) else { break };
+            let Some(problem) = imbalance(&state, members.clone(), &self.board.state().history, !self.is_application())
+            else {
+                break;
+            };
             self.board.await_clients(members.map(|member| &member.actor), problem);
             tokio::time::sleep(Duration::from_millis(40)).await;
         }
@@ -190,6 +193,9 @@ impl Stage<'_> {
         {
             Some(Some(instance)) if leave.remove => self.observer().remove_member(&member.group, instance).await?,
             Some(_) => self.allow_session(&member),
+            None if self.is_application() && state.members.len() > self.members_of(&member.group).count() => {
+                self.allow_session(&member);
+            }
             None => {}
         }
         Ok(self.note_held(&member.group).await?)
@@ -243,6 +249,7 @@ fn imbalance<'a>(
     state: &GroupState,
     members: impl Iterator<Item = &'a LiveMember> + Clone,
     history: &History,
+    ids_known: bool,
 ) -> Option<String> {
     let mut owned = BTreeSet::new();
     for member in members.clone() {
@@ -250,7 +257,7 @@ fn imbalance<'a>(
         if member.stalled_until.is_some_and(|until| Instant::now() < until) {
             return Some(format!("member {name} was still stalled"));
         }
-        if !state.members.iter().any(|listed| listed.client_id == member.actor.client_id) {
+        if ids_known && !state.members.iter().any(|listed| listed.client_id == member.actor.client_id) {
             return Some(format!("member {name} had not joined its group"));
         }
     }

@@ -1,6 +1,7 @@
 //! Plays a scenario's steps against a cluster, and records what happens.
 
 mod actors;
+mod application;
 mod board;
 mod faults;
 mod gather;
@@ -104,6 +105,7 @@ impl<'a> Stage<'a> {
     ) -> Self {
         let prefix = format!("km{}-", runner.attempts.fetch_add(1, Ordering::Relaxed));
         let began = Instant::now();
+        let traced = if cell.client.application().is_some() { "" } else { &prefix };
         Self {
             runner,
             cell,
@@ -111,7 +113,7 @@ impl<'a> Stage<'a> {
             site,
             conditions,
             board: Arc::new(Board::new(began, runner.options.seed)),
-            watch: Arc::new(site.cluster.tap().watch(&prefix, began)),
+            watch: Arc::new(site.cluster.tap().watch(traced, began)),
             prefix,
             drivers: HashMap::new(),
             open: Vec::new(),
@@ -176,6 +178,7 @@ impl<'a> Stage<'a> {
             .into());
         }
         self.check_upgrades()?;
+        self.fit_application()?;
         self.check_libraries().await?;
         self.create_topics().await
     }

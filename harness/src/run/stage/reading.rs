@@ -21,7 +21,7 @@ impl Stage<'_> {
                 let member = self.member(name)?;
                 let (index, before) = (member.index, member.consumed);
                 (member.consumed, member.counting) = (before + records as usize, true);
-                self.await_count(&group, &who, before, records as usize, |_, member| member == index).await;
+                self.await_count(&group, &who, before, records as usize, |_, member| member == index).await?;
             }
             (Some(records), None) => {
                 let counted = self.counted.entry(group.clone()).or_default();
@@ -29,7 +29,7 @@ impl Stage<'_> {
                 self.await_count(&group, &who, before, records as usize, |history, member| {
                     history.members[member].group == group
                 })
-                .await;
+                .await?;
             }
             (None, _) => self.await_goals(&group, &who, step.until.unwrap_or(Until::End)).await?,
         }
@@ -43,7 +43,7 @@ impl Stage<'_> {
         before: usize,
         wanted: usize,
         counts: impl Fn(&History, usize) -> bool,
-    ) {
+    ) -> Result<()> {
         let (mut seen, mut read) = (0, 0_usize);
         loop {
             {
@@ -52,11 +52,11 @@ impl Stage<'_> {
                 seen = history.deliveries.len();
             }
             if read >= before + wanted {
-                return;
+                return Ok(());
             }
             let state = format!("{who} had read {} of {wanted} records", read.saturating_sub(before));
             self.board.await_clients(self.members_of(group).map(|member| &member.actor), state);
-            self.board.news().await;
+            self.news().await?;
         }
     }
 
@@ -121,7 +121,7 @@ impl Stage<'_> {
             };
             let writers = self.producers.values().filter(|_| until == Until::Fresh);
             self.board.await_clients(self.members_of(group).map(|member| &member.actor).chain(writers), state);
-            self.board.news().await;
+            self.news().await?;
         }
         let history = &self.board.state().history;
         for member in self.members.values_mut().filter(|member| member.group == group) {

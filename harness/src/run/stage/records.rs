@@ -72,7 +72,7 @@ impl Source {
                 keys => Some(Blob::text(&keys[self.made % keys.len()])),
             };
             let turn = (self.made % partitions) as i32;
-            let recipe = RecordRecipe {
+            let mut recipe = RecordRecipe {
                 partition: if write.by_key { None } else { Some(write.partition.map_or(turn, i32::from)) },
                 key,
                 value: blob(write.value, format!("v{serial}:"), Some(self.size()), state.rng.usize(..seeds)),
@@ -83,9 +83,12 @@ impl Source {
                     .collect(),
                 timestamp: stamp.map(|stamp| stamp + self.made as i64),
             };
+            if state.envelope.is_some() {
+                recipe = as_text(recipe, self.producer.is_some(), &mut state.rng);
+            }
             let bytes = |blob: &Option<Blob>| blob.as_ref().map(|blob| blob.bytes().into());
             let headers = recipe.headers.iter().map(|(name, value)| (name.clone(), bytes(value))).collect();
-            let record =
+            let mut record =
                 Record { key: bytes(&recipe.key), value: bytes(&recipe.value), headers, timestamp: recipe.timestamp };
             state.history.sends.push(Send {
                 producer: self.producer.clone(),
@@ -100,12 +103,27 @@ impl Source {
                 at_ms,
                 outcome: history::Outcome::Unknown,
             });
+            if let Some(envelope) = &state.envelope {
+                record.value = record.value.map(|value| envelope.wrap(&value).into());
+            }
             batch.recipes.push(recipe);
             batch.records.push(record);
             self.made += 1;
         }
         batch
     }
+}
+
+/// All that an application carries: a value that is text, and stays unique however small. One that writes picks the partition.
+fn as_text(recipe: RecordRecipe, by_application: bool, rng: &mut fastrand::Rng) -> RecordRecipe {
+    let value = recipe.value.map(|Blob { mut text, size, seed }| {
+        let size = size.unwrap_or(0).max(text.len());
+        if seed.is_some() {
+            text.extend(std::iter::repeat_with(|| rng.alphanumeric()).take(size - text.len()));
+        }
+        Blob { text, size: Some(size), seed: None }
+    });
+    RecordRecipe { partition: recipe.partition.filter(|_| !by_application), value, ..RecordRecipe::default() }
 }
 
 fn blob(content: Content, text: String, size: Option<usize>, seed: usize) -> Option<Blob> {

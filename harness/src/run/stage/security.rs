@@ -189,6 +189,7 @@ impl Stage<'_> {
                 self.send_one(casting, topic.clone())
                     .await
                     .or_else(|stop| if is_through() { Ok(()) } else { Err(stop) })?;
+                self.await_first_record(&topic).await?;
                 continue;
             }
             let subscribe = |connection| Request::Consumer {
@@ -199,7 +200,7 @@ impl Stage<'_> {
             };
             let (consumer, _) = self.cast(casting, subscribe).await?;
             self.board.await_clients([&consumer], "the consumer had not got past its first connection".into());
-            while !is_through() {
+            while !is_through() && !self.application_has_joined(&topic).await? {
                 tokio::time::sleep(POLL).await;
             }
         }

@@ -11,7 +11,7 @@ use super::{Done, Stage};
 use crate::history::{Offsets, Outcome, Stored, TopicFacts};
 use crate::spec::scenario::{AddPartitions, AlterTopic, DeleteRecords, TopicStep, Write};
 use crate::wire::observer::{TopicPartition, TopicSpec};
-use crate::wire::records::Standing;
+use crate::wire::records::{Standing, StoredRecord};
 
 impl Stage<'_> {
     pub(super) async fn create_topics(&mut self) -> Done {
@@ -67,7 +67,12 @@ impl Stage<'_> {
                 let settled = records.iter().take_while(|stored| !sheds && stored.standing != Standing::Open);
                 settled.last().map_or(0, |stored| stored.offset + 1)
             };
-            let read: Vec<_> = observer.read(&place, from).await?.into_iter().map(Stored::from).collect();
+            let envelope = board.state().envelope.clone();
+            let seen = |stored: StoredRecord| match envelope.as_ref().map(|it| it.content(&stored.record)) {
+                Some(content) => Stored { content, ..stored.into() },
+                None => stored.into(),
+            };
+            let read: Vec<_> = observer.read(&place, from).await?.into_iter().map(seen).collect();
             let history = &mut board.state().history;
             let records = &mut history.logs.entry(place).or_default().records;
             records.truncate(records.partition_point(|stored| stored.offset < from));

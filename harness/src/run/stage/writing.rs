@@ -82,6 +82,7 @@ impl Stage<'_> {
             self.board.await_clients([&producer], state);
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
+        self.await_stored().await?;
         if write.transaction.is_some() {
             self.board.await_clients(
                 [&producer],
@@ -153,6 +154,7 @@ impl Stage<'_> {
             );
         }
         while self.traffic.join_next().await.is_some() {}
+        self.await_stored().await?;
         self.await_acknowledged().await
     }
 }

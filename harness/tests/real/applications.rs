@@ -1,0 +1,91 @@
+//! Whole programs as the client, with the config files of the examples in `matrices/`.
+
+use kmatrix::report::model::Verdict;
+
+use crate::support::{Run, kmatrix, run_with};
+
+/// An example's clients and configs, on these brokers and scenarios.
+fn example(name: &str, brokers: &str, scenarios: &str) -> String {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/matrices");
+    let text = std::fs::read_to_string(format!("{folder}/{name}.yaml")).unwrap();
+    text.replace(&format!("config: {name}/"), &format!("config: {folder}/{name}/"))
+        .replace("brokers: [2.8, latest]", &format!("brokers: [{brokers}]"))
+        .replace("scenarios: [applications]", &format!("scenarios: [{scenarios}]"))
+}
+
+#[track_caller]
+fn assert_all_pass(run: &Run, cells: usize) {
+    let passed = run.report.cells.iter().filter(|cell| cell.verdict == Verdict::Pass).count();
+    assert_eq!((passed, run.exit), (cells, Some(0)), "{}", run.output);
+}
+
+#[test]
+#[ignore = "needs real brokers and kcat"]
+fn kcat_carries_records_both_ways_and_is_traced() {
+    let run = run_with(&example("kcat", "2.8", "app-out, app-restart, headers"), &[], &[]);
+    let out = run.assert("app-out", Verdict::Pass);
+    assert!(out.detail.wire.apis.iter().any(|used| used.api == "Produce" && used.client_id == "rdkafka"));
+    run.assert("app-restart", Verdict::Pass);
+    run.assert_says("headers", Verdict::Unsupported, &["An application cannot"]);
+}
+
+#[test]
+#[ignore = "needs real brokers and kcat"]
+fn an_application_that_harms_records_fails() {
+    let writer = |name: &str, harm: &str| {
+        let run = format!("[sh, -c, '{harm} | kcat -b $0 -P -t $1', '{{{{ bootstrap }}}}', '{{{{ topic }}}}']");
+        format!(
+            "  - {{ name: {name}, scenarios: app-out, application: {{ producer: {{ lines: batch, run: {run} }} }} }}\n"
+        )
+    };
+    let reader = r#"
+  - name: skips
+    scenarios: app-in
+    application:
+      consumer:
+        env: { RESET: "{{ setting('auto.offset.reset') }}" }
+        run: sh -c 'kcat -b {{ bootstrap }} -X auto.offset.reset=$RESET -u -G {{ group }} {{ topic }} | sed -u /^v7:/d'
+"#;
+    let matrix =
+        format!("brokers: 2.8\nclients:\n{}{}{reader}", writer("repeats", "sed 5p"), writer("alters", "sed 5s/:/=/"));
+    let run = run_with(&matrix, &[], &[]);
+    run.assert_says("repeats", Verdict::Fail, &["stored more than once"]);
+    run.assert_says("alters", Verdict::Fail, &["never sent"]);
+    run.assert_says("skips", Verdict::Fail, &["never delivered"]);
+}
+
+#[test]
+#[ignore = "needs real brokers and Maven"]
+fn connect_runs_the_file_source_and_sink() {
+    let matrix = example("connect", "2.8", "app-out, app-in")
+        + "exclude: [{ client: standalone, scenario: app-out }, { client: distributed, scenario: app-in }]";
+    assert_all_pass(&run_with(&matrix, &[], &[]), 2);
+}
+
+#[test]
+#[ignore = "needs a real broker and kcat"]
+fn up_says_which_brokers_accept_what_a_command_sent() {
+    let script = "echo one | kcat -b $KAFKA_BOOTSTRAP_SERVERS -P -t any; exit 7";
+    let ran = kmatrix().args(["up", "2.8", "--", "sh", "-c", script]).output().unwrap();
+    let said = String::from_utf8_lossy(&ran.stderr);
+    assert_eq!(ran.status.code(), Some(7), "{said}");
+    for phrase in ["Produce ", "Oldest broker that accepts them all: ", " refuses "] {
+        assert!(said.contains(phrase), "{phrase} is not in: {said}");
+    }
+}
+
+#[test]
+#[ignore = "needs real brokers, and checkouts of Fluentd, its plugin and both libraries in KMATRIX_CHECKOUTS"]
+fn checkout_fluentd_writes_through_both_outputs_and_reads() {
+    let checkouts = std::env::var("KMATRIX_CHECKOUTS").expect("KMATRIX_CHECKOUTS");
+    let mut matrix = example("fluentd", "2.8", "app-out, app-in, app-out-outage");
+    for (gem, folder, version) in [
+        ("fluentd", "fluentd", "1.15.3"),
+        ("fluent-plugin-kafka", "fluent-plugin-kafka", "0.19.7"),
+        ("ruby-kafka", "ruby-kafka", "1.5.0"),
+        ("rdkafka", "rdkafka-ruby", "0.14.0"),
+    ] {
+        matrix = matrix.replace(&format!("{gem}: {version}"), &format!("{gem}: {checkouts}/{folder}-{version}"));
+    }
+    assert_all_pass(&run_with(&matrix, &[], &[]), 5);
+}

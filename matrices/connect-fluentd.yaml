@@ -1,0 +1,25 @@
+# kafka-connect-fluentd's source and sink, each with a Fluentd beside it. See docs/applications.md.
+# This example has not been run. Put the connector's jars in connect-fluentd/jars, and have `fluentd` on the PATH.
+# The source briefly binds every interface whatever `fluentd.bind` says: use a container or a network namespace.
+name: connect-fluentd
+brokers: [2.8, latest]
+clients:
+  - name: kafka-connect-fluentd
+    application:
+      connect:
+        version: 3.9.1
+        plugins: connect-fluentd/jars
+        worker:
+          value.converter: org.apache.kafka.connect.json.JsonConverter
+          value.converter.schemas.enable: false
+      line: &json '{"message":"{{ value }}"}'
+      record: *json
+      # The source is a forward server that writes to Kafka.
+      producer:
+        config: [connect-fluentd/source.properties, connect-fluentd/to-source.conf]
+        beside: fluentd --no-supervisor --config {{ dir }}/to-source.conf
+      # The sink reads from Kafka and forwards.
+      consumer:
+        config: [connect-fluentd/sink.properties, connect-fluentd/from-sink.conf]
+        beside: fluentd --no-supervisor --config {{ dir }}/from-sink.conf
+scenarios: [applications]
