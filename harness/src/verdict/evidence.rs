@@ -32,6 +32,8 @@ pub struct Evidence {
     pub awaited_refusal: bool,
     /// The scenario's steps held, and clients were then sent to the broker's own TLS stack.
     pub met_brokers_tls: bool,
+    /// The client is a whole program, so its config and its own code are suspects as well as its library.
+    pub application: bool,
     pub broker_log: Vec<LogLine>,
     pub client_log: Vec<LogLine>,
 }

@@ -19,9 +19,6 @@ use crate::machine::relay::{Port, Relay};
 use crate::machine::toolchain::Launch;
 use crate::security::{Mechanism, SecurityMode, Transport, export};
 
-/// What a program in an image needs of the adapter's environment.
-const KERBEROS: [&str; 3] = ["KRB5_CONFIG", "KRB5_CLIENT_KTNAME", "KRB5CCNAME"];
-
 pub struct Client {
     machine: Arc<Machine>,
     recipe: Arc<Recipe>,
@@ -110,8 +107,7 @@ impl Client {
         let filler =
             Filler::new(context, order.settings.iter().map(|(name, value)| (name.clone(), text(value))).collect())?;
 
-        let mut env: Vec<_> =
-            KERBEROS.iter().filter_map(|name| Some(((*name).to_owned(), std::env::var(name).ok()?))).collect();
+        let mut env = Vec::new();
         for (name, value) in &side.env {
             env.push((name.clone(), filler.fill(name, value)?));
         }
@@ -147,6 +143,9 @@ impl Client {
 
     async fn start(&mut self) -> Result<(), Refusal> {
         if self.recipe.image.is_some() {
+            if self.created.security.sasl.as_ref().is_some_and(|sasl| sasl.keytab.is_some()) {
+                return Err(unsupported("an application in an image cannot reach the run's Kerberos realm".to_owned()));
+            }
             let relay = Relay::of(&self.machine).await?;
             for address in self.created.bootstrap.split(',') {
                 self.relayed.push(relay.open(address.rsplit(':').next().unwrap_or_default().parse()?).await?);

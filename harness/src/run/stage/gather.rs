@@ -39,6 +39,7 @@ impl Stage<'_> {
             script: self.script.clone(),
             api_versions: self.site.api_versions.clone(),
             client_log,
+            application: self.is_application(),
             security: Some(self.cell.security),
             awaited_refusal: matches!(self.script.steps.get(steps.len().wrapping_sub(1)), Some(Step::Refused(_))),
             met_brokers_tls: steps.len() > self.script.steps.len(),

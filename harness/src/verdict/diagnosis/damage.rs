@@ -6,6 +6,8 @@ use crate::history::checks::{Damage, Violation};
 
 const ANOTHER_VERSION: &str =
     "The fault is in the library. Use another version of it; `kmatrix bisect` finds the nearest that works.";
+const IN_THE_APPLICATION: &str = "Check that the entry's `line` and `record` say how the application wraps a value. \
+    If they do, the fault is in the application, its config or its library.";
 
 pub fn explain(case: &Case<'_>, violation: &Violation) -> Explained {
     let history = &case.evidence.history;
@@ -18,7 +20,7 @@ pub fn explain(case: &Case<'_>, violation: &Violation) -> Explained {
             let summary = because("it misreads the message format of 0.10, in which this topic is stored");
             return Explained::new("altered-records", "The client misreads the old message format", summary, remedy);
         }
-        Damage::DuplicatedWrite if !idempotent => {
+        Damage::DuplicatedWrite if !idempotent && !case.evidence.application => {
             let summary = because("the producer is not idempotent, so the broker cannot tell a retry from a new write");
             return Explained::new(
                 "duplicates",
@@ -79,5 +81,6 @@ pub fn explain(case: &Case<'_>, violation: &Violation) -> Explained {
             ("no-answer", "A check has nothing to measure", "Add the steps that the check needs, or remove it.")
         }
     };
+    let remedy = if case.evidence.application && remedy == ANOTHER_VERSION { IN_THE_APPLICATION } else { remedy };
     Explained::new(cause, title, &violation.sentence, remedy)
 }
