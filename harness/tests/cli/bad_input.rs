@@ -154,3 +154,24 @@ fn flags_and_missing_files() {
     ];
     insta::assert_snapshot!(commands.iter().map(|args| refusal(&files, args)).collect::<String>());
 }
+
+#[test]
+fn applications() {
+    let refused = |application: &str, config: &str| {
+        let matrix = format!("brokers: 2.8\nclients:\n  - name: mine\n    application:\n      {application}\n");
+        refusal(&[("m.yaml", &matrix), ("my.conf", config)], &["plan", "m.yaml"])
+    };
+    for (application, config, phrases) in [
+        ("can: [gzip]", "", ["m.yaml:5", "no `producer` and no `consumer`"]),
+        ("producer: { run: 'tool -p {{ sasl.password }}' }", "", ["m.yaml:5", "can hold a secret"]),
+        ("producer: { run: tool, config: my.conf }", "\u{feff}a\r\n{{ topc }}\r\n", ["my.conf:2", "`topic`"]),
+        ("producer: { run: tool, config: gone.conf }", "", ["m.yaml:5", "cannot read `gone.conf`"]),
+        ("consumer: { run: tool, lines: batch }", "", ["m.yaml:5", "only a producer"]),
+        ("{ line: value, producer: { run: tool } }", "", ["m.yaml:5", "`line` must be one line"]),
+        ("{ fluentd: {}, producer: { run: tool } }", "", ["m.yaml:5", "remove `run`"]),
+        ("{ connect: { version: 1.1 }, producer: { config: my.conf } }", "", ["m.yaml:5", "from 2.3 on"]),
+    ] {
+        let said = refused(application, config);
+        assert!(phrases.iter().all(|phrase| said.contains(phrase)), "{phrases:?} is not in: {said}");
+    }
+}
