@@ -160,7 +160,7 @@ fn next_move(doubt: Option<Doubt>, now: Conditions) -> Move {
 mod tests {
     use super::*;
 
-    const FIRST: Conditions = Conditions { alone: self.cell.client.application().is_some(), room: 1 };
+    const FIRST: Conditions = Conditions { alone: false, room: 1 };
     const SECOND: Conditions = Conditions { alone: true, room: ROOM };
 
     fn starved(slowdown: f64) -> Option<Doubt> {
