@@ -56,8 +56,10 @@ pub async fn prepare(machine: &Machine, runtime: &RuntimeWish, worker: &Worker, 
 
     recipe.vars.insert("plugin_path".to_owned(), plugins.display().to_string());
     let own: String = worker.properties.iter().map(|(name, value)| format!("{name}={value}\n")).collect();
+    // A distributed worker would take this for a setting of its offsets topic.
+    let offsets = if distributed { "" } else { "offset.storage.file.filename={{ dir }}/offsets\n" };
     for side in recipe.sides() {
-        side.files.push((WORKER_FILE.to_owned(), format!("{WORKER}{own}")));
+        side.files.push((WORKER_FILE.to_owned(), format!("{WORKER}{offsets}{own}")));
         side.submits_connector = distributed;
     }
     Ok(())

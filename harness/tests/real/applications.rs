@@ -57,8 +57,7 @@ fn an_application_that_harms_records_fails() {
 #[test]
 #[ignore = "needs real brokers and Maven"]
 fn connect_runs_the_file_source_and_sink() {
-    let matrix = example("connect", "2.8", "app-out, app-in")
-        + "exclude: [{ client: standalone, scenario: app-out }, { client: distributed, scenario: app-in }]";
+    let matrix = example("connect", "2.8", "app-out, app-in") + "exclude: [{ client: distributed }]";
     assert_all_pass(&run_with(&matrix, &[], &[]), 2);
 }
 

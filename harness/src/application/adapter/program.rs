@@ -77,7 +77,8 @@ impl Voice {
             Err(error) => return error.into(),
         };
         let words = self.last_words.lock().unwrap_or_else(PoisonError::into_inner);
-        let telling = words.iter().find(|line| line.to_lowercase().contains("error")).or(words.front());
+        let naming = |word| words.iter().find(|line| line.to_lowercase().contains(word));
+        let telling = naming("exception").or(naming("error")).or(words.front());
         // No program sends itself SIGKILL; the kernel does when memory runs out.
         let kind = if status.contains("SIGKILL") { ErrorKind::Driver } else { ErrorKind::Client };
         Refusal::new(
