@@ -165,8 +165,8 @@ impl Board {
             (Event::Error { error, fatal }, _) => {
                 let leaving = member.is_some_and(|member| state.history.members[member].left_ms.is_some());
                 if fatal && !leaving {
-                    let doing = if member.is_some() { "Consuming" } else { "Producing" };
-                    let cause = Cause::ClientError { doing: doing.to_owned(), error: error.clone() };
+                    let doing = if member.is_some() { format!("Member {name}") } else { "The producer".to_owned() };
+                    let cause = Cause::ClientError { doing, error: error.clone() };
                     state.alarm.get_or_insert(Stop {
                         cause,
                         uses: speaker.uses.clone(),

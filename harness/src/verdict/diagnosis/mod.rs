@@ -44,6 +44,7 @@ const RULES: &[Rule] = &[
     groups::no_assignor_in_common,
     groups::join_outlasts_timeout,
     reading::codec_lacking,
+    reading::waits_outside_the_log,
     loops::retry_loop,
     loops::answered_with_error,
     loops::closed_by_broker,

@@ -3,6 +3,7 @@
 use super::Explained;
 use super::case::{Case, on_the_wire};
 use crate::history::dropped::codec_feature;
+use crate::history::{StartReason, label};
 use crate::wire::names::api;
 
 pub fn codec_lacking(case: &Case<'_>) -> Option<Explained> {
@@ -25,6 +26,27 @@ pub fn codec_lacking(case: &Case<'_>) -> Option<Explained> {
     )
 }
 
+pub fn waits_outside_the_log(case: &Case<'_>) -> Option<Explained> {
+    let history = &case.evidence.history;
+    let stranded = history.starts.iter().find(|start| {
+        let was_set = history.jumps_in(&start.group, &start.place).any(|jump| jump.member.is_none());
+        let concerned = history.members.get(start.member).is_some_and(|member| case.concerns(&member.client_id));
+        let read = history.deliveries.iter().any(|delivery| delivery.member == start.member);
+        was_set && start.reason != StartReason::Committed && concerned && !read
+    })?;
+    let asked = case.exchanges().find(|exchange| exchange.key == api::LIST_OFFSETS && case.long_ago(exchange.at_ms))?;
+    let summary = format!(
+        "The group's committed offset lies outside {}, and the client stays there and reads nothing, instead of starting where auto.offset.reset says.",
+        label(&stranded.place)
+    );
+    let remedy =
+        "After a topic is created anew or truncated, reset the group's offsets yourself, or use a library that does.";
+    Some(
+        Explained::new("offset-out-of-range", "The client does not reset an offset outside the log", summary, remedy)
+            .shown_by([on_the_wire(asked)]),
+    )
+}
+
 pub fn fetched_but_not_delivered(case: &Case<'_>) -> Option<Explained> {
     let history = &case.evidence.history;
     let (exchange, batch) = case.exchanges().filter(|exchange| exchange.key == api::FETCH).find_map(|exchange| {
@@ -34,6 +56,12 @@ pub fn fetched_but_not_delivered(case: &Case<'_>) -> Option<Explained> {
             history.deliveries.iter().any(|delivery| own(delivery.member) && delivery.at_ms >= exchange.at_ms);
         (!delivered && exchange.errors.is_empty()).then_some((exchange, batch))
     })?;
+    // An ordinary batch does not explain an error, or a member that has read others before it.
+    let has_read =
+        history.deliveries.iter().any(|delivery| history.members[delivery.member].client_id == exchange.client_id);
+    if batch.magic >= 2 && (has_read || (case.error().is_some() && codec_feature(batch.codec).is_none())) {
+        return None;
+    }
     let codec = codec_feature(batch.codec).map_or(String::new(), |codec| format!(" {codec}"));
     let (format, remedy) = match batch.magic {
         ..2 => (
