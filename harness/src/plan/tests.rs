@@ -189,3 +189,21 @@ fn too_many_cells_are_refused() {
         format!("{{ brokers: '*', clients: {{ library: java, versions: [{}] }}, security: all }}", versions.join(","));
     assert!(filtered(&matrix(&text), "").unwrap_err().message.contains("more cells than the limit"));
 }
+
+#[test]
+fn all_modes_share_at_most_two_clusters_of_a_release() {
+    for release in crate::cluster::releases::lines() {
+        let plan =
+            plan(&format!("brokers: [{release}]\nclients: [java]\nsecurity: [all]\nscenarios: [commit, denied-acl]"));
+        assert!(plan.clusters.len() <= 2, "{release}");
+        plan.clusters.iter().for_each(|cluster| crate::cluster::recipe::check(&cluster.spec).unwrap());
+    }
+}
+
+#[test]
+fn a_refusal_makes_cells_only_in_the_modes_that_can_refuse_it() {
+    let text = "brokers: [4.4]\nclients: [java]\nscenarios: [wrong-password]\n";
+    let plan = plan(&format!("{text}security: [plaintext, mtls, sasl-plain, sasl-gssapi]"));
+    assert_eq!(Vec::from_iter(plan.cells.iter().map(|cell| cell.security.to_string())), ["sasl-plain"]);
+    assert!(filtered(&matrix(text), "").unwrap_err().to_string().contains("none of its scenarios applies"));
+}

@@ -96,6 +96,17 @@ mod tests {
     use crate::settings::Resolved;
 
     #[test]
+    fn the_runs_secrets_and_the_brokers_are_hidden_too() {
+        let mut secrets = Secrets::given(&Config::default(), &[("ssl.key.password".into(), "hunter22".into())].into());
+        secrets.extend(vec!["made-by-the-run".into()]);
+        let mut summary = "Tried made-by-the-run.".to_owned();
+        let broker_log = vec![LogLine { text: "bad hunter22".into(), ..LogLine::default() }];
+        let mut detail = CellDetail { broker_log, ..CellDetail::default() };
+        secrets.hide(&mut summary, &mut detail);
+        assert_eq!((&*summary, &*detail.broker_log[0].text), ("Tried [hidden].", "bad [hidden]"));
+    }
+
+    #[test]
     fn a_secret_is_hidden_in_settings_and_logs() {
         let settings = Resolved {
             properties: [

@@ -15,6 +15,7 @@ mod python;
 mod ruby;
 mod run;
 mod rust;
+mod security;
 mod support;
 mod upgrade;
 mod wire;

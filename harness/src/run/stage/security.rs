@@ -117,9 +117,9 @@ impl Stage<'_> {
                 let turned_away = match flaw {
                     Flaw::WrongPassword => own().any(is_refused_login),
                     // The broker refuses a token in the body of its answer, at which a client may hang up.
-                    Flaw::ExpiredToken => {
-                        own().any(|exchange| is_login(exchange) && exchange.outcome != Outcome::Unanswered)
-                    }
+                    Flaw::ExpiredToken => own().any(|exchange| {
+                        is_login(exchange) && matches!(exchange.outcome, Outcome::Answered | Outcome::ClosedByBroker)
+                    }),
                     Flaw::NoWriteRight => own().any(is_denial),
                     _ => door.as_ref().is_some_and(|door| door.connections_ended() > 0),
                 };

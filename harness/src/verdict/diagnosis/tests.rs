@@ -206,3 +206,25 @@ fn only_a_request_that_is_always_refused_for_good_is_hopeless() {
     assert!(!hopeless(&[refused, total(&sent(FETCH, 10, Outcome::Answered, &[]), 2)], &first));
     assert!(!hopeless(&[total(&sent(FIND_COORDINATOR, 0, Outcome::Answered, &[15]), 50)], &first));
 }
+
+#[test]
+fn a_refused_login_names_its_step_unless_the_client_got_in_later() {
+    let login = |errors: &[i16]| sent(SASL_AUTHENTICATE, 1, Outcome::Answered, errors);
+    let refused = [sent(SASL_HANDSHAKE, 1, Outcome::Answered, &[]), login(&[]), login(&[58])];
+    let under_scram = |exchanges: &[Exchange]| {
+        let mut evidence = Evidence { security: "sasl-scram-512".parse().ok(), ..hung(exchanges.to_vec()) };
+        evidence.api_versions.extend([(SASL_HANDSHAKE, (0, 1)), (SASL_AUTHENTICATE, (0, 2))]);
+        evidence
+    };
+    assert!(summary(&under_scram(&refused)).contains("SCRAM-SHA-512 login at step 2 of 2"));
+    let recovered = [&refused[..], &[sent(FETCH, 3, Outcome::Answered, &[])]].concat();
+    assert_ne!(cause(&under_scram(&recovered)), "login-refused");
+}
+
+#[test]
+fn a_denial_names_the_right_that_the_request_needs() {
+    let denied = |key, code| summary(&hung([sent(key, 2, Outcome::Answered, &[code])]));
+    assert!(denied(PRODUCE, 31).contains("`idempotent-write` on the cluster"));
+    assert!(denied(FETCH, 29).contains("`read` on the topic"));
+    assert!(denied(JOIN_GROUP, 30).contains("`read` on the group"));
+}
