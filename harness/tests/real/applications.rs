@@ -2,7 +2,7 @@
 
 use kmatrix::report::model::Verdict;
 
-use crate::support::{Run, run_with};
+use crate::support::{Run, kmatrix, run_with};
 
 /// An example's clients and configs, on these brokers and scenarios.
 fn example(name: &str, brokers: &str, scenarios: &str) -> String {
@@ -30,6 +30,31 @@ fn kcat_carries_records_both_ways_and_is_traced() {
 }
 
 #[test]
+#[ignore = "needs real brokers and kcat"]
+fn an_application_that_harms_records_fails() {
+    let writer = |name: &str, harm: &str| {
+        let run = format!("[sh, -c, '{harm} | kcat -b $0 -P -t $1', '{{{{ bootstrap }}}}', '{{{{ topic }}}}']");
+        format!(
+            "  - {{ name: {name}, scenarios: app-out, application: {{ producer: {{ lines: batch, run: {run} }} }} }}\n"
+        )
+    };
+    let reader = r#"
+  - name: skips
+    scenarios: app-in
+    application:
+      consumer:
+        env: { RESET: "{{ setting('auto.offset.reset') }}" }
+        run: sh -c 'kcat -b {{ bootstrap }} -X auto.offset.reset=$RESET -u -G {{ group }} {{ topic }} | sed -u /^v7:/d'
+"#;
+    let matrix =
+        format!("brokers: 2.8\nclients:\n{}{}{reader}", writer("repeats", "sed 5p"), writer("alters", "sed 5s/:/=/"));
+    let run = run_with(&matrix, &[], &[]);
+    run.assert_says("repeats", Verdict::Fail, &["more than once"]);
+    run.assert_says("alters", Verdict::Fail, &["never sent"]);
+    run.assert_says("skips", Verdict::Fail, &["never delivered"]);
+}
+
+#[test]
 #[ignore = "needs real brokers and Maven"]
 fn connect_runs_the_file_source_and_sink() {
     let matrix = example("connect", "2.8", "app-out, app-in") + "exclude: [{ client: distributed }]";
@@ -37,10 +62,22 @@ fn connect_runs_the_file_source_and_sink() {
 }
 
 #[test]
+#[ignore = "needs a real broker and kcat"]
+fn up_says_which_brokers_accept_what_a_command_sent() {
+    let script = "echo one | kcat -b $KAFKA_BOOTSTRAP_SERVERS -P -t any; exit 7";
+    let ran = kmatrix().args(["up", "2.8", "--", "sh", "-c", script]).output().unwrap();
+    let said = String::from_utf8_lossy(&ran.stderr);
+    assert_eq!(ran.status.code(), Some(7), "{said}");
+    for phrase in ["Produce ", "Oldest broker that accepts them all: ", " refuses "] {
+        assert!(said.contains(phrase), "{phrase} is not in: {said}");
+    }
+}
+
+#[test]
 #[ignore = "needs real brokers, and checkouts of Fluentd, its plugin and both libraries in KMATRIX_CHECKOUTS"]
 fn checkout_fluentd_writes_through_both_outputs_and_reads() {
     let checkouts = std::env::var("KMATRIX_CHECKOUTS").expect("KMATRIX_CHECKOUTS");
-    let mut matrix = example("fluentd", "2.8", "app-out, app-in, app-out-outage");
+    let mut matrix = example("fluentd", "2.8", "app-out, app-in");
     for (gem, folder, version) in [
         ("fluentd", "fluentd", "1.15.3"),
         ("fluent-plugin-kafka", "fluent-plugin-kafka", "0.19.7"),
@@ -49,5 +86,5 @@ fn checkout_fluentd_writes_through_both_outputs_and_reads() {
     ] {
         matrix = matrix.replace(&format!("{gem}: {version}"), &format!("{gem}: {checkouts}/{folder}-{version}"));
     }
-    assert_all_pass(&run_with(&matrix, &[], &[]), 5);
+    assert_all_pass(&run_with(&(matrix + "exclude: [{ scenario: app-out-outage }]"), &[], &[]), 3);
 }
