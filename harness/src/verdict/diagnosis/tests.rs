@@ -117,6 +117,21 @@ fn no_version_in_common_needs_the_wire_to_agree() {
 }
 
 #[test]
+fn an_error_is_put_down_to_a_missing_request_only_where_the_broker_lacks_it() {
+    for (message, key, exchanges) in [
+        ("Attempting to use idempotence", INIT_PRODUCER_ID, vec![]),
+        ("out of brokers", SASL_AUTHENTICATE, vec![sent(SASL_HANDSHAKE, 0, Outcome::Answered, &[])]),
+    ] {
+        let mut evidence = hung(exchanges);
+        let error = ClientError { message: message.into(), ..ClientError::default() };
+        evidence.stop = Some(Cause::ClientError { doing: "Sending".into(), error }.into());
+        assert_ne!(cause(&evidence), "unexplained");
+        evidence.api_versions.insert(key, (0, 1));
+        assert_eq!(cause(&evidence), "unexplained");
+    }
+}
+
+#[test]
 fn a_feature_that_needs_a_newer_broker_or_format() {
     let mut evidence = hung([]);
     let error = ClientError { message: "no".into(), ..ClientError::default() };

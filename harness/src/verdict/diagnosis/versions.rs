@@ -63,13 +63,13 @@ pub fn refused(case: &Case<'_>) -> Option<Explained> {
 /// The client read the broker's versions, found none that it speaks, and so sent nothing. Only its own words can tell which.
 pub fn none_in_common(case: &Case<'_>) -> Option<Explained> {
     static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"does not support ([A-Z][A-Z_]+)(?: with version in range \[(\d+),\s*(\d+)\])?")
+        Regex::new(r"(?:does not support|no matching versions .* API key) ([A-Z][A-Z_]+|\d+)(?: with version in range \[(\d+),\s*(\d+)\])?")
             .expect("a fixed pattern")
     });
     let error = case.error().map(ToString::to_string);
     let texts = error.iter().chain(case.evidence.client_log.iter().filter(|line| line.own).map(|line| &line.text));
     texts.filter_map(|text| COMPLAINT.captures(text)).find_map(|said| {
-        let key = names::api_key(&said[1])?;
+        let key = said[1].parse().ok().or_else(|| names::api_key(&said[1]))?;
         let name = names::api_name(key);
         let speaks = said.get(2).zip(said.get(3)).and_then(|(lowest, highest)| Some((lowest.as_str().parse().ok()?, highest.as_str().parse().ok()?)));
         // The wire must agree: the request was never sent, and the broker's own list leaves no overlap.
@@ -77,18 +77,45 @@ pub fn none_in_common(case: &Case<'_>) -> Option<Explained> {
             return None;
         }
         let (summary, remedy) = match (speaks, case.accepts(key)) {
-            (_, None) if key == api::INIT_PRODUCER_ID => (
-                format!("The client writes idempotently, which needs the {name} request, and this broker does not know it (it came with Kafka 0.11)."),
-                "Set enable.idempotence=false, as newer libraries turn it on by default, or upgrade the broker to Kafka 0.11 or later.",
-            ),
             (_, None) => (format!("The client needs the {name} request, which this broker does not know."), TOO_NEW),
             (Some(speaks), Some(accepted)) if speaks.0 > accepted.1 || speaks.1 < accepted.0 => (
                 format!("The client and this broker have no version of {name} in common: the client speaks {}, the broker {}.", range(speaks), range(accepted)),
                 if speaks.0 > accepted.1 { TOO_NEW } else { TOO_OLD },
+            ),
+            (None, Some(accepted)) if said[0].starts_with("no matching") => (
+                format!("The client and this broker have no version of {name} in common: the broker speaks {}.", range(accepted)),
+                "Use a version of the library from nearer the broker's time; `kmatrix bisect` finds one.",
             ),
             _ => return None,
         };
         let explained = Explained::new("no-version-in-common", format!("No version of {name} in common"), summary, remedy);
         Some(explained.shown_by([format!("Wire: the client never sent {name}.")]))
     })
+}
+
+/// The client is idempotent although nobody asked for that, and the broker has no request for it.
+pub fn idempotent_by_default(case: &Case<'_>) -> Option<Explained> {
+    let error = case.error()?.to_string();
+    let summary =
+        "The client writes idempotently by default, but this broker is too old for that (it came with Kafka 0.11).";
+    let remedy = "Set enable.idempotence=false, or upgrade the broker to Kafka 0.11 or later.";
+    let explained =
+        Explained::new("feature-needs-newer-broker", "The cluster has no idempotent writes", summary, remedy);
+    let blames_it = error.contains("idempoten") || error.contains("INIT_PRODUCER_ID");
+    (blames_it && case.accepts(api::INIT_PRODUCER_ID).is_none())
+        .then(|| explained.shown_by(["Broker: does not list InitProducerId.".to_owned()]))
+}
+
+/// The client got as far as the handshake, and the broker lacks the request that today's login goes on with.
+pub fn login_too_new(case: &Case<'_>) -> Option<Explained> {
+    case.error()?;
+    let last = case
+        .exchanges()
+        .next_back()
+        .filter(|last| last.key == api::SASL_HANDSHAKE && last.outcome == Outcome::Answered)?;
+    let summary = "The client gives up after the SASL handshake: this broker has only the first form of the login, without the SaslAuthenticate request of Kafka 1.0.";
+    let remedy = "Set the library's SASL handshake version to 0, if it has such a setting, or upgrade the broker to Kafka 1.0 or later.";
+    let explained = Explained::new("no-version-in-common", "The broker has only the old SASL login", summary, remedy);
+    (last.errors.is_empty() && case.accepts(api::SASL_AUTHENTICATE).is_none())
+        .then(|| explained.shown_by([on_the_wire(last)]))
 }
