@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints and type-checks the Python driver. Run from the repository root.
+# Lints and type-checks the Python driver and scripts. Run from the repository root.
 set -euo pipefail
 
 pins=(ruff==0.17.8 mypy==2.5.0)
@@ -16,6 +16,7 @@ cd harness/drivers/python
 # The Kafka libraries are left out: one source serves releases whose types differ.
 "$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/mypy-cache" ./*.py
 
-"$tools/bin/ruff" check --no-cache --config ruff.toml --extend-ignore T201,S603 ../../bench
-"$tools/bin/ruff" format --no-cache --config ruff.toml --check ../../bench
-"$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" ../../bench/*.py
+scripts=(../../bench/*.py ../../../scripts/*.py)
+"$tools/bin/ruff" check --no-cache --config ruff.toml "${scripts[@]}"
+"$tools/bin/ruff" format --no-cache --config ruff.toml --check "${scripts[@]}"
+"$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" "${scripts[@]}"

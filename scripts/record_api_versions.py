@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints the line of harness/src/application/api-versions.txt for each Kafka release named, from a real broker.
 
-Usage: scripts/record-api-versions RELEASE...    (KMATRIX names the binary)
+Usage: scripts/record_api_versions.py RELEASE...    (KMATRIX names the binary)
 """
 
 import os
