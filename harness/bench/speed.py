@@ -49,7 +49,7 @@ def main() -> int:
     parser.add_argument("--kmatrix", default="target/release/kmatrix")
     parser.add_argument("--matrix", default="matrices/quick.yaml")
     parser.add_argument("--runtime", default="process")
-    parser.add_argument("--rounds", type=int, default=5, help="runs with the tap, and as many without")
+    parser.add_argument("--rounds", type=int, default=13, help="runs with the tap, and as many without")
     parser.add_argument("--every", type=int, default=9, help="the baseline runs every Nth cell")
     options = parser.parse_args()
     command = [options.kmatrix, "run", options.matrix, "--runtime", options.runtime, "--seed", "1"]
