@@ -20,3 +20,9 @@ scripts=(../../bench/*.py ../../../scripts/*.py)
 "$tools/bin/ruff" check --no-cache --config ruff.toml "${scripts[@]}"
 "$tools/bin/ruff" format --no-cache --config ruff.toml --check "${scripts[@]}"
 "$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" "${scripts[@]}"
+
+rules=$PWD/ruff.toml
+cd ../../../scripts/soak
+"$tools/bin/ruff" check --no-cache --config "$rules" .
+"$tools/bin/ruff" format --no-cache --config "$rules" --check .
+"$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" ./*.py
