@@ -10,6 +10,7 @@ pub mod compare;
 pub mod driver;
 pub mod feature;
 pub mod history;
+pub mod incident;
 pub mod machine;
 pub mod offsets;
 pub mod plan;

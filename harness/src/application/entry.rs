@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -57,6 +58,8 @@ pub struct SideItem {
     pub run: Vec<String>,
     /// Templates, relative to the matrix. They are filled in under `{{ dir }}`, and the first is `{{ config }}`.
     pub config: Vec<String>,
+    /// Further templates, by name and text, so that the entry needs no other file.
+    pub files: IndexMap<String, String>,
     pub env: BTreeMap<String, String>,
     /// A pipe for a command, and a file for Fluentd and Kafka Connect, unless given.
     pub lines: Option<Lines>,
@@ -171,7 +174,7 @@ impl Reader<'_> {
             return Err(node.error("the key `run` is missing").hint("give the command that starts it"));
         } else if !is_command && !run.is_empty() {
             return Err(node.key("run").error("kmatrix starts Fluentd and Kafka Connect itself").hint("remove `run`"));
-        } else if !is_command && item.config.is_empty() {
+        } else if !is_command && item.config.is_empty() && item.files.is_empty() {
             return Err(node.error("the key `config` is missing").hint("name its config file"));
         }
         for (name, value) in &item.env {
@@ -188,6 +191,14 @@ impl Reader<'_> {
                     .hint("rename one"));
             }
             files.push((name, text));
+        }
+        for (name, text) in &item.files {
+            if Path::new(name).file_name() != Some(name.as_ref()) || files.iter().any(|(other, _)| other == name) {
+                let what = format!("`{name}` cannot be the name of this file");
+                return Err(node.at("files").key(name).error(what).hint("give a name of its own, with no folder"));
+            }
+            self.check(text, Place::Private, node.at("files").at(name))?;
+            files.push((name.clone(), text.clone()));
         }
         let lines = item.lines.unwrap_or(if is_command { Lines::Pipe } else { Lines::File });
         let beside = self.command(&item.beside, node.at("beside"))?;

@@ -19,6 +19,7 @@ pub fn beyond(script: &Script) -> Option<&'static str> {
         Step::Traffic(traffic) if traffic.expect == Expect::Refused => Some("report that one record was refused"),
         Step::Join(join) if join.commit_each_poll => Some("be told when to commit"),
         Step::Commit(_) => Some("be told when to commit"),
+        Step::Rewind(_) | Step::WakeUp(_) => Some("be interrupted while it reads"),
         Step::Consume(consume) if consume.member.is_some() && consume.records.is_some() => {
             Some("be told to stop after a number of records")
         }

@@ -5,6 +5,8 @@ use anyhow::Result;
 use super::table::{columns, print};
 use crate::cluster::releases;
 use crate::driver::libraries::LIBRARIES;
+use crate::incident::trust::Risk;
+use crate::incident::{self, Incident};
 use crate::plan::release;
 use crate::report::model::Exit;
 use crate::spec::{InputError, Problem, built_in};
@@ -20,6 +22,11 @@ pub enum What {
         /// Print this scenario's file, to copy and change; or list this suite
         name: Option<String>,
     },
+    /// Incidents, for `kmatrix repro`
+    Incidents {
+        /// Print this incident's file, to copy and change
+        name: Option<String>,
+    },
 }
 
 pub fn run(what: &What) -> Result<Exit> {
@@ -27,6 +34,7 @@ pub fn run(what: &What) -> Result<Exit> {
         What::Brokers => brokers(),
         What::Clients => clients(),
         What::Scenarios { name } => scenarios(name.as_deref().unwrap_or(built_in::ALL))?,
+        What::Incidents { name } => incidents(name.as_deref())?,
     })
 }
 
@@ -68,4 +76,17 @@ fn scenarios(word: &str) -> Result<String, InputError> {
         return Err(Problem::unknown("scenario", &word, built_in::words()?).into());
     }
     Ok(table(["SCENARIO", "SUITES", "WHAT IT PROVES"], rows))
+}
+
+fn incidents(name: Option<&str>) -> Result<String, InputError> {
+    let all = incident::built_in::all();
+    if let Some(name) = name {
+        let unknown = || Problem::unknown("incident", name, all.iter().map(|(name, _)| name)).into();
+        return incident::built_in::find(name).map(str::to_owned).ok_or_else(unknown);
+    }
+    let row = |(name, text): (&str, &str)| {
+        let story = Incident::parse(name, text, &[Risk::All])?.story.replace('\n', " ");
+        Ok([name.to_owned(), story.split_inclusive(". ").next().unwrap_or_default().to_owned()])
+    };
+    Ok(table(["INCIDENT", "WHAT HAPPENED"], all.into_iter().map(row).collect::<Result<Vec<_>, InputError>>()?))
 }

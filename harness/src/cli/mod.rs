@@ -10,6 +10,7 @@ mod offsets;
 mod plan;
 mod progress;
 mod report;
+mod repro;
 mod run;
 mod table;
 mod up;
@@ -62,6 +63,10 @@ enum Command {
     Diff(diff::Args),
     /// Render a stored run again, or merge its shards
     Report(report::Args),
+    /// Replay an incident as it was reported, and then with each remedy
+    Repro(repro::Args),
+    /// Print a cell that did not pass as an incident
+    Save(repro::SaveArgs),
     /// Start a cluster to work on, until Ctrl-C or until a command ends
     Up(up::Args),
     /// Say what this machine has and lacks
@@ -119,6 +124,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         }),
         Command::Gate(args) => upgrade::gate(args),
         Command::Bisect(args) => upgrade::bisect(args),
+        Command::Repro(args) => repro::run(args),
+        Command::Save(args) => repro::save(&args).map(Into::into),
         Command::Diff(args) => diff::run(args).map(Into::into),
         Command::Report(args) => report::run(args).map(Into::into),
         Command::Schema { kind } => table::print(&kind.schema()).map(Into::into),

@@ -101,20 +101,22 @@ pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
     outcome
 }
 
+/// As a shell's variables. Secrets stay in the files that these name.
+pub(super) fn how_to_connect(cluster: &Cluster, mode: SecurityMode) -> Result<String> {
+    let credentials = cluster.export(mode)?.into_iter().filter(|(name, _)| !is_secret(name));
+    let lines: String = credentials.map(|(name, value)| format!("{name}={}\n", shell_words::quote(&value))).collect();
+    Ok(format!("{BOOTSTRAP_VARIABLE}={}\n{lines}", cluster.bootstrap(mode)))
+}
+
 async fn serve(cluster: &Cluster, mode: SecurityMode, command: &[OsString], session: &Session) -> Result<ExitCode> {
-    let bootstrap = cluster.bootstrap(mode);
-    let credentials = cluster.export(mode)?;
     let Some((program, args)) = command.split_first() else {
-        println!("{BOOTSTRAP_VARIABLE}={bootstrap}");
-        for (name, value) in credentials.iter().filter(|(name, _)| !is_secret(name)) {
-            println!("{name}={}", shell_words::quote(value));
-        }
+        print!("{}", how_to_connect(cluster, mode)?);
         eprintln!("Press Ctrl-C to stop it");
         session.interrupt.cancelled().await;
         return Ok(Exit::Interrupted.into());
     };
     let mut command = tokio::process::Command::new(program);
-    command.args(args).env(BOOTSTRAP_VARIABLE, bootstrap).envs(credentials);
+    command.args(args).env(BOOTSTRAP_VARIABLE, cluster.bootstrap(mode)).envs(cluster.export(mode)?);
     // Only the terminal's own process group may read from it, so there the command stays in ours.
     let on_terminal = std::io::stdin().is_terminal();
     let child =

@@ -44,6 +44,7 @@ pub fn compare(old: &Report, new: &Report, vary: Axis) -> Report {
         clients: [old.clients, new.clients.clone()].concat(),
         cells: [old.cells, new.cells.clone()].concat(),
         comparison: Some(comparison),
+        incident: None,
     };
     report.settle();
     report

@@ -50,6 +50,10 @@ pub enum Request {
     Commit {
         offsets: Vec<Position>,
     },
+    CommitAside {
+        offsets: Vec<Position>,
+    },
+    Wakeup,
     Seek(Position),
     Stall {
         ms: u64,

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{History, Matching};
+use super::timeline::ownerships;
+use super::{History, Matching, Outcome};
 use crate::wire::observer::TopicPartition;
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,13 @@ pub struct Figures {
     pub latency_p50_ms: Option<f64>,
     pub latency_p99_ms: Option<f64>,
     pub records_per_second: Option<f64>,
+    /// How many errors the application was handed, where it was handed any.
+    pub errors: Option<f64>,
+    /// Partitions that a member took up although no member had joined or left, where a member was stalled or any moved.
+    pub unprompted_moves: Option<f64>,
+    /// Of the records that the client's producers were given: those that they reported as sent, and those in the log.
+    pub records_accepted: Option<f64>,
+    pub records_stored: Option<f64>,
     /// Those long enough to show on the timeline.
     pub stalls: Vec<Stall>,
 }
@@ -62,6 +70,15 @@ impl Figures {
             (percentile(50), percentile(99), percentile(100));
         figures.max_rebalance_ms = history.rebalances.iter().map(|(from, until)| until - from).reduce(f64::max);
         figures.records_per_second = traffic_rate(history, matching);
+        figures.errors = Some((history.errors.len() + history.errors_left_out) as f64).filter(|errors| *errors > 0.0);
+        let disturbed = history.members.iter().any(|member| member.disturbed);
+        figures.unprompted_moves = Some(unprompted_moves(history) as f64).filter(|moves| disturbed || *moves > 0.0);
+        let own = || history.sends.iter().zip(&matching.copies).filter(|(send, _)| send.producer.is_some());
+        if own().next().is_some() {
+            let accepted = own().filter(|(send, _)| matches!(send.outcome, Outcome::Acknowledged { .. }));
+            figures.records_accepted = Some(accepted.count() as f64);
+            figures.records_stored = Some(own().filter(|(_, copies)| !copies.is_empty()).count() as f64);
+        }
         figures
     }
 
@@ -73,9 +90,24 @@ impl Figures {
             ("latency_p50_ms", self.latency_p50_ms),
             ("latency_p99_ms", self.latency_p99_ms),
             ("records_per_second", self.records_per_second),
+            ("errors", self.errors),
+            ("unprompted_moves", self.unprompted_moves),
+            ("records_accepted", self.records_accepted),
+            ("records_stored", self.records_stored),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.round()))).collect()
     }
+}
+
+fn unprompted_moves(history: &History) -> usize {
+    let changes = history.members.iter().flat_map(|member| [Some(member.joined_ms), member.left_ms]).flatten();
+    let until_balanced = |changed: f64| {
+        let ends = history.rebalances.iter().map(|(_, until)| *until);
+        changed..=ends.filter(|until| *until >= changed).fold(f64::INFINITY, f64::min)
+    };
+    let prompted: Vec<_> = changes.map(until_balanced).collect();
+    let spans = ownerships(history, 0.0);
+    spans.iter().filter(|span| !prompted.iter().any(|window| window.contains(&span.from_ms))).count()
 }
 
 fn traffic_rate(history: &History, matching: &Matching<'_>) -> Option<f64> {

@@ -40,11 +40,15 @@ pub struct History {
     pub starts: Vec<Start>,
     pub jumps: Vec<Jump>,
     pub commits: Vec<Commit>,
+    /// For a group that was given another's offsets: the first group of that line.
+    pub heirs: BTreeMap<String, String>,
     /// The offsets that the broker held for a group, looked at now and then.
     pub held: Vec<Held>,
     /// From a change of members until the group was balanced.
     pub rebalances: Vec<(f64, f64)>,
+    /// Past a cap, only the first ones and the last.
     pub errors: Vec<HandedError>,
+    pub errors_left_out: usize,
     pub faults: Vec<(f64, String)>,
 }
 
@@ -242,18 +246,23 @@ pub struct HandedError {
 pub type Reading<'a> = (&'a str, TopicPartition);
 
 impl History {
+    /// The group whose reading this one carries on: itself, unless it was given another's offsets.
+    pub fn reader<'a>(&'a self, group: &'a str) -> &'a str {
+        self.heirs.get(group).map_or(group, String::as_str)
+    }
+
     /// The deliveries that were processed, with their indexes, for each group and partition.
     pub fn readings(&self) -> BTreeMap<Reading<'_>, Vec<(usize, &Delivery)>> {
         let mut readings: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (index, delivery) in self.deliveries.iter().enumerate().filter(|(_, delivery)| !delivery.set_aside) {
-            let group = self.members[delivery.member].group.as_str();
+            let group = self.reader(&self.members[delivery.member].group);
             readings.entry((group, delivery.place())).or_default().push((index, delivery));
         }
         readings
     }
 
     pub fn jumps_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Jump> {
-        self.jumps.iter().filter(move |jump| jump.group == group && jump.place == *place)
+        self.jumps.iter().filter(move |jump| self.reader(&jump.group) == self.reader(group) && jump.place == *place)
     }
 
     pub fn starts_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Start> {

@@ -1,6 +1,6 @@
 //! A history as lanes: members, partitions and faults.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::figures::Figures;
 use super::{History, label};
@@ -87,9 +87,11 @@ pub fn moments(history: &History, figures: &Figures, end_ms: f64) -> Vec<Moment>
         let text = format!("stalled for {:.1} s", (stall.until_ms - stall.from_ms) / 1e3);
         moment(MomentKind::Stall, &label(&stall.place), stall.from_ms, Some(stall.until_ms), text)
     });
-    let errors = history.errors.iter().take(MOST_ERRORS_SHOWN);
-    let errors =
-        errors.map(|handed| moment(MomentKind::Error, &handed.client, handed.at_ms, None, handed.error.to_string()));
+    // Spread over the whole run, and with the first of each kind.
+    let (mut kinds, every) = (HashSet::new(), history.errors.len().div_ceil(MOST_ERRORS_SHOWN));
+    let errors = (history.errors.iter().enumerate())
+        .filter(|(index, handed)| kinds.insert(&handed.error.class) || index % every == 0)
+        .map(|(_, handed)| moment(MomentKind::Error, &handed.client, handed.at_ms, None, handed.error.to_string()));
     let faults =
         history.faults.iter().map(|(at_ms, text)| moment(MomentKind::Fault, "faults", *at_ms, None, text.clone()));
     members.chain(owners).chain(commits).chain(stalls).chain(errors).chain(faults).collect()

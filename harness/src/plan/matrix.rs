@@ -88,7 +88,16 @@ impl Matrix {
 
     /// Reads the scenario files that the matrix names, and looks for each client's `path`.
     pub fn from_node(file: &Path, root: &Node) -> Result<Self, InputError> {
+        Self::around(None, file, root)
+    }
+
+    /// With a `scenario` that was read elsewhere in place of the suite `core`.
+    pub fn around(scenario: Option<Scenario>, file: &Path, root: &Node) -> Result<Self, InputError> {
         root.check_format()?;
+        if let Some(key) = ["symptom", "story"].into_iter().find(|key| root.get(key).is_some()) {
+            let what = format!("a matrix has no `{key}`: this is an incident");
+            return Err(root.key(key).error(what).hint("give this file to `kmatrix repro`"));
+        }
         if root.get("steps").is_some() && root.get("brokers").is_none() {
             let hint = "list this file under `scenarios` in a matrix, and give that";
             return Err(root.key("steps").error("a matrix has no `steps`: this is a scenario").hint(hint));
@@ -112,9 +121,10 @@ impl Matrix {
         matrix.acls.clone_from(&written.acls);
         matrix.roles = clients::players(&written.roles, root.at("roles"), &players)?;
         let mut shelf = scenarios::Shelf::new(dir, &players);
-        matrix.scenarios = match &written.scenarios {
-            Some(items) => shelf.read(items, filled(root, "scenarios")?, &[])?,
-            None => scenarios::core()?,
+        matrix.scenarios = match (&written.scenarios, scenario) {
+            (Some(items), _) => shelf.read(items, filled(root, "scenarios")?, &[])?,
+            (None, Some(scenario)) => vec![scenario.into()],
+            (None, None) => scenarios::core()?,
         };
 
         for (index, (item, clients)) in written.clients.iter().zip(listed).enumerate() {

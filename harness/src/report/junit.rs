@@ -8,6 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use super::compared::{Compared, Sides};
 use super::model::{CellReport, Report, Verdict};
 use super::outline::group;
+use super::replayed::{self, Column, Table};
 use super::text::{block, line};
 use crate::compare::model::{Axis, Outcome};
 
@@ -15,9 +16,12 @@ use crate::compare::model::{Axis, Outcome};
 type Case<'a> = (String, &'a CellReport, TestCaseStatus);
 
 pub fn render(report: &Report) -> Result<String> {
-    let cases = match Compared::of(report) {
-        Some(compared) => compared_cases(&compared),
-        None => report.cells.iter().map(|cell| (cell.pairing_label(), cell, status(cell, &message(cell)))).collect(),
+    let cases = match (Compared::of(report), &report.incident) {
+        (Some(compared), _) => compared_cases(&compared),
+        (None, Some(replay)) => replayed::tables(replay, report).iter().flat_map(replayed_cases).collect(),
+        (None, None) => {
+            report.cells.iter().map(|cell| (cell.pairing_label(), cell, status(cell, &message(cell)))).collect()
+        }
     };
     let mut junit = quick_junit::Report::new(line(&report.run.name));
     junit.set_time(duration(report.run.seconds));
@@ -49,6 +53,16 @@ fn compared_cases<'a>(compared: &Compared<'a>) -> Vec<Case<'a>> {
         (suite, cell, status(cell, &format!("{} {}", cell.summary, entry.why)))
     });
     pairs.chain(together).collect()
+}
+
+/// A case for each run, which passes where it went as the incident says.
+fn replayed_cases<'a>(table: &Table<'a>) -> Vec<Case<'a>> {
+    let case = |column: &Column<'a>| {
+        let message = format!("{}: {}", column.outcome, column.account().join(" "));
+        let status = if column.cell.expected { TestCaseStatus::success() } else { status(column.cell, &message) };
+        (column.cell.scenario.clone(), column.cell, status)
+    };
+    table.columns.iter().map(case).collect()
 }
 
 fn suite_of(sides: &Sides<'_>, vary: Axis) -> String {

@@ -3,7 +3,9 @@
 use super::grid::{GRID_KEY, Grid};
 use super::model::{Exit, Report, Verdict};
 use super::outline::{self, Finding};
+use super::replayed;
 use super::text::{clip, count, markdown};
+use crate::incident::model::Replay;
 
 /// GitHub takes 1 MiB for a step's summary; this leaves room for what a workflow adds.
 const LIMIT_BYTES: usize = 900_000;
@@ -16,6 +18,10 @@ pub fn render(report: &Report) -> String {
     let (name, answer) = (safe(&report.run.name), safe(&outline::answer(report)));
     let mut blocks = vec![format!("## kmatrix: {name}"), format!("{mark} **{answer}**"), outline::tally(report)];
     blocks.extend(report.run.warnings.iter().take(PLACES).map(|warning| format!("> Warning: {}", safe(warning))));
+    if let Some(replay) = &report.incident {
+        blocks.extend(incident(replay, report));
+        return within_limit(&blocks);
+    }
     blocks.extend(grid(&Grid::of(report)));
 
     for section in outline::sections(report) {
@@ -32,6 +38,27 @@ pub fn render(report: &Report) -> String {
 
 fn safe(text: &str) -> String {
     markdown(&clip(text, TEXT_BYTES))
+}
+
+fn incident(replay: &Replay, report: &Report) -> Vec<String> {
+    let prose = |text: &str| safe(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut blocks = vec![prose(&replay.story)];
+    blocks.extend(replay.stand_in.iter().map(|why| format!("> **A stand-in ran.** {}", prose(why))));
+    for table in replayed::tables(replay, report) {
+        if !table.part.name.is_empty() {
+            blocks.extend([format!("### {}", safe(&table.part.name)), prose(&table.part.about)]);
+        }
+        blocks.extend(table.notes.iter().map(|note| prose(note)));
+        let row = |row: &Vec<String>| row.iter().map(|entry| format!("| {} ", safe(entry))).collect::<String>() + "|";
+        let mut rows: Vec<_> = table.grid().iter().map(row).collect();
+        rows.insert(1, "|---".repeat(table.columns.len() + 1) + "|");
+        blocks.push(rows.join("\n"));
+        for column in &table.columns {
+            let facts: String = column.account().iter().map(|fact| format!("\n- {}", safe(fact))).collect();
+            blocks.push(format!("**{}**: {}\n{facts}", safe(&column.run.name), column.outcome));
+        }
+    }
+    blocks
 }
 
 fn entry(finding: &Finding<'_>) -> String {

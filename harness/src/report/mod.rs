@@ -12,6 +12,7 @@ mod markdown;
 mod merge;
 pub mod model;
 pub mod outline;
+mod replayed;
 mod secrets;
 mod settle;
 mod store;
@@ -26,7 +27,7 @@ pub use abridge::abridge;
 pub use evidence::{copy_evidence, write_evidence};
 pub use merge::merge;
 use model::Report;
-pub use secrets::{Secrets, without_secrets};
+pub use secrets::{Secrets, with_secrets_hidden, without_secrets};
 pub use store::{read, write_json};
 
 /// Writes `report.json`, `index.html`, `junit.xml` and `summary.md`, each whole or not at all.

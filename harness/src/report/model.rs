@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::ClusterFacts;
 use crate::compare::model::{Comparison, Outcome};
 use crate::driver::protocol::Hello;
+use crate::incident::model::Replay;
+use crate::security::Rights;
 use crate::settings::Resolved;
 use crate::wire::trace::{ApiVersions, Trace};
 
@@ -26,6 +28,9 @@ pub struct Report {
     /// In the report of `diff` or `gate`, whose `cells` are those of both sides.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    /// In the report of `repro`, whose `cells` are the incident's runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incident: Option<Replay>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -158,8 +163,32 @@ pub struct CellReport {
     /// It missed a deadline on a starved machine, and ran again with room.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retried: bool,
+    /// Of a cell that has an answer and did not pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Setup>,
     #[serde(flatten)]
     pub detail: CellDetail,
+}
+
+/// What its matrix said of a cell, beyond the cell's own fields and its cluster's. It holds no secret.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Setup {
+    /// The client is a release that anyone can fetch, and not a path, a repository, a command or an application.
+    pub published: bool,
+    pub api: Option<String>,
+    pub with: BTreeMap<String, String>,
+    pub features: Vec<String>,
+    /// Its config.
+    pub settings: serde_json::Map<String, serde_json::Value>,
+    pub acls: Option<Rights>,
+    /// The name of its scenario, where that is a built-in one.
+    pub built_in: Option<String>,
+    /// Otherwise the scenario's text, unless it holds a secret.
+    pub source: Option<String>,
+    pub params: BTreeMap<String, String>,
+    /// Role to library.
+    pub players: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

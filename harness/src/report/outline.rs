@@ -74,6 +74,8 @@ pub fn answer(report: &Report) -> String {
     } else if errors > 0 {
         let others = if blocking > 0 { format!("; {blocking} more did not work") } else { String::new() };
         format!("No answer for {errors} of {all}, as the harness or its machine failed{others}.")
+    } else if let Some(replay) = &report.incident {
+        replay.answer()
     } else if report.cells.is_empty() {
         "Nothing was tested: there are no cells.".into()
     } else if blocking > 0 && report.nothing_but_unsupported() {

@@ -17,6 +17,11 @@ pub fn hide(detail: &mut CellDetail) {
     free_text(detail).for_each(|text| scrub(text, &secrets));
 }
 
+pub fn with_secrets_hidden(mut detail: CellDetail) -> CellDetail {
+    hide(&mut detail);
+    detail
+}
+
 /// A sentence about a cell, without the secrets in its settings. `detail` must not be abridged yet.
 pub fn without_secrets(mut sentence: String, detail: &CellDetail) -> String {
     scrub(&mut sentence, &secrets_of(detail));

@@ -5,10 +5,13 @@ use super::model::{CellReport, Report, Verdict};
 impl Report {
     /// Sets every cell's `expected`, from the verdicts, the expectations and `fail_on_unsupported`.
     ///
-    /// In a comparison, only what got worse counts.
+    /// In a comparison, only what got worse counts, and in an incident only what its file says should happen.
     pub fn settle(&mut self) {
         if let Some(comparison) = &self.comparison {
             return comparison.settle(&mut self.cells);
+        }
+        if let Some(replay) = &self.incident {
+            return replay.settle(&mut self.cells);
         }
         let unsupported_fails = self.run.fail_on_unsupported || self.nothing_but_unsupported();
         for cell in &mut self.cells {

@@ -5,7 +5,9 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use super::grid::{GRID_KEY, Grid};
 use super::model::{Exit, Report, Verdict};
 use super::outline::{self, Finding};
+use super::replayed;
 use super::text::{clip, line};
+use crate::incident::model::Replay;
 
 /// A wider grid continues in another band below.
 const WIDTH: usize = 110;
@@ -18,10 +20,14 @@ struct Screen {
 
 pub fn render(report: &Report, colour: bool) -> String {
     let mut screen = Screen { lines: Vec::new(), colour };
-    screen.grid(&Grid::of(report));
-    for section in outline::sections(report) {
-        screen.title(section.title);
-        section.findings.iter().for_each(|finding| screen.finding(finding));
+    if let Some(replay) = &report.incident {
+        screen.incident(replay, report);
+    } else {
+        screen.grid(&Grid::of(report));
+        for section in outline::sections(report) {
+            screen.title(section.title);
+            section.findings.iter().for_each(|finding| screen.finding(finding));
+        }
     }
     if let Some(comparison) = report.comparison.as_ref().filter(|comparison| !comparison.changes.is_empty()) {
         screen.title("What changed");
@@ -60,6 +66,42 @@ impl Screen {
         // The dash keeps a name from starting a line, where CI services look for commands.
         self.lines.extend(outline::places(&finding.cells).iter().map(|place| format!("    - {}", line(place))));
         self.lines.extend(finding.remedy.map(|remedy| format!("    remedy: {}", line(remedy))));
+    }
+
+    fn incident(&mut self, replay: &Replay, report: &Report) {
+        self.title(&line(&report.run.name));
+        self.prose(&replay.story);
+        if let Some(stand_in) = &replay.stand_in {
+            self.title("A stand-in ran in place of the reported client");
+            self.prose(stand_in);
+        }
+        for table in replayed::tables(replay, report) {
+            if !table.part.name.is_empty() {
+                self.title(&line(&table.part.name));
+                self.prose(&table.part.about);
+            }
+            table.notes.iter().for_each(|note| self.prose(note));
+            let grid = table.grid();
+            let columns: Vec<_> = (0..=table.columns.len())
+                .map(|at| padded(grid.iter().map(|row| line(&clip(&row[at], LONGEST_NAME))).collect()))
+                .collect();
+            self.lines.push(String::new());
+            for row in 0..grid.len() {
+                let entries: String = columns.iter().map(|column| format!("| {} ", column[row])).collect();
+                self.lines.push(entries.trim_end().to_owned());
+            }
+            for column in &table.columns {
+                let style = if column.cell.expected { Style::new().green() } else { Style::new().red().bold() };
+                let heading = format!("* {}: {}", line(&column.run.name), self.paint(column.outcome, style));
+                self.lines.extend([String::new(), heading]);
+                self.lines.extend(column.account().iter().map(|fact| format!("    - {}", line(fact))));
+            }
+        }
+    }
+
+    /// The bar keeps a file's words from starting a line.
+    fn prose(&mut self, text: &str) {
+        self.lines.extend(text.trim().lines().map(|words| format!("> {}", line(words))));
     }
 
     /// Brokers go down, as there are more of them and their names are short.

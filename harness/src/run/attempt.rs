@@ -8,12 +8,13 @@ use super::cell::Outcome;
 use super::site::Site;
 use super::stage::{Performance, Stage};
 use super::starvation::{self, STARVED};
+use crate::driver::protocol::ErrorKind;
 use crate::history::checks::java_partition;
-use crate::history::{Matching, timeline};
+use crate::history::{HandedError, Matching, timeline};
 use crate::plan::Cell;
 use crate::report::model::{CellDetail, Verdict};
 use crate::spec::scenario::Script;
-use crate::verdict::{self, Evidence};
+use crate::verdict::{self, Cause, Evidence, Stop};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Conditions {
@@ -38,8 +39,9 @@ pub struct Played {
 
 pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Site, conditions: Conditions) -> Played {
     let stage = Stage::new(runner, cell, script, site, conditions);
-    let Performance { evidence, prefix, steps, settings, end_ms, mut slowdowns, shared_trouble, shared_spinning } =
+    let Performance { mut evidence, prefix, steps, settings, end_ms, mut slowdowns, shared_trouble, shared_spinning } =
         stage.perform().await;
+    note_last_error(&mut evidence, end_ms);
     let judged = verdict::judge(&evidence);
 
     let mut doubt = shared_trouble.filter(|_| judged.verdict != Verdict::Pass).map(Doubt::SharedProcess);
@@ -70,6 +72,16 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
     };
     let outcome = Outcome { verdict: judged.verdict, summary: judged.summary, detail, ..Outcome::default() };
     Played { outcome: without_prefix(outcome, &prefix), doubt }
+}
+
+/// An error that ends a step belongs on the timeline with the others.
+fn note_last_error(evidence: &mut Evidence, at_ms: f64) {
+    let Some(Stop { cause: Cause::ClientError { error, .. }, clients, .. }) = &evidence.stop else { return };
+    let errors = &mut evidence.history.errors;
+    if error.kind == ErrorKind::Client && errors.iter().all(|handed| handed.error != *error) {
+        let client = clients.first().cloned().unwrap_or_default();
+        errors.push(HandedError { at_ms, client, error: error.clone(), fatal: true });
+    }
 }
 
 /// Sentences use the scenario's own names, so that they read the same in every run. Logs and the wire keep the real ones.

@@ -11,10 +11,12 @@ use super::results::Results;
 use super::site::Site;
 use crate::plan::{Cell, ClusterPlan};
 use crate::report::model::{Attempt, CellDetail, Repeats, Verdict};
-use crate::spec::scenario::Variant;
+use crate::spec::scenario::{Step, Variant};
 
 /// How much longer deadlines are in a second attempt.
 const ROOM: u32 = 3;
+/// Records a second.
+const HEAVY_RATE: u32 = 5_000;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -47,6 +49,12 @@ struct Job<'a> {
     results: &'a Results,
 }
 
+/// Its figures would be those of its neighbours, and theirs its own, so it runs alone.
+pub fn is_heavy(cell: &Cell) -> bool {
+    let mut steps = cell.scenario.variants.iter().flat_map(|variant| &variant.script.steps);
+    steps.any(|step| matches!(step, Step::Traffic(traffic) if traffic.rate >= Some(HEAVY_RATE)))
+}
+
 pub async fn run(
     runner: &Arc<Runner>,
     cell: &Cell,
@@ -60,7 +68,8 @@ pub async fn run(
         }
     }
     // A cell with a cluster of its own is held back by the memory budget instead.
-    let _turn = if shared.is_some() { runner.jobs.acquire().await.ok() } else { None };
+    let turns = if is_heavy(cell) { runner.options.jobs as u32 } else { 1 };
+    let _turn = if shared.is_some() { runner.jobs.acquire_many(turns).await.ok() } else { None };
     let job = Job { runner, cell, plan, shared, results };
     let mut all = Outcome { verdict: Verdict::Pass, ..Outcome::default() };
     let (mut attempts, mut failed) = (Vec::new(), 0);

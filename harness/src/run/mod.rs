@@ -5,6 +5,7 @@ mod cell;
 mod clients;
 pub mod journal;
 mod results;
+mod setup;
 mod site;
 mod stage;
 mod starvation;
@@ -19,10 +20,12 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::cluster::Launcher;
+use crate::cluster::{Cluster, Launcher};
+use crate::driver::process::Driver;
 use crate::machine::Machine;
 use crate::plan::{ClusterPlan, Plan};
 use crate::report::model::{CellReport, Report};
+use crate::wire::tap::Watch;
 use clients::Clients;
 use results::Results;
 use site::Site;
@@ -43,12 +46,25 @@ pub struct Options {
     pub out: Option<PathBuf>,
     /// Cells that an earlier run finished, which are not run again.
     pub finished: Vec<CellReport>,
+    /// The report's cells keep all that was recorded of them.
+    pub unabridged: bool,
+    /// The cluster and the clients of the last attempt stay as they are: see [`Runner::held`].
+    pub hold: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (jobs, memory_mib) = (8 * cores(), (2 * cores()).max(6) * NODE_MIB);
-        Self { jobs, memory_mib, seed: fastrand::u32(..).into(), repeat: 1, out: None, finished: Vec::new() }
+        Self {
+            jobs,
+            memory_mib,
+            seed: fastrand::u32(..).into(),
+            repeat: 1,
+            out: None,
+            finished: Vec::new(),
+            unabridged: false,
+            hold: false,
+        }
     }
 }
 
@@ -74,6 +90,15 @@ pub enum Event<'a> {
 
 pub type Listener = Arc<dyn Fn(Event<'_>) + Send + Sync>;
 
+/// A cell as its last step left it. Dropping this ends it.
+pub struct Held {
+    pub cluster: Arc<Cluster>,
+    pub topics: Vec<String>,
+    pub groups: Vec<String>,
+    _drivers: Vec<Arc<Driver>>,
+    _faults: Arc<Watch>,
+}
+
 /// Runs plans, and keeps its libraries and drivers from one to the next.
 pub struct Runner {
     launcher: Launcher,
@@ -86,6 +111,7 @@ pub struct Runner {
     starts: Semaphore,
     downloads: Semaphore,
     attempts: AtomicU64,
+    held: std::sync::Mutex<Option<Held>>,
 }
 
 impl Runner {
@@ -99,6 +125,7 @@ impl Runner {
             starts: Semaphore::new(cores().min(options.jobs)),
             downloads: Semaphore::new(4),
             attempts: AtomicU64::new(1),
+            held: std::sync::Mutex::default(),
             options,
         })
     }
@@ -120,6 +147,18 @@ impl Runner {
         let finished = interrupt.run_until_cancelled(async { while tasks.join_next().await.is_some() {} }).await;
         tasks.shutdown().await;
         results.report(finished.is_none())
+    }
+
+    /// What a run with [`Options::hold`] left.
+    pub fn held(&self) -> Option<Held> {
+        locked(&self.held).take()
+    }
+
+    /// Gets and loads the plan's clients, and says why if one cannot be had.
+    pub async fn load_clients(&self, plan: &Plan) -> Result<()> {
+        let clients = clients::all_of(&plan.clusters);
+        let loaded = join_all(clients.iter().map(|client| self.clients.shared(client))).await;
+        loaded.into_iter().try_for_each(|driver| driver.map(drop))
     }
 
     /// Gets every broker and library of the plan, and returns what could not be had.
@@ -164,7 +203,9 @@ impl Runner {
             false => Some(Site::start(&self, &plan).await.map(Arc::new).map_err(|error| format!("{error:#}"))),
         };
         let mut cells = JoinSet::new();
-        for cell in plan.cells.clone() {
+        let mut in_order = plan.cells.clone();
+        in_order.sort_by_key(|cell| cell::is_heavy(cell));
+        for cell in in_order {
             let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
             cells.spawn(async move {
                 let outcome = match shared.transpose() {

@@ -8,7 +8,7 @@ use super::cell::Outcome;
 use super::{Event, Runner, clients, locked, site};
 use crate::plan::{Cell, ClusterPlan, Plan};
 use crate::report;
-use crate::report::model::{CellReport, ClusterReport, ExpectationReport, FORMAT, Report, RunFacts};
+use crate::report::model::{CellReport, ClusterReport, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
 
 pub struct Results {
     plan: Plan,
@@ -102,7 +102,13 @@ impl Results {
             rerun: shell_words::join(rerun),
             repeats: outcome.repeats,
             retried: outcome.retried,
-            detail: report::abridge(outcome.detail, outcome.verdict),
+            setup: (Verdict::Unsupported..Verdict::Error)
+                .contains(&outcome.verdict)
+                .then(|| super::setup::of(cell, cluster)),
+            detail: match options.unabridged {
+                true => report::with_secrets_hidden(outcome.detail),
+                false => report::abridge(outcome.detail, outcome.verdict),
+            },
             ..CellReport::default()
         }
     }

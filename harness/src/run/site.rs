@@ -7,16 +7,13 @@ use anyhow::{Context, Result};
 use tokio_util::task::TaskTracker;
 
 use super::{Runner, upgrade_target};
-use crate::cluster::{Cluster, ClusterSpec};
+use crate::cluster::{Cluster, ClusterSpec, READY_TOPIC};
 use crate::feature::Feature;
 use crate::plan::ClusterPlan;
 use crate::report::model::ClusterReport;
 use crate::spec::scenario::Step;
 use crate::version::Version;
 use crate::wire::trace::ApiVersions;
-
-/// Holds the write that proved the cluster ready, and so shows its message format.
-const PROBE_TOPIC: &str = "kmatrix-ready";
 
 pub struct Site {
     pub cluster: Arc<Cluster>,
@@ -25,7 +22,7 @@ pub struct Site {
     /// Clients of finished cells that are still closing, and need the brokers for it.
     pub closing: TaskTracker,
     lacking: tokio::sync::Mutex<BTreeMap<Feature, bool>>,
-    _memory: Share,
+    memory: Share,
 }
 
 /// A part of the run's memory budget.
@@ -70,14 +67,7 @@ impl Site {
         let started = runner.prepare(&format!("cluster {}", plan.name), runner.launcher.start(&spec)).await;
         let cluster = Arc::new(started.with_context(|| format!("Kafka {} did not start", spec.version))?);
         let api_versions = cluster.observer().api_versions().await?;
-        Ok(Self {
-            cluster,
-            spec,
-            api_versions,
-            closing: TaskTracker::new(),
-            lacking: Default::default(),
-            _memory: memory,
-        })
+        Ok(Self { cluster, spec, api_versions, closing: TaskTracker::new(), lacking: Default::default(), memory })
     }
 
     /// Which of these features the cluster lacks. Each is probed once.
@@ -89,7 +79,8 @@ impl Site {
         let mut known = self.lacking.lock().await;
         let unknown: BTreeSet<_> = features.iter().copied().filter(|feature| !known.contains_key(feature)).collect();
         if !unknown.is_empty() {
-            let lacking = self.cluster.observer().lacks(&unknown, PROBE_TOPIC).await?;
+            // The write that proved the cluster ready shows its message format.
+            let lacking = self.cluster.observer().lacks(&unknown, READY_TOPIC).await?;
             known.extend(unknown.into_iter().map(|feature| (feature, lacking.contains(&feature))));
         }
         Ok(features.into_iter().filter(|feature| known[feature]).collect())
@@ -99,7 +90,9 @@ impl Site {
         self.closing.close();
         self.closing.wait().await;
         let facts = self.cluster.facts().await;
-        self.cluster.shut_down().await;
+        if !self.memory.0.options.hold {
+            self.cluster.shut_down().await;
+        }
         ClusterReport { facts, api_versions: self.api_versions.clone(), ..planned(plan) }
     }
 }

@@ -6,7 +6,11 @@ pub const NESTING: usize = 32;
 pub const EXPANDED_BYTES: usize = 4 << 20;
 pub const CELLS: usize = 100_000;
 pub const VARIANTS: usize = 64;
-pub const NODES: u8 = 5;
+pub const NODES: u8 = crate::cluster::recipe::MAX_NODES;
+/// That one step starts.
+pub const MEMBERS: usize = 1_000;
+/// Of one incident: as reported and with each remedy, in all its parts.
+pub const INCIDENT_RUNS: usize = 100;
 pub const PARTITIONS: u16 = 1_000;
 /// Of one step.
 pub const RECORDS: u32 = 1_000_000;

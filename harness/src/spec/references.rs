@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::scenario::{DEFAULT_GROUP, DEFAULT_PRODUCER, Join, NodeStep, Script, Step, WireFault, Write};
+use super::scenario::{CopyOffsets, DEFAULT_GROUP, DEFAULT_PRODUCER, Join, NodeStep, Script, Step, WireFault, Write};
 use super::units::Size;
 use super::yaml::Node;
-use super::{InputError, Problem, limits};
+use super::{InputError, Place, Problem, limits};
 use crate::settings::{self, Role};
 use crate::wire::names;
 
@@ -30,6 +30,7 @@ pub fn check(script: &Script, root: &Node) -> Checked {
         groups: BTreeMap::new(),
         gone: BTreeMap::new(),
         frozen: BTreeSet::new(),
+        unconfirmed: BTreeMap::new(),
     };
     for (name, topic) in &script.topics {
         let node = root.at("topics").at(name);
@@ -50,6 +51,9 @@ pub fn check(script: &Script, root: &Node) -> Checked {
     script.steps.iter().enumerate().try_for_each(|(index, step)| {
         let node = root.at("steps").item(index);
         walk.step(step, node.entries().first().map_or(node, |(_, fields)| fields))
+    })?;
+    walk.unconfirmed.values().next().map_or(Ok(()), |place| {
+        Err(place.error("nothing waits for these records").hint("follow it with a `produce` to the same topic"))
     })
 }
 
@@ -76,12 +80,22 @@ struct Walk<'a> {
     /// The line on which a member left or was killed.
     gone: BTreeMap<&'a str, usize>,
     frozen: BTreeSet<&'a str>,
+    /// By topic: where a write went on without waiting for the log.
+    unconfirmed: BTreeMap<&'a str, Place>,
 }
 
 impl<'a> Walk<'a> {
     fn step(&mut self, step: &'a Step, node: &Node) -> Checked {
         match step {
-            Step::Produce(write) | Step::Seed(write) => self.write(write, node),
+            Step::Produce(write) => {
+                let topic = self.topic(write.topic.as_deref(), node)?;
+                match write.unconfirmed {
+                    true => self.unconfirmed.insert(topic, node.key("unconfirmed").place.clone()),
+                    false => self.unconfirmed.remove(topic),
+                };
+                self.write(write, node)
+            }
+            Step::Seed(write) => self.write(write, node),
             Step::Traffic(traffic) => {
                 self.topic(traffic.topic.as_deref(), node)?;
                 self.role(traffic.role.as_deref(), node)?;
@@ -105,6 +119,9 @@ impl<'a> Walk<'a> {
                 }
             }
             Step::Commit(step) => self.member(&step.member, node),
+            Step::Rewind(rewind) => self.member(&rewind.member, node),
+            Step::WakeUp(step) => self.member(&step.member, node),
+            Step::CopyOffsets(copy) => self.copy(copy, node),
             Step::StallMember(stall) => self.member(&stall.member, node),
             Step::Seek(seek) => {
                 self.member(&seek.member, node)?;
@@ -224,6 +241,17 @@ impl<'a> Walk<'a> {
         }
         let hint = if live().next().is_none() { "`join` comes first".to_owned() } else { super::suggest(name, live()) };
         Err(step.at("group").error(format!("the group `{name}` has no member at this step")).hint(hint))
+    }
+
+    fn copy(&self, copy: &CopyOffsets, step: &Node) -> Checked {
+        let from = copy.from.as_deref().unwrap_or(DEFAULT_GROUP);
+        if !self.groups.values().any(|group| *group == from) {
+            return Err(step.at("from").refuse(Problem::unknown("group", from, self.groups.values())));
+        } else if self.groups.values().any(|group| *group == copy.to) {
+            let what = format!("the group `{}` has had members", copy.to);
+            return Err(step.at("to").error(what).hint("copy to a new group"));
+        }
+        Ok(())
     }
 
     fn write(&self, write: &Write, node: &Node) -> Checked {

@@ -1,13 +1,16 @@
 //! The vocabulary of scenarios. `docs/scenarios.md` is its manual.
 
+mod fields;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::units::{Size, Span};
-use crate::cluster::NodeId;
+pub use fields::*;
+
+use super::units::Span;
 use crate::feature::Feature;
 use crate::security::{Flaw, SecurityMode, Transport};
 use crate::settings::Properties;
@@ -117,8 +120,12 @@ pub enum Step {
     Balanced(Balanced),
     Consume(Consume),
     /// A member commits what it has consumed.
-    Commit(MemberStep),
+    Commit(Commit),
     Seek(Seek),
+    /// A member seeks back to the last record that it was given from each partition, as if to retry it.
+    Rewind(Rewind),
+    /// Another thread calls the member's `wakeup()`.
+    WakeUp(MemberStep),
     /// A member closes in its library's usual way.
     Leave(Leave),
     AddPartitions(AddPartitions),
@@ -129,6 +136,8 @@ pub enum Step {
     Compacted(TopicStep),
     /// The harness commits offsets for a group that has no members.
     SetOffsets(SetOffsets),
+    /// The harness gives a new group the offsets of an old one. Checks treat the two as one reader.
+    CopyOffsets(CopyOffsets),
     StopNode(NodeStep),
     KillNode(NodeStep),
     PauseNode(NodeStep),
@@ -155,266 +164,6 @@ pub enum Step {
     Reauthenticated(Wait),
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Refused {
-    pub because: Flaw,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Wait {
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Write {
-    /// May be left out where the scenario has one topic.
-    pub topic: Option<String>,
-    /// How many; 1 unless given, or one for each of `keys`.
-    pub records: Option<u32>,
-    /// Hands over this many at a time, and waits for their outcome; 1,000 unless given.
-    pub batch: Option<std::num::NonZeroU32>,
-    /// Of each value; 100 bytes unless given.
-    pub size: Option<Size>,
-    pub key: Content,
-    pub value: Content,
-    /// These keys in turn.
-    pub keys: Vec<String>,
-    /// All to this partition. Otherwise they go round the partitions.
-    pub partition: Option<u16>,
-    /// The library's partitioner places them.
-    #[serde(rename = "by-key")]
-    pub by_key: bool,
-    /// Name to text, or to null.
-    pub headers: IndexMap<String, Option<String>>,
-    /// Stamps the records this long ago, a millisecond apart.
-    pub age: Option<Span>,
-    /// Writes them in a transaction with this end.
-    pub transaction: Option<TransactionEnd>,
-    pub expect: Expect,
-    /// Names the producer, so that a scenario can have several.
-    pub producer: Option<String>,
-    #[serde(rename = "as")]
-    pub role: Option<String>,
-    /// For a producer that this step creates.
-    pub settings: Properties,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Content {
-    /// Different in each record. A value is random bytes, which do not compress.
-    #[default]
-    Unique,
-    /// Different in each record, and easy to compress.
-    Compressible,
-    Empty,
-    /// Kafka's null.
-    Absent,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum TransactionEnd {
-    Commit,
-    Abort,
-}
-
-/// What must become of each record of a write.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Expect {
-    #[default]
-    Accepted,
-    Refused,
-    /// Accepted, or refused with an error.
-    Either,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Traffic {
-    pub topic: Option<String>,
-    /// Records a second; 200 unless given.
-    pub rate: Option<u32>,
-    pub size: Option<Size>,
-    /// The client's producer of this name sends it. Otherwise the harness does.
-    pub producer: Option<String>,
-    #[serde(rename = "as")]
-    pub role: Option<String>,
-    pub settings: Properties,
-    pub expect: Expect,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-pub struct Join {
-    pub member: Option<String>,
-    pub members: Vec<String>,
-    /// All the scenario's topics unless given.
-    pub topics: Vec<String>,
-    /// Names the group, so that a scenario can have several.
-    pub group: Option<String>,
-    #[serde(rename = "as")]
-    pub role: Option<String>,
-    pub settings: Properties,
-    pub commit_each_poll: bool,
-    /// Where it must begin to read in a partition for which the group has no valid offset; `start` unless given.
-    pub starts_at: Option<LogEnd>,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum LogEnd {
-    Start,
-    End,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Balanced {
-    pub group: Option<String>,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Consume {
-    /// This member. Otherwise the members of `group` together.
-    pub member: Option<String>,
-    pub group: Option<String>,
-    /// Exactly this many more; the member sets any others aside unprocessed.
-    pub records: Option<u32>,
-    /// `end` unless `records` is given.
-    pub until: Option<Until>,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Until {
-    /// The last record that each partition held when the step began.
-    End,
-    /// A record from each partition that was written after the step began.
-    Fresh,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct MemberStep {
-    pub member: String,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Leave {
-    pub member: String,
-    /// A static member keeps its place when it closes. This also removes it, through the admin API.
-    #[serde(default)]
-    pub remove: bool,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Seek {
-    pub member: String,
-    pub topic: Option<String>,
-    #[serde(default)]
-    pub partition: u16,
-    pub offset: u32,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Stall {
-    pub member: String,
-    #[serde(rename = "for")]
-    pub duration: Span,
-    /// It pauses its partitions and keeps polling.
-    #[serde(default)]
-    pub pause: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct TopicStep {
-    pub topic: Option<String>,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AddPartitions {
-    pub topic: Option<String>,
-    pub total: u16,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AlterTopic {
-    pub topic: Option<String>,
-    pub config: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct DeleteRecords {
-    pub topic: Option<String>,
-    pub before: u32,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct SetOffsets {
-    pub group: Option<String>,
-    pub topic: Option<String>,
-    /// For each partition.
-    pub offset: u32,
-}
-
-/// Names one node, in one of three ways.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-pub struct NodeStep {
-    pub node: Option<NodeId>,
-    /// The leader of this topic's first partition.
-    pub leader_of: Option<String>,
-    /// The coordinator of this member's group.
-    pub coordinator_of: Option<String>,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct RollingUpgrade {
-    /// A release or a prefix; the next line unless given.
-    pub to: Option<String>,
-    pub within: Option<Span>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct WireFault {
-    /// Only requests of this API, such as `Produce`.
-    pub api: Option<String>,
-    /// Only this member or producer.
-    pub client: Option<String>,
-    /// Only this often. Otherwise until `heal`.
-    pub times: Option<u32>,
-    /// For `delay`.
-    pub by: Option<Span>,
-    /// For `reply-error`: a name such as `NOT_COORDINATOR`, or a number.
-    pub error: Option<String>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Check {
@@ -439,12 +188,6 @@ pub enum Check {
 pub const DEFAULT_GROUP: &str = "group";
 /// The producer of steps that name neither one nor a role.
 pub const DEFAULT_PRODUCER: &str = "producer";
-
-impl Join {
-    pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.member.iter().chain(&self.members)
-    }
-}
 
 impl Script {
     /// The flaws of the clients that it expects to be turned away.

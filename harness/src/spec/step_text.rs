@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::scenario::{Expect, NodeStep, Step, TransactionEnd, Until, WireFault, Write};
+use super::scenario::{CopyMethod, Expect, NodeStep, Step, TransactionEnd, Until, WireFault, Write};
 
 fn part<T: fmt::Display>(label: &str, value: Option<T>) -> String {
     value.map_or(String::new(), |value| format!("{label}{value}"))
@@ -63,7 +63,21 @@ impl fmt::Display for Step {
                 let amount = step.records.map_or(until.to_owned(), |records| format!("{records} records"));
                 ("consume", amount + &part(", by ", step.member.as_ref().or(step.group.as_ref())))
             }
-            Self::Commit(step) => ("commit", step.member.clone()),
+            Self::Commit(step) => {
+                let thread = part(" from ", step.from_another_thread.then_some("another thread"));
+                (
+                    "commit",
+                    step.member.clone() + &thread + &part(", ", (step.retries > 0).then_some("again on an error")),
+                )
+            }
+            Self::Rewind(step) => {
+                ("rewind", step.member.clone() + &part(" in ", step.only_assigned.then_some("what it still owns")))
+            }
+            Self::WakeUp(step) => ("wake-up", step.member.clone()),
+            Self::CopyOffsets(step) => {
+                let shifted = (step.by == CopyMethod::ResetThenShift).then_some("reset-then-shift");
+                ("copy-offsets", format!("to {}", step.to) + &part(" by ", shifted))
+            }
             Self::Seek(step) => ("seek", format!("{} to offset {}", step.member, step.offset)),
             Self::Leave(step) => ("leave", step.member.clone()),
             Self::AddPartitions(step) => ("add-partitions", format!("up to {}", step.total)),
@@ -84,7 +98,8 @@ impl fmt::Display for Step {
             Self::FreezeMember(step) => ("freeze-member", step.member.clone()),
             Self::ThawMember(step) => ("thaw-member", step.member.clone()),
             Self::StallMember(step) => {
-                ("stall-member", format!("{} for {}", step.member, humantime::format_duration(step.duration.0)))
+                let time = humantime::format_duration(step.duration.0);
+                ("stall-member", format!("{} for {time}", step.member) + &part(", ", step.pause.then_some("paused")))
             }
             Self::Delay(step) => ("delay", wire(step)),
             Self::Cut(step) => ("cut", wire(step)),

@@ -38,6 +38,10 @@ impl Template {
         Ok(Self { name, suites, root })
     }
 
+    pub fn root(&self) -> &Node {
+        &self.root
+    }
+
     /// The file as written.
     pub fn source(&self) -> &str {
         &self.root.place.source.text

@@ -2,7 +2,7 @@
 
 pub mod bisect;
 pub mod gate;
-mod parts;
+pub(crate) mod parts;
 mod search;
 
 use std::sync::Arc;

@@ -8,6 +8,7 @@ mod faults;
 mod go;
 mod html_report;
 mod images;
+mod incidents;
 mod java;
 mod node;
 mod offsets;

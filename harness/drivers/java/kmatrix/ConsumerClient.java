@@ -11,7 +11,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -31,6 +34,8 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
     private boolean commitEachPoll;
     private boolean gaveUp;
     private boolean paused;
+    /** A poll would take the wake-up that is meant for the next request. */
+    private boolean woken;
     private long stalledUntil = System.nanoTime();
     private volatile boolean polling;
 
@@ -52,6 +57,13 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
         switch (op) {
             case "commit":
                 commit(request.getAsJsonArray("offsets"));
+                break;
+            case "commit-aside":
+                commitAside(request.getAsJsonArray("offsets"));
+                break;
+            case "wakeup":
+                CompletableFuture.runAsync(consumer::wakeup).join();
+                woken = true;
                 break;
             case "seek":
                 consumer.seek(partition(request), request.get("offset").getAsLong());
@@ -82,6 +94,10 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
 
     @Override
     JsonObject nextRequest() throws InterruptedException {
+        if (woken) {
+            woken = false;
+            return inbox.take();
+        }
         while (!gaveUp) {
             long stall = stalledUntil - System.nanoTime();
             JsonObject request = inbox.poll(paused ? 0 : stall, TimeUnit.NANOSECONDS);
@@ -161,6 +177,23 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
             offsets.put(partition(position), new OffsetAndMetadata(position.get("offset").getAsLong()));
         }
         consumer.commitSync(offsets);
+    }
+
+    private void commitAside(JsonArray positions) {
+        CompletableFuture<Void> aside = CompletableFuture.runAsync(() -> {
+            do {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MS / 2));
+            } while (!polling);
+            commit(positions);
+        });
+        while (!aside.isDone()) {
+            deliver(poll());
+        }
+        try {
+            aside.join();
+        } catch (CompletionException wrapped) {
+            throw wrapped.getCause() instanceof RuntimeException ? (RuntimeException) wrapped.getCause() : wrapped;
+        }
     }
 
     private void pause(boolean wanted) {

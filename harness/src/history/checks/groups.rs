@@ -43,7 +43,7 @@ pub fn starts_hold(history: &History) -> Finding {
     let readings = history.readings();
     for start in &history.starts {
         let (Some(reads), Some(log)) =
-            (readings.get(&(start.group.as_str(), start.place.clone())), history.logs.get(&start.place))
+            (readings.get(&(history.reader(&start.group), start.place.clone())), history.logs.get(&start.place))
         else {
             continue;
         };

@@ -248,3 +248,31 @@ fn bounds_hold_what_was_measured() {
         assert_eq!(damage(check, &history), Some(Damage::TooSlow), "{check:?}");
     }
 }
+
+#[test]
+fn a_group_that_was_given_anothers_offsets_must_go_on_where_that_one_stopped() {
+    let resumed_at = |offset: i64| {
+        let mut history = written();
+        deliver(&mut history, 0, 0..2);
+        let heir = join(&mut history, "heir");
+        history.members[heir].group = "new".into();
+        history.heirs.insert("new".into(), "group".into());
+        deliver(&mut history, heir, offset..5);
+        [Check::NoLoss, Check::NoDuplicates].into_iter().find_map(|check| damage(check, &history))
+    };
+    assert_eq!([1, 2, 3].map(resumed_at), [Some(Damage::DuplicatedRead), None, Some(Damage::LostRead)]);
+}
+
+#[test]
+fn a_partition_that_moves_after_the_group_was_balanced_is_an_unprompted_move() {
+    let mut history = good();
+    let second = join(&mut history, "second");
+    history.members[0].assignments.push((50.0, [place()].into()));
+    history.rebalances.push((0.0, 100.0));
+    let moves = |history: &History| Figures::of(history, &Matching::of(history)).unprompted_moves;
+    assert_eq!(moves(&history), None);
+    history.members[second].assignments.push((900.0, [place()].into()));
+    assert_eq!(moves(&history), Some(1.0));
+    history.members[0].left_ms = Some(800.0);
+    assert_eq!(moves(&history), None);
+}

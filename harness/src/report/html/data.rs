@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use crate::report::grid::Grid;
 use crate::report::model::{CellReport, Exit, ExpectationReport, Repeats, Report, Verdict};
 use crate::report::outline::{self, Finding};
+use crate::report::replayed;
 use crate::wire::names::error_name;
 
 /// Enough for neighbours to compress well together, and few enough to unpack in a blink.
@@ -45,6 +46,8 @@ struct Row<'a> {
     retried: bool,
     cluster: &'a str,
     rerun: &'a str,
+    /// A command that saves it as an incident.
+    save: Option<String>,
     evidence: &'a Option<String>,
 }
 
@@ -104,6 +107,8 @@ fn row(cell: &CellReport, place: (usize, usize)) -> Row<'_> {
         retried: cell.retried,
         cluster: &cell.cluster,
         rerun: &cell.rerun,
+        save: (!matches!(cell.verdict, Verdict::Pass | Verdict::Error))
+            .then(|| shell_words::join(["kmatrix", "save", "report.json", &cell.id]) + " > incident.yaml"),
         evidence: &cell.evidence,
     }
 }
@@ -127,6 +132,9 @@ fn outline_of(report: &Report, grid: &Grid<'_>) -> Value {
         "overrides": overrides(report),
         "errorNames": codes.into_iter().map(|&code| (code, error_name(code))).collect::<BTreeMap<_, _>>(),
         "comparison": report.comparison,
+        "incident": report.incident.as_ref().map(|replay| {
+            json!({ "story": replay.story, "standIn": replay.stand_in, "tables": replayed::tables(replay, report) })
+        }),
         "sections": if report.comparison.is_some() { sections(report) } else { Vec::new() },
     })
 }

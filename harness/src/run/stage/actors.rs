@@ -116,6 +116,10 @@ impl<'a> Stage<'a> {
                 }
                 Step::Join(join) => Some((join.role.as_deref(), Feature::Consume)),
                 Step::Seek(seek) => Some((role_of(&seek.member), Feature::Seek)),
+                Step::Rewind(rewind) => Some((
+                    role_of(&rewind.member),
+                    if rewind.only_assigned { Feature::Assignment } else { Feature::Seek },
+                )),
                 Step::StallMember(stall) => {
                     Some((role_of(&stall.member), if stall.pause { Feature::Pause } else { Feature::Stall }))
                 }

@@ -134,9 +134,10 @@ impl Board {
 
     pub fn handed(&self, client: &str, error: ClientError, fatal: bool) {
         let handed = HandedError { at_ms: self.now_ms(), client: client.to_owned(), error, fatal };
-        let errors = &mut self.state().history.errors;
-        errors.truncate(MOST_ERRORS - 1);
-        errors.push(handed);
+        let history = &mut self.state().history;
+        history.errors_left_out += usize::from(history.errors.len() == MOST_ERRORS);
+        history.errors.truncate(MOST_ERRORS - 1);
+        history.errors.push(handed);
     }
 
     pub fn hear(&self, speaker: &Speaker, event: Event) {

@@ -10,6 +10,7 @@ use super::{HARNESS_DEADLINE, Performance, Stage};
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
 use crate::report::model::{LogLine, StepReport};
+use crate::run::{Held, locked};
 use crate::spec::scenario::Step;
 use crate::verdict::{Cause, Evidence, Stop};
 use crate::wire::trace::Trace;
@@ -26,14 +27,21 @@ impl Stage<'_> {
         self.traffic.shutdown().await;
         self.board.state().sealed = true;
         let end_ms = self.board.now_ms();
-        self.watch.heal();
+        let holds = self.runner.options.hold;
+        if !holds {
+            self.watch.heal();
+        }
         for member in self.members.values() {
             member.set_aside(&mut self.board.state().history);
         }
         let trace = self.watch.trace();
         let shared_trouble = self.shared_trouble(stop.is_some()).await;
         let client_log = self.client_log();
-        self.dismiss(matches!(stop, Some(Stop { cause: Cause::Deadline { .. } | Cause::Repeating { .. }, .. })));
+        if holds {
+            self.hold();
+        } else {
+            self.dismiss(matches!(stop, Some(Stop { cause: Cause::Deadline { .. } | Cause::Repeating { .. }, .. })));
+        }
 
         let mut evidence = Evidence {
             script: self.script.clone(),
@@ -77,6 +85,19 @@ impl Stage<'_> {
             shared_trouble,
             shared_spinning: watchdog.shared_spinning,
         }
+    }
+
+    /// Leaves its clients running and its faults armed, for as long as the runner lives.
+    fn hold(&self) {
+        let state = self.board.state();
+        let groups: BTreeSet<_> = state.history.members.iter().map(|member| member.group.clone()).collect();
+        *locked(&self.runner.held) = Some(Held {
+            cluster: self.site.cluster.clone(),
+            topics: self.all_topics(),
+            groups: groups.into_iter().collect(),
+            _drivers: state.processes.iter().map(|(driver, _)| driver.clone()).collect(),
+            _faults: self.watch.clone(),
+        });
     }
 
     async fn shared_trouble(&self, stopped: bool) -> Option<String> {

@@ -9,9 +9,9 @@ use super::actors::{Actor, Casting};
 use super::{Done, Stage};
 use crate::driver::protocol::Request;
 use crate::feature::Feature;
-use crate::history::{Held, History, Jump, Member, Offsets, Start, StartReason, label};
+use crate::history::{Held, History, Member, Start, StartReason, label};
 use crate::settings::{Properties, Role};
-use crate::spec::scenario::{Join, Leave, LogEnd, SetOffsets, Step};
+use crate::spec::scenario::{Join, Leave, LogEnd, Step};
 use crate::wire::observer::GroupState;
 
 /// The longest default of any library, and the broker's own under KIP-848.
@@ -217,20 +217,6 @@ impl Stage<'_> {
             .get("session.timeout.ms")
             .and_then(|ms| ms.parse().ok());
         self.board.allow(on_wire.or(configured).map_or(USUAL_SESSION, Duration::from_millis));
-    }
-
-    pub(super) async fn set_offsets(&mut self, set: &SetOffsets) -> Done {
-        let group = self.group(set.group.as_deref());
-        let places = self.partitions(&[self.topic(set.topic.as_deref())]);
-        let offsets: Offsets = places.into_iter().map(|place| (place, set.offset.into())).collect();
-        self.observer().commit(&group, &offsets).await?;
-        for (place, offset) in offsets {
-            let log = self.observer().offsets(&place).await?;
-            let to = if offset > log.end { log.start } else { offset };
-            let history = &mut self.board.state().history;
-            history.jumps.push(Jump { group: group.clone(), member: None, place, to, after: history.deliveries.len() });
-        }
-        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ mod board;
 mod faults;
 mod gather;
 mod groups;
+mod positions;
 mod reading;
 mod records;
 mod security;
@@ -68,6 +69,8 @@ pub struct Stage<'a> {
     unsettled: HashMap<String, f64>,
     /// By group: how many records `consume` steps have counted.
     counted: HashMap<String, usize>,
+    /// By topic: how many records its log has yet to reach, after writes that did not wait for it.
+    unconfirmed: HashMap<String, i64>,
     traffic: JoinSet<()>,
     traffic_ends: CancellationToken,
     /// The topics that have traffic.
@@ -121,6 +124,7 @@ impl<'a> Stage<'a> {
             members: BTreeMap::new(),
             unsettled: HashMap::new(),
             counted: HashMap::new(),
+            unconfirmed: HashMap::new(),
             traffic: JoinSet::new(),
             traffic_ends: CancellationToken::new(),
             busy_topics: BTreeSet::new(),
@@ -190,9 +194,17 @@ impl<'a> Stage<'a> {
             Step::Traffic(traffic) => self.start_traffic(traffic).await,
             Step::StopTraffic(_) => self.stop_traffic().await,
             Step::Join(join) => self.join(join).await,
-            Step::Balanced(balanced) => self.balanced(&self.group(balanced.group.as_deref())).await,
+            Step::Balanced(balanced) => {
+                if balanced.strict {
+                    self.board.state().grace = Instant::now();
+                }
+                self.balanced(&self.group(balanced.group.as_deref())).await
+            }
             Step::Consume(consume) => self.consume(consume).await,
-            Step::Commit(step) => self.commit(&step.member).await,
+            Step::Commit(commit) => self.commit(commit).await,
+            Step::Rewind(rewind) => self.rewind(rewind).await,
+            Step::WakeUp(step) => self.wake_up(&step.member).await,
+            Step::CopyOffsets(copy) => self.copy_offsets(copy).await,
             Step::Seek(seek) => self.seek(seek).await,
             Step::Leave(leave) => self.leave(leave).await,
             Step::AddPartitions(add) => self.add_partitions(add).await,
@@ -233,6 +245,8 @@ impl<'a> Stage<'a> {
             Step::Consume(consume) => on_client(consume.within),
             Step::Commit(step) => on_client(step.within),
             Step::Seek(seek) => on_client(seek.within),
+            Step::Rewind(rewind) => on_client(rewind.within),
+            Step::WakeUp(step) => on_client(step.within),
             Step::Leave(leave) => on_client(leave.within),
             Step::Refused(refused) => on_client(refused.within),
             Step::StopTraffic(wait) | Step::Reauthenticated(wait) => on_client(wait.within),

@@ -1,12 +1,10 @@
-//! Steps that wait for records, commit them, or move a member's position.
+//! Steps that wait for records.
 
 use anyhow::Result;
 
 use super::{Done, Stage};
-use crate::driver::protocol::{Position, Request};
-use crate::history::{Commit, History, Jump, Offsets, label};
-use crate::spec::scenario::{Consume, Seek, Until};
-use crate::verdict::Cause;
+use crate::history::{History, Offsets, label};
+use crate::spec::scenario::{Consume, Until};
 use crate::wire::observer::TopicPartition;
 
 impl Stage<'_> {
@@ -129,67 +127,5 @@ impl Stage<'_> {
             member.counting = false;
         }
         Ok(())
-    }
-
-    pub(super) async fn commit(&mut self, name: &str) -> Done {
-        let member = self.member(name)?;
-        let (actor, index, group, each_poll) =
-            (member.actor.clone(), member.index, member.group.clone(), member.commits_each_poll);
-        let processed = if member.counting { member.consumed } else { usize::MAX };
-        let state = self.observer().group(&group).await?;
-        let others: Vec<_> = state
-            .members
-            .iter()
-            .filter(|listed| listed.client_id != actor.client_id)
-            .flat_map(|listed| &listed.partitions)
-            .collect();
-        let asked: Offsets = {
-            let history = &self.board.state().history;
-            let own = history.deliveries.iter().filter(|delivery| delivery.member == index).take(processed);
-            own.map(|delivery| (delivery.place(), delivery.record.offset + 1))
-                .filter(|(place, _)| !others.contains(&place))
-                .collect()
-        };
-        if asked.is_empty() {
-            return Err(Cause::Harness(format!(
-                "The scenario has member {name} commit before it has consumed anything."
-            ))
-            .into());
-        }
-        let offsets = asked
-            .iter()
-            .map(|(place, offset)| Position { topic: place.topic.clone(), partition: place.partition, offset: *offset })
-            .collect();
-        self.board.await_clients([&actor], format!("the commit of member {name} had not returned"));
-        actor.call("Committing", Request::Commit { offsets }).await?;
-        self.board.await_harness();
-        let mut held = self.observer().committed(&group, &asked.keys().cloned().collect::<Vec<_>>()).await?;
-        if each_poll {
-            // Its own commits may already have gone further.
-            held.iter_mut()
-                .for_each(|(place, offset)| *offset = asked.get(place).map_or(*offset, |asked| *asked.min(offset)));
-        }
-        let at_ms = self.board.now_ms();
-        self.board.state().history.commits.push(Commit { member: index, at_ms, asked, held });
-        Ok(())
-    }
-
-    pub(super) async fn seek(&mut self, seek: &Seek) -> Done {
-        let place = TopicPartition { topic: self.topic(seek.topic.as_deref()), partition: seek.partition.into() };
-        let member = self.member(&seek.member)?;
-        let (actor, index, group) = (member.actor.clone(), member.index, member.group.clone());
-        let position = Position { topic: place.topic.clone(), partition: place.partition, offset: seek.offset.into() };
-        {
-            let history = &mut self.board.state().history;
-            history.jumps.push(Jump {
-                group,
-                member: Some(index),
-                place,
-                to: position.offset,
-                after: history.deliveries.len(),
-            });
-        }
-        self.board.await_clients([&actor], format!("the seek of member {} had not returned", seek.member));
-        actor.call("Seeking", Request::Seek(position)).await.map(drop)
     }
 }

@@ -22,7 +22,10 @@ use crate::wire::observer::{Observer, TopicPartition};
 use crate::wire::records::Record;
 
 const DEFAULT_RATE: u32 = 200;
-const TRAFFIC_TICK: Duration = Duration::from_millis(50);
+/// Between two rounds of writes. Each round costs a write, a fetch and perhaps a commit for every partition.
+const SHORTEST_TICK: Duration = Duration::from_millis(50);
+const LONGEST_TICK: Duration = Duration::from_millis(250);
+const TICK_A_PARTITION: Duration = Duration::from_millis(10);
 
 impl Stage<'_> {
     async fn producer(&mut self, name: Option<&str>, role: Option<&str>, own: &Properties) -> Result<Actor, Stop> {
@@ -41,7 +44,10 @@ impl Stage<'_> {
 
     pub(super) async fn produce(&mut self, write: &Write) -> Done {
         let topic = self.topic(write.topic.as_deref());
-        let before: i64 = self.ends(std::slice::from_ref(&topic)).await?.values().sum();
+        let before: i64 = match self.unconfirmed.remove(&topic) {
+            Some(due) => due,
+            None => self.ends(std::slice::from_ref(&topic)).await?.values().sum(),
+        };
         let mut settings = write.settings.clone();
         if write.transaction.is_some() && !self.script.settings.producer.contains_key("transactional.id") {
             settings.entry("transactional.id".to_owned()).or_insert_with(|| "{cell}{member}".to_owned());
@@ -69,6 +75,10 @@ impl Stage<'_> {
             producer.call("Ending a transaction", Request::End { commit: end == TransactionEnd::Commit }).await?;
         }
 
+        if write.unconfirmed {
+            self.unconfirmed.insert(topic, before + accepted);
+            return Ok(());
+        }
         // With `acks=0`, or a producer that works in the background, its word comes before the write.
         loop {
             let stored = self.ends(std::slice::from_ref(&topic)).await?.values().sum::<i64>() - before;
@@ -76,8 +86,9 @@ impl Stage<'_> {
                 break;
             }
             let state = format!(
-                "{} of {accepted} records that the producer reported as sent were not in the log",
-                accepted - stored
+                "{} of {} records that the producer reported as sent were not in the log",
+                accepted - stored,
+                accepted - stored.min(0)
             );
             self.board.await_clients([&producer], state);
             tokio::time::sleep(Duration::from_millis(25)).await;
@@ -167,6 +178,8 @@ async fn flow(
     rate: f64,
     ends: tokio_util::sync::CancellationToken,
 ) -> Done {
+    let partitions = board.state().history.topics.get(&*source.topic).map_or(1, |topic| topic.partitions);
+    let tick = (TICK_A_PARTITION * partitions.unsigned_abs()).clamp(SHORTEST_TICK, LONGEST_TICK);
     let (mut last, mut due) = (Instant::now(), 1.0_f64);
     while !ends.is_cancelled() {
         let count = due as usize;
@@ -180,7 +193,7 @@ async fn flow(
                 Ok(()) | Err(_) => {}
             },
         }
-        ends.run_until_cancelled(tokio::time::sleep_until((last + TRAFFIC_TICK).into())).await;
+        ends.run_until_cancelled(tokio::time::sleep_until((last + tick).into())).await;
         // After an outage it catches up on one second at most.
         due += rate * std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64().min(1.0);
     }

@@ -3,7 +3,7 @@
 import { runNotes } from "./cells.js";
 import { cellsById, clustersByName, detailOf, outline } from "./data.js";
 import { bullets, button, definitions, duration, el, section, settingList, table, tableRow } from "./dom.js";
-import { timelinePart, wirePart } from "./evidence.js";
+import { timelineChart, wirePart } from "./evidence.js";
 import { badge, cellBadge, figureName, figureValue, remedyNote } from "./marks.js";
 import { cellLink, cellsHref } from "./route.js";
 
@@ -38,9 +38,10 @@ export async function cellView(id) {
   const body = [
     diagnosisCard(cell, detail),
     section("Run it again", cell.rerun && commandCard(cell.rerun)),
+    section("Save it as an incident", !outline.incident && cell.save && commandCard(cell.save)),
     section("Figures", figures.length > 0 && el("div", "figures", figures)),
     detail
-      ? [progressPart(detail), timelinePart(detail.timeline), wirePart(detail, cluster), settingsPart(detail)]
+      ? [progressPart(detail), timelinePart(detail), wirePart(detail, cluster), settingsPart(detail)]
       : el("p", "notice", leftOut),
     section("All the evidence", evidenceLinks(cell)),
   ];
@@ -101,6 +102,10 @@ function commandCard(command) {
   });
   return el("div", "card command", text, copy);
 }
+
+/** @type {(detail: Detail) => Child} */
+const timelinePart = ({ timeline }) =>
+  section("Timeline", timeline.length > 0 && el("div", "card", timelineChart(timeline)));
 
 /** @type {(detail: Detail) => Child} */
 function progressPart({ steps, checks, attempts }) {

@@ -18,11 +18,17 @@ const clock = (ms) => el("span", "quiet whole", `${(ms / 1000).toFixed(3)} s`);
 /** @type {(code: number | string) => string} */
 const errorName = (code) => outline.errorNames[code] ?? `error ${code}`;
 
-/** @type {(moments: Moment[]) => Child} */
-export function timelinePart(moments) {
+/** @type {(moments: Moment[]) => [start: number, end: number]} */
+export function extentOf(moments) {
+  const start = moments.reduce((start, moment) => Math.min(start, moment.at_ms), Number.POSITIVE_INFINITY);
+  return [start, moments.reduce((end, moment) => Math.max(end, moment.until_ms ?? moment.at_ms), start + 1)];
+}
+
+/** Timelines with the same `shortest` length can be compared. @type {(moments: Moment[], shortest?: number) => Child} */
+export function timelineChart(moments, shortest = 0) {
   if (moments.length === 0) return false;
-  const start = Math.min(...moments.map((moment) => moment.at_ms));
-  const end = moments.reduce((end, moment) => Math.max(end, moment.until_ms ?? moment.at_ms), start + 1);
+  const [start, last] = extentOf(moments);
+  const end = Math.max(last, start + shortest);
   /** @type {(moment: Moment) => HTMLElement} */
   const draw = ({ at_ms, until_ms, kind, text }) => {
     const isSpan = until_ms !== undefined;
@@ -72,10 +78,7 @@ export function timelinePart(moments) {
     el("span", ""),
     axis,
   );
-  return section(
-    "Timeline",
-    el("div", "card", chart, el("p", "row", key), el("details", "", el("summary", "quiet", "As a list"), list)),
-  );
+  return [chart, el("p", "row", key), el("details", "", el("summary", "quiet", "As a list"), list)];
 }
 
 /** @type {(detail: Detail, cluster: Cluster | undefined) => Child} */

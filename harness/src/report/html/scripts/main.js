@@ -6,14 +6,15 @@ import { allCells, clientLabels, outline } from "./data.js";
 import { button, byId, count, duration, el, figure, groupBy, nodes } from "./dom.js";
 import { factsView } from "./facts.js";
 import { buildFilters, isFiltered, searchBox, selectedCells, showFilters } from "./filters.js";
+import { incidentView } from "./incident.js";
 import { badge, GLYPHS, VERDICTS } from "./marks.js";
 import { overviewView } from "./overview.js";
 import { readinessView } from "./readiness.js";
 import { currentRoute, hrefOf } from "./route.js";
 
 const TABS = {
-  overview: outline.comparison ? "Comparison" : "Overview",
-  readiness: "Readiness",
+  overview: outline.incident ? "Incident" : outline.comparison ? "Comparison" : "Overview",
+  ...(outline.incident ? {} : { readiness: "Readiness" }),
   cells: "Cells",
   run: "Run",
 };
@@ -25,6 +26,7 @@ const FILTERED_VIEWS = new Map([
   ["overview", overviewView],
   ["readiness", readinessView],
 ]);
+if (outline.incident) FILTERED_VIEWS.delete("overview");
 
 function buildHero() {
   const { run, standing, brokers } = outline;
@@ -81,7 +83,7 @@ themeButton.ariaLabel = themeButton.title = "Switch between light and dark";
 function viewOf(name, route) {
   if (name === "cell") return cellView(route.id ?? "");
   const filtered = FILTERED_VIEWS.get(name);
-  if (!filtered) return factsView();
+  if (!filtered) return name === "overview" ? incidentView() : factsView();
   const cells = selectedCells(route);
   const view = filtered(cells, route);
   if (cells.length === 0) return { ...view, body: el("p", "card", "No cell matches.") };

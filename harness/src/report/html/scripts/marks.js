@@ -16,7 +16,8 @@ export const gravest = (cells) => cells.reduce((worst, cell) => (gravity(cell) >
 /** @type {(cell: Cell) => { style: string, glyph: string, word: string }} */
 export function markOf({ verdict, expected, stale }) {
   if (verdict === "pass" && !expected) {
-    return { style: "fail solid", glyph: "!", word: stale && !outline.comparison ? "stale" : "vanished" };
+    const word = outline.incident ? "not as stated" : stale && !outline.comparison ? "stale" : "vanished";
+    return { style: "fail solid", glyph: "!", word };
   }
   return { style: expected ? verdict : `${verdict} solid`, glyph: GLYPHS[verdict], word: verdict };
 }

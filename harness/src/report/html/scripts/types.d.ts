@@ -26,6 +26,7 @@ interface Cell {
   retried: boolean;
   cluster: string;
   rerun: string;
+  save: string | null;
   evidence: string | null;
   // Added by data.js.
   broker: string;
@@ -55,6 +56,7 @@ interface Outline {
   overrides: [config: string, sentence: string, cells: number][];
   errorNames: Texts;
   comparison: Comparison | null;
+  incident: { story: string; standIn: string | null; tables: IncidentTable[] } | null;
   sections: { title: string; findings: Finding[] }[];
 }
 
@@ -87,6 +89,24 @@ interface Comparison {
   pairs: { old: string | null; new: string | null; second_run?: { verdict: Verdict; summary: string } }[];
   together: { cell: string; blocks: boolean; why: string }[];
   changes: { client: string; what: string; old: string; new: string; brokers: string[] }[];
+}
+
+interface IncidentTable {
+  part: { name: string; about: string };
+  notes: string[];
+  columns: IncidentColumn[];
+  rows: [label: string, values: string[]][];
+}
+
+interface IncidentColumn {
+  outcome: string;
+  run: {
+    name: string;
+    about: string;
+    cell: string;
+    changes: string[];
+    conditions: { wanted: string; holds: boolean; seen: string }[];
+  };
 }
 
 interface Finding {

@@ -1,0 +1,141 @@
+//! What to look for in a run, as an incident's file says it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::measure::Measure;
+use super::model::Aim;
+use crate::report::model::Verdict;
+use crate::spec::units::Span;
+use crate::spec::yaml::Node;
+use crate::spec::{InputError, Problem};
+use crate::wire::names;
+
+/// All that is given must hold.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+pub struct Symptom {
+    pub verdict: Option<Verdict>,
+    pub cause: Option<String>,
+    pub error: Option<String>,
+    pub no_error: bool,
+    pub refused: Option<Refused>,
+    pub broker_log: Option<String>,
+    pub client_log: Option<String>,
+    pub step: Option<String>,
+    pub check: Option<String>,
+    pub says: Option<String>,
+    pub at_least: BTreeMap<Measure, Bound>,
+    pub at_most: BTreeMap<Measure, Bound>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Refused {
+    pub api: String,
+    pub version: Option<i16>,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Bound {
+    Time(Span),
+    Count(u64),
+    /// Of the reported run's figure.
+    Percent(u32),
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Cures,
+    None,
+    Stated(Box<Symptom>),
+}
+
+impl TryFrom<String> for Bound {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let percent = text.strip_suffix('%').and_then(|number| number.trim().parse().ok()).map(Self::Percent);
+        (percent.or(text.replace('_', "").parse().ok().map(Self::Count)))
+            .or(Span::try_from(text.clone()).ok().map(Self::Time))
+            .ok_or_else(|| format!("`{text}` is not a bound: write it as 30s, 100 or 50%"))
+    }
+}
+
+impl Symptom {
+    pub fn read(node: &Node) -> Result<Self, InputError> {
+        let symptom = Self::read_conditions(node)?;
+        let mut bounds = symptom.at_least.values().chain(symptom.at_most.values());
+        if bounds.any(|bound| matches!(bound, Bound::Percent(_))) {
+            return Err(node.error("a symptom has no run to take a percentage of").hint("give a time or a count"));
+        }
+        if symptom.texts().all(|(_, text)| text.is_none()) && symptom.refused.is_none() && symptom.at_least.is_empty() {
+            let hint =
+                "add what sets it apart: `error`, `cause`, `refused`, `check`, `step`, `says`, a log or `at-least`";
+            return Err(node.error("any failure would pass for this symptom").hint(hint));
+        }
+        Ok(symptom)
+    }
+
+    fn read_conditions(node: &Node) -> Result<Self, InputError> {
+        let symptom: Self = node.to()?;
+        if let Some((key, _)) = symptom.texts().find(|(_, text)| text.is_some_and(|text| text.trim().is_empty())) {
+            return Err(node.at(key).error(format!("`{key}` is empty, and so would match anything")));
+        } else if symptom.verdict == Some(Verdict::Error) {
+            return Err(node.at("verdict").error("`error` means that nothing was learned").hint("it may be `fail`"));
+        }
+        if let Some(Refused { api, error, .. }) = &symptom.refused {
+            let node = node.at("refused");
+            if names::api_key(api).is_none() {
+                return Err(node.at("api").refuse(Problem::unknown("API", api, (0..100).map(names::api_name))));
+            } else if let Some(error) = error.as_ref().filter(|error| error_code(error).is_none()) {
+                return Err(node.at("error").refuse(Problem::unknown("error", error, (1..140).map(names::error_name))));
+            }
+        }
+        for (key, bounds) in [("at-least", &symptom.at_least), ("at-most", &symptom.at_most)] {
+            let misfit = |(measure, bound): &(&Measure, &Bound)| {
+                !matches!(bound, Bound::Percent(_)) && matches!(bound, Bound::Time(_)) != measure.is_time()
+            };
+            if let Some((measure, _)) = bounds.iter().find(misfit) {
+                let kind = if measure.is_time() { "a time, such as 30s" } else { "a count" };
+                return Err(node.at(key).error(format!("the bound on {} must be {kind}", measure.label())));
+            }
+        }
+        Ok(symptom)
+    }
+
+    fn texts(&self) -> impl Iterator<Item = (&'static str, Option<&String>)> {
+        let Self { cause, error, broker_log, client_log, step, check, says, .. } = self;
+        let keys = ["cause", "error", "broker-log", "client-log", "step", "check", "says"];
+        keys.into_iter().zip([cause, error, broker_log, client_log, step, check, says].map(Option::as_ref))
+    }
+}
+
+impl Effect {
+    pub fn read(node: Option<&Node>) -> Result<Self, InputError> {
+        match node.filter(|node| !node.is_null()) {
+            None => Ok(Self::Cures),
+            Some(node) => match node.text() {
+                _ if node.is_word("cures") => Ok(Self::Cures),
+                _ if node.is_word("none") => Ok(Self::None),
+                Some(word) => Err(node.refuse(Problem::unknown("effect", word, ["cures", "none"]))),
+                None => Symptom::read_conditions(node).map(|effect| Self::Stated(effect.into())),
+            },
+        }
+    }
+
+    pub fn aim(&self) -> Aim {
+        match self {
+            Self::Cures => Aim::Cure,
+            Self::None => Aim::NoEffect,
+            Self::Stated(_) => Aim::StatedEffect,
+        }
+    }
+}
+
+pub(super) fn error_code(name: &str) -> Option<i16> {
+    name.parse().ok().or_else(|| names::error_code(name))
+}
