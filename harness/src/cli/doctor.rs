@@ -9,6 +9,7 @@ use crate::cluster::runtime::container;
 use crate::cluster::runtime::process::Processes;
 use crate::machine::Machine;
 use crate::machine::toolchain::{Tool, on_host};
+use crate::machine::trouble::free_mib;
 use crate::report::model::Exit;
 use crate::supply::{cargo, gem, go, java, librdkafka, maven, npm, pip};
 
@@ -65,9 +66,8 @@ pub async fn run(session: Session) -> Result<Exit> {
 
 fn room(machine: &Machine) -> Result<String, String> {
     let root = machine.cache.root();
-    let disk = nix::sys::statvfs::statvfs(root).map_err(|error| format!("{}: {error}", root.display()))?;
-    let free_gib = (u128::from(disk.blocks_available()) * u128::from(disk.fragment_size())) >> 30;
-    if free_gib >= ROOM_GIB.into() {
+    let free_gib = free_mib(root).map_err(|error| format!("{}: {error}", root.display()))? >> 10;
+    if free_gib >= ROOM_GIB {
         Ok(format!("{}, {free_gib} GiB free", root.display()))
     } else {
         Err(format!("{} has less than {ROOM_GIB} GiB free", root.display()))

@@ -25,7 +25,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::machine::Machine;
+use crate::machine::{Machine, endpoint};
 use crate::report::model::Exit;
 use crate::spec::InputError;
 
@@ -97,10 +97,17 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    if let Some(socket) = endpoint::of_docker_command() {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var(endpoint::VARIABLE, socket) };
+    }
     let filter = EnvFilter::try_from_env("KMATRIX_LOG").unwrap_or_else(|_| EnvFilter::new("kmatrix=warn"));
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
     dispatch(cli.command).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        if error.is::<Interrupted>() {
+            return Exit::Interrupted.into();
+        }
+        table::note(&format!("error: {error:#}"));
         if error.is::<InputError>() { Exit::BadInput } else { Exit::NoAnswer }.into()
     })
 }
@@ -146,6 +153,11 @@ impl From<Exit> for ExitCode {
         Self::from(exit as u8)
     }
 }
+
+/// A signal came before there was anything to report.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+struct Interrupted;
 
 /// What a command that starts things is given.
 pub struct Session {

@@ -64,7 +64,7 @@ impl Progress {
     pub fn line(&self, text: &str) {
         // Names and errors are other people's text, and must not steer the terminal or the CI service.
         let lines: Vec<_> = text.lines().map(|line| line.replace(char::is_control, " ")).collect();
-        self.bar.suspend(|| eprintln!("{}", lines.join("\n  | ")));
+        self.bar.suspend(|| super::table::note(&lines.join("\n  | ")));
     }
 
     pub fn finish(&self) {

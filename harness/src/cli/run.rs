@@ -4,29 +4,25 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::{Session, in_session};
+use super::table::{note, print};
+use super::{Interrupted, Session, in_session};
 use crate::cluster::{Launcher, RuntimeChoice};
 use crate::plan::{self, Filters};
 use crate::report;
-use crate::report::model::{Exit, Shard, Verdict};
+use crate::report::model::{Exit, Report, Shard, Verdict};
 use crate::run::journal::Journal;
 use crate::run::{Event, Listener, Options, Runner};
 use crate::spec::units::Size;
 
 #[derive(clap::Args)]
 pub struct Args {
-    matrix: PathBuf,
-    /// Where the report goes
-    #[arg(long, value_name = "DIR", default_value = "reports/latest")]
-    out: PathBuf,
     #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    engine: Engine,
+    job: Job,
     /// Run only part K of N, split by cluster; `kmatrix report` merges the parts
     #[arg(long, value_name = "K/N", value_parser = parse_shard)]
     shard: Option<(u32, u32)>,
@@ -36,6 +32,33 @@ pub struct Args {
     /// Also exit 1 for this verdict, where it is not expected
     #[arg(long, value_name = "VERDICT", value_parser = ["unsupported"])]
     fail_on: Option<String>,
+}
+
+/// What every command that runs a matrix is told.
+#[derive(clap::Args)]
+pub struct Job {
+    pub matrix: PathBuf,
+    /// Where the report goes
+    #[arg(long, value_name = "DIR", default_value = "reports/latest")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub filters: Filters,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+impl Job {
+    pub fn options(&self) -> Options {
+        Options { out: Some(self.out.clone()), ..self.engine.options() }
+    }
+
+    /// Stores the report and shows `text`. Neither is lost for the failure of the other.
+    pub fn publish(&self, report: &Report, text: &str) -> Result<()> {
+        let stored = report::write(&self.out, report);
+        print(text)?;
+        stored?;
+        print(&format!("Report: {}\n", self.out.join("index.html").display())).map(drop)
+    }
 }
 
 /// The flags of every command that runs cells.
@@ -81,10 +104,22 @@ impl Engine {
 
     /// Picks the runtime, and says which and why.
     pub async fn runner(&self, session: &Session, options: Options, listener: Listener) -> Result<Arc<Runner>> {
-        let mut launcher = Launcher::choose(session.machine.clone(), self.runtime).await?;
+        let mut launcher = launcher(session, self.runtime).await?;
         (launcher.stock, launcher.trace) = (self.stock_brokers, !self.no_tap);
-        eprintln!("runtime: {} ({})", launcher.runtime(), launcher.reason());
+        note(&format!("runtime: {} ({})", launcher.runtime(), launcher.reason()));
         Ok(Runner::new(session.machine.clone(), launcher, options, listener))
+    }
+}
+
+/// Choosing can take as long as the pull of an image. One that is about to end still gets its report.
+async fn launcher(session: &Session, runtime: RuntimeChoice) -> Result<Launcher> {
+    let interrupted = async {
+        session.interrupt.cancelled().await;
+        tokio::time::sleep(Duration::from_secs(3)).await;
+    };
+    tokio::select! {
+        launcher = Launcher::choose(session.machine.clone(), runtime) => launcher,
+        () = interrupted => Err(Interrupted.into()),
     }
 }
 
@@ -102,20 +137,21 @@ pub fn command_line() -> String {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut plan = plan::load(&args.matrix, &args.filters)?;
-    plan.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    let job = &args.job;
+    let mut plan = plan::load(&job.matrix, &job.filters)?;
+    plan.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
     let shard = args.shard.map(|(index, count)| Shard { index, count, plan: plan.fingerprint() });
     if let Some(shard) = &shard {
         plan = plan.shard(shard.index as usize, shard.count as usize);
     }
     let fingerprint = plan.fingerprint();
-    let finished = if args.resume { Journal::finished(&args.out, &fingerprint)? } else { Vec::new() };
+    let finished = if args.resume { Journal::finished(&job.out, &fingerprint)? } else { Vec::new() };
     if args.resume {
-        eprintln!("resuming: {} of {} cells are finished", finished.len(), plan.cells.len());
+        note(&format!("resuming: {} of {} cells are finished", finished.len(), plan.cells.len()));
     }
-    let journal = Arc::new(Journal::begin(&args.out, &fingerprint, &finished)?);
+    let journal = Arc::new(Journal::begin(&job.out, &fingerprint, &finished)?);
 
-    in_session(args.engine.offline, async |session| {
+    in_session(job.engine.offline, async |session| {
         let progress = Progress::new();
         let (shown, noted) = (progress.clone(), journal.clone());
         let listener = Arc::new(move |event: Event<'_>| {
@@ -126,16 +162,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 tracing::warn!("--resume will run {} again: {error:#}", cell.id);
             }
         });
-        let options = Options { out: Some(args.out.clone()), finished, ..args.engine.options() };
-        let mut report = args.engine.runner(&session, options, listener).await?.run(&plan, &session.interrupt).await;
+        let options = Options { finished, ..job.options() };
+        let mut report = job.engine.runner(&session, options, listener).await?.run(&plan, &session.interrupt).await;
         progress.finish();
         report.run.command = command_line();
         report.run.shard = shard;
         report.run.fail_on_unsupported = args.fail_on.is_some();
         report.settle();
-        print!("{}", report::terminal(&report));
-        report::write(&args.out, &report)?;
-        println!("Report: {}", args.out.join("index.html").display());
+        job.publish(&report, &report::terminal(&report))?;
         if report.cells.iter().all(|cell| cell.verdict != Verdict::Error) {
             journal.discard()?;
         }
@@ -157,7 +191,7 @@ pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
     let plan = plan::load(&args.matrix, &args.filters)?;
     in_session(false, async |session| {
         let progress = Progress::new();
-        let launcher = Launcher::choose(session.machine.clone(), args.runtime).await?;
+        let launcher = launcher(&session, args.runtime).await?;
         let runner = Runner::new(session.machine.clone(), launcher, Options::default(), progress.listener());
         let missing = session.interrupt.run_until_cancelled(runner.fetch(&plan)).await;
         progress.finish();

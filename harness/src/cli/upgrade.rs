@@ -1,20 +1,19 @@
 //! `kmatrix gate` and `kmatrix bisect`.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::run::{Engine, command_line};
+use super::run::{Job, command_line};
 use super::{Session, in_session};
 use crate::compare::model::{Axis, Side};
-use crate::plan::{Filters, Matrix};
+use crate::plan::Matrix;
 use crate::report;
 use crate::report::model::{CellReport, Exit, Report};
 use crate::report::text::line;
-use crate::run::{Options, Runner};
+use crate::run::Runner;
 use crate::spec::InputError;
 use crate::upgrade::bisect::{Bisection, Found};
 use crate::upgrade::gate::{Gate, Move, moves_since};
@@ -22,17 +21,11 @@ use crate::upgrade::{broker_pattern, client_at, sole_client, with_broker};
 
 #[derive(clap::Args)]
 struct Common {
-    matrix: PathBuf,
     /// Whose version changes
     #[arg(long, value_enum, default_value_t)]
     vary: Axis,
-    /// Where the report goes
-    #[arg(long, value_name = "DIR", default_value = "reports/latest")]
-    out: PathBuf,
     #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    engine: Engine,
+    job: Job,
 }
 
 #[derive(clap::Args)]
@@ -64,14 +57,14 @@ pub struct BisectArgs {
 
 impl Common {
     async fn runner(&self, session: &Session, progress: &Arc<Progress>) -> Result<Arc<Runner>> {
-        let options = Options { out: Some(self.out.clone()), ..self.engine.options() };
-        self.engine.runner(session, options, progress.listener()).await
+        self.job.engine.runner(session, self.job.options(), progress.listener()).await
     }
 
     /// The matrix need not hold the versions that ran, so a cell is run again by a gate that is narrowed down to it.
-    fn publish(&self, report: &mut Report, versions: &[&str]) -> Result<()> {
+    fn publish(&self, report: &mut Report, versions: &[&str], text: &str) -> Result<()> {
         let sides = report.comparison.as_ref().map(|comparison| comparison.sides()).unwrap_or_default();
-        let (matrix, vary, seed) = (self.matrix.to_string_lossy(), self.vary.to_string(), report.run.seed.to_string());
+        let (matrix, vary, seed) =
+            (self.job.matrix.to_string_lossy(), self.vary.to_string(), report.run.seed.to_string());
         for cell in &mut report.cells {
             let mut words = vec!["kmatrix", "gate", &matrix, "--vary", &vary, "--seed", &seed];
             words.extend(versions);
@@ -85,16 +78,14 @@ impl Common {
             cell.rerun = shell_words::join(words);
         }
         report.run.command = command_line();
-        report::write(&self.out, report)?;
-        println!("Report: {}", self.out.join("index.html").display());
-        Ok(())
+        self.job.publish(report, text)
     }
 }
 
 impl GateArgs {
     /// `None` where no client changed.
     async fn gate(&self, matrix: &Matrix, session: &Session) -> Result<Option<Gate>> {
-        let Common { filters, vary, .. } = &self.common;
+        let Common { job: Job { filters, .. }, vary } = &self.common;
         let from = self.from.as_deref();
         let moves = match (vary, &self.to, &self.base) {
             (Axis::Broker, Some(to), _) => {
@@ -123,8 +114,8 @@ impl GateArgs {
 }
 
 pub fn gate(args: GateArgs) -> Result<ExitCode> {
-    let matrix = Matrix::read(&args.common.matrix)?;
-    in_session(args.common.engine.offline, async |session| {
+    let matrix = Matrix::read(&args.common.job.matrix)?;
+    in_session(args.common.job.engine.offline, async |session| {
         let Some(gate) = session.interrupt.run_until_cancelled(args.gate(&matrix, &session)).await else {
             return Ok(Exit::Interrupted);
         };
@@ -135,21 +126,21 @@ pub fn gate(args: GateArgs) -> Result<ExitCode> {
         let progress = Progress::new();
         let mut report = gate.run(&args.common.runner(&session, &progress).await?, &session.interrupt).await;
         progress.finish();
-        print!("{}", report::terminal(&report));
+        let text = report::terminal(&report);
         let flags = [("--from", &args.from), ("--to", &args.to), ("--base", &args.base)];
         let versions: Vec<_> =
             flags.into_iter().filter_map(|(flag, value)| Some([flag, value.as_deref()?])).flatten().collect();
-        args.common.publish(&mut report, &versions)?;
+        args.common.publish(&mut report, &versions, &text)?;
         Ok(report.exit())
     })
 }
 
 pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
     let BisectArgs { from, to, common } = &args;
-    let matrix = Matrix::read(&common.matrix)?;
-    let bisection = Bisection { matrix: &matrix, filters: &common.filters, vary: common.vary, from, to };
+    let matrix = Matrix::read(&common.job.matrix)?;
+    let bisection = Bisection { matrix: &matrix, filters: &common.job.filters, vary: common.vary, from, to };
     bisection.plan_at("--from", from).and(bisection.plan_at("--to", to))?;
-    in_session(common.engine.offline, async |session| {
+    in_session(common.job.engine.offline, async |session| {
         let progress = Progress::new();
         let found =
             bisection.run(&session.machine, &common.runner(&session, &progress).await?, &session.interrupt).await;
@@ -159,7 +150,7 @@ pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
             Found::NoChange(mut ends) => {
                 println!("Every cell has the same verdict at {from} and at {to}, so there is no change to find.");
                 println!("A fault that came and went in between shows only with one end inside it.");
-                common.publish(&mut ends, &["--from", from, "--to", to])?;
+                common.publish(&mut ends, &["--from", from, "--to", to], "")?;
                 Ok(Exit::Incompatible)
             }
             Found::Change { before, changed, untried, runs: (runs, releases), mut neighbours } => {
@@ -171,7 +162,7 @@ pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
                     let untried: Vec<_> = untried.iter().map(ToString::to_string).collect();
                     println!("The change may also be in {}, which could not be run.", untried.join(" or "));
                 }
-                common.publish(&mut neighbours, &["--from", &before.to_string(), "--to", &changed.to_string()])?;
+                common.publish(&mut neighbours, &["--from", &before.to_string(), "--to", &changed.to_string()], "")?;
                 Ok(Exit::Success)
             }
         }

@@ -1,16 +1,19 @@
 //! The machine that a run borrows: its processes, its container engine and its toolchains.
 
+pub mod endpoint;
 pub mod engine;
 pub mod reaper;
 pub mod relay;
 pub mod running;
 pub mod scratch;
 pub mod toolchain;
+pub mod trouble;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::sync::OnceCell;
 
 use crate::supply::cache::Cache;
@@ -32,6 +35,7 @@ impl Machine {
     }
 
     pub fn with_cache(exe: PathBuf, cache: Cache) -> Result<Arc<Self>> {
+        allow_many_files();
         let reaper = Reaper::start(&exe, &cache)?;
         Ok(Arc::new(Self { cache, reaper, exe, engine: OnceCell::new(), relay: OnceCell::new() }))
     }
@@ -63,4 +67,13 @@ impl Machine {
             relay: OnceCell::new(),
         }
     }
+}
+
+/// macOS starts a process with room for 256 open files, and the tap takes two for each connection of each client.
+/// Drivers inherit the limit.
+fn allow_many_files() {
+    let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) else { return };
+    // macOS may refuse more than the second, whatever its hard limit says.
+    let mut wishes = [65_536, 10_240].into_iter().map(|wish| hard.min(wish)).filter(|&wish| wish > soft);
+    let _ = wishes.find(|&wish| setrlimit(Resource::RLIMIT_NOFILE, wish, hard).is_ok());
 }

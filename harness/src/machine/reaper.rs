@@ -42,14 +42,17 @@ pub struct Reaper {
 
 impl Reaper {
     pub fn start(exe: &Path, cache: &Cache) -> Result<Self> {
-        let scratch = Runs::lock(cache)?.begin()?;
+        let runs = Runs::lock(cache)?;
+        let path = runs.fresh_path();
         let (reader, writer) = io::pipe()?;
         let mut command = std::process::Command::new(exe);
-        command.arg(SUBCOMMAND).arg("--scratch").arg(&scratch.path);
+        command.arg(SUBCOMMAND).arg("--scratch").arg(&path);
         command.stdin(reader).stdout(Stdio::null()).stderr(Stdio::null());
         // SAFETY: `setsid` is async-signal-safe. It puts the reaper beyond signals to the run's group or terminal.
         unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
         let process = command.spawn().with_context(|| format!("cannot start {}", exe.display()))?;
+        // Only now, so that there is no moment at which killing the run would leave the folder.
+        let scratch = runs.begin_at(path)?;
         Ok(Self { scratch, pipe: Some(writer), process })
     }
 

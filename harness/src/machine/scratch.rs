@@ -26,7 +26,8 @@ pub struct Scratch {
 impl Runs {
     pub fn lock(cache: &Cache) -> Result<Self> {
         if fs::read_dir(cache.root())?.next().is_none() {
-            fs::write(cache.root().join(CACHE_TAG), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
+            fs::write(cache.root().join(CACHE_TAG), "Signature: 8a477f597d28d172789f06886806bc55\n")
+                .with_context(|| format!("cannot write to the cache {}", cache.root().display()))?;
         }
         let dir = cache.root().join("runs");
         fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
@@ -40,7 +41,14 @@ impl Runs {
     }
 
     pub fn begin(&self) -> Result<Scratch> {
-        let path = self.dir.join(format!("{:012x}", fastrand::u64(..1 << 48)));
+        self.begin_at(self.fresh_path())
+    }
+
+    pub(super) fn fresh_path(&self) -> PathBuf {
+        self.dir.join(format!("{:012x}", fastrand::u64(..1 << 48)))
+    }
+
+    pub(super) fn begin_at(&self, path: PathBuf) -> Result<Scratch> {
         DirBuilder::new().mode(0o700).create(&path).with_context(|| format!("cannot create {}", path.display()))?;
         let alive = File::open(&path)?;
         alive.lock()?;

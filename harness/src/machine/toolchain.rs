@@ -49,7 +49,9 @@ impl Launch {
 
     /// Runs to the end and returns standard output. A failure carries the end of the output.
     pub async fn output(&self, machine: &Machine) -> Result<String> {
-        let (mut running, mut pipes) = Running::start(machine, self, Network::Outside).await?;
+        // A tool that is killed does not remove its temporary files.
+        let launch = self.clone().env("TMPDIR", machine.reaper.scratch());
+        let (mut running, mut pipes) = Running::start(machine, &launch, Network::Outside).await?;
         drop(pipes.stdin);
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let (status, _, _) = tokio::try_join!(

@@ -13,7 +13,7 @@ use super::{secrets, store, text};
 use crate::wire::names::error_name;
 use crate::wire::trace::{Exchange, Outcome, Trace};
 
-const ROOT: &str = "evidence";
+pub(super) const ROOT: &str = "evidence";
 const DETAIL: &str = "detail.json";
 /// Each is written every time, even if empty, so that none is left from an earlier run.
 const FILES: [&str; 4] = [DETAIL, "wire.log", "broker.log", "client.log"];

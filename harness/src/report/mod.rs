@@ -28,6 +28,7 @@ pub use evidence::{copy_evidence, write_evidence};
 pub use merge::merge;
 use model::Report;
 pub use secrets::{Secrets, with_secrets_hidden, without_secrets};
+pub(crate) use store::replace;
 pub use store::{read, write_json};
 
 /// Writes `report.json`, `index.html`, `junit.xml` and `summary.md`, each whole or not at all.
@@ -38,6 +39,7 @@ pub fn write(out: &Path, report: &Report) -> Result<()> {
     store::replace(&out.join("index.html"), html::render(report)?.as_bytes())?;
     store::replace(&out.join("junit.xml"), junit::render(report)?.as_bytes())?;
     store::replace(&out.join("summary.md"), markdown::render(report).as_bytes())?;
+    store::remove_drafts(out);
     evidence::remove_stale(out, report)
 }
 

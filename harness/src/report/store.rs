@@ -10,11 +10,12 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::model::{FORMAT, Report};
-use super::text;
+use super::{evidence, text};
 use crate::compare::model::Comparison;
 use crate::spec::InputError;
 
 const LIMIT_BYTES: u64 = 1 << 30;
+const DRAFT: &str = ".kmatrix-draft-";
 
 /// Writes `report.json` alone, whole or not at all. It is safe to call while cells are running.
 pub fn write_json(out: &Path, report: &Report) -> Result<()> {
@@ -24,16 +25,29 @@ pub fn write_json(out: &Path, report: &Report) -> Result<()> {
     replace(&out.join("report.json"), &json)
 }
 
-pub(super) fn replace(file: &Path, content: &[u8]) -> Result<()> {
+/// Writes a file whole or not at all.
+pub(crate) fn replace(file: &Path, content: &[u8]) -> Result<()> {
     let attempt = || -> std::io::Result<()> {
         let folder = file.parent().unwrap_or(Path::new("."));
         // A temporary file would be private; a report is as readable as any other new file.
-        let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        draft.write_all(content)?;
+        let mut draft =
+            tempfile::Builder::new().prefix(DRAFT).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        draft.as_file_mut().write_all(content)?;
         draft.persist(file)?;
         Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// Removes what a run was writing in `out` when it was killed.
+pub(super) fn remove_drafts(out: &Path) {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    let cells = entries(&out.join(evidence::ROOT)).map(|cell| cell.path());
+    for entry in cells.chain([out.to_owned()]).flat_map(|folder| entries(&folder)) {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Reads a stored `report.json`.
@@ -97,6 +111,16 @@ mod tests {
         let saved_on_windows = serde_json::to_string_pretty(&report).unwrap().replace('\n', "\r\n");
         fs::write(&file, format!("\u{feff}{saved_on_windows}")).unwrap();
         assert_eq!(read(&file).unwrap(), report);
+    }
+
+    #[test]
+    fn a_report_removes_the_drafts_of_a_killed_run_and_nothing_else() {
+        let out = tempfile::tempdir().unwrap();
+        fs::create_dir_all(out.path().join("evidence/cell")).unwrap();
+        let files = [".kmatrix-draft-a", "evidence/cell/.kmatrix-draft-b", "evidence/cell/.notes"];
+        files.iter().for_each(|file| fs::write(out.path().join(file), "{").unwrap());
+        super::super::write(out.path(), &mixed()).unwrap();
+        assert_eq!(files.map(|file| out.path().join(file).exists()), [false, false, true]);
     }
 
     #[test]

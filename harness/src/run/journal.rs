@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::report;
 use crate::report::model::{CellReport, Verdict};
 use crate::spec::InputError;
 
@@ -35,11 +36,17 @@ impl Journal {
 
     pub fn begin(out: &Path, plan: &str, finished: &[CellReport]) -> Result<Self> {
         let path = path(out);
-        let file = fs::create_dir_all(out).and_then(|()| File::create(&path));
-        let journal = Self { file: file.with_context(|| format!("cannot write to {}", out.display()))?, path };
-        writeln!(&journal.file, "{plan}")?;
-        finished.iter().try_for_each(|cell| journal.add(cell))?;
-        Ok(journal)
+        let begin = || {
+            let mut lines = format!("{plan}\n");
+            for cell in finished {
+                lines += &(serde_json::to_string(cell)? + "\n");
+            }
+            fs::create_dir_all(out)?;
+            // In one step, or a run that is killed while it resumes would lose what was finished.
+            report::replace(&path, lines.as_bytes())?;
+            anyhow::Ok(File::options().append(true).open(&path)?)
+        };
+        Ok(Self { file: begin().with_context(|| format!("cannot write to {}", out.display()))?, path })
     }
 
     pub fn add(&self, cell: &CellReport) -> Result<()> {

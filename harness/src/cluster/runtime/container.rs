@@ -23,13 +23,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Control, Ended, Java, Jvm, Runtime, SMALL_MALLOC, Site};
 use crate::cluster::log::Log;
-use crate::machine::{Engine, Machine};
-
-const STOCK_IMAGE: &str = "eclipse-temurin:17-jre";
+use crate::machine::{Engine, Machine, endpoint};
+use crate::supply::java::JAVA;
 
 /// The image that brokers run in.
 pub fn image() -> String {
-    std::env::var("KMATRIX_JAVA_IMAGE").ok().filter(|image| !image.is_empty()).unwrap_or_else(|| STOCK_IMAGE.into())
+    JAVA.image()
 }
 
 #[derive(Clone)]
@@ -43,6 +42,7 @@ pub struct Containers {
 impl Containers {
     /// Pulls the image, unless the engine has it.
     pub async fn find(machine: Arc<Machine>) -> Result<Self> {
+        endpoint::ensure_local(&std::env::var(endpoint::VARIABLE).unwrap_or_default()).await?;
         let (engine, image) = (machine.engine().await?.clone(), image());
         engine.ensure_image(&image, machine.cache.offline()).await?;
         let id = engine.docker.inspect_image(&image).await?.id.unwrap_or_default();

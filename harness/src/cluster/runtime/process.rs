@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
@@ -19,6 +20,7 @@ use crate::cluster::log::Log;
 use crate::machine::Machine;
 
 const OLDEST_JAVA: u32 = 17;
+const LAST_WORDS: Duration = Duration::from_secs(5);
 
 /// They would add to the recipe's flags behind the report's back, or clash with them.
 const FLAG_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
@@ -38,8 +40,11 @@ impl Processes {
             None => which::which("java").ok().context("there is no `java` on the PATH")?,
         };
         let shown = program.display();
-        let output = Command::new(&program).arg("-version").kill_on_drop(true).output().await;
-        let output = output.with_context(|| format!("cannot start {shown}"))?;
+        let mut ask = Command::new(&program);
+        ask.arg("-version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        // In a group of its own, or Ctrl-C would make it look broken.
+        let asked = machine.reaper.spawn(&mut ask).with_context(|| format!("cannot start {shown}"))?;
+        let output = asked.wait_with_output().await?;
         let said = String::from_utf8_lossy(&output.stderr);
         let version = said.split_once(" version \"").and_then(|(_, rest)| rest.split('"').next());
         let version = version.with_context(|| format!("{shown} is no working Java: {}", said.trim()))?;
@@ -111,7 +116,8 @@ impl Site for Processes {
                 Ok(status) => Ended { success: status.success(), how: status.to_string() },
                 Err(error) => Ended { success: false, how: error.to_string() },
             };
-            let _ = copy.await;
+            // On macOS, a child that was started at the same instant can hold the pipe open.
+            let _ = tokio::time::timeout(LAST_WORDS, copy).await;
             report.send_replace(Some(ended));
         });
         Ok(jvm)

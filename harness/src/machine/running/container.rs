@@ -135,7 +135,8 @@ impl Container {
             Some(Err(error)) => return Err(error).context("the container engine failed"),
             None => bail!("the container engine stopped"),
         };
-        Ok(ExitStatus::from_raw(code << 8))
+        // An engine tells of SIGKILL, as from the kernel when memory runs out, the way a shell does.
+        Ok(ExitStatus::from_raw(if code == 128 + libc::SIGKILL { libc::SIGKILL } else { code << 8 }))
     }
 
     pub(super) async fn freeze(&self, frozen: bool) -> Result<()> {
