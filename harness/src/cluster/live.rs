@@ -358,10 +358,14 @@ impl Cluster {
         entries
     }
 
-    /// The cause, if a node has ended without being asked to.
+    pub fn machine(&self) -> &crate::machine::Machine {
+        &self.workshop.machine
+    }
+
+    /// The cause, if a node has ended without being asked to, or has no room left to work in.
     pub async fn died(&self) -> Option<String> {
         let kdc = || self.workshop.realm.kdc_died().filter(|_| self.spec.uses_kerberos());
-        self.members().find_map(Member::died).or_else(kdc)
+        self.machine().full_disk().or_else(|| self.members().find_map(Member::died)).or_else(kdc)
     }
 
     /// Waits until a node ends without being asked to, and gives the cause.

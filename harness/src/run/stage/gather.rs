@@ -9,6 +9,7 @@ use super::watchdog::Watchdog;
 use super::{HARNESS_DEADLINE, Performance, Stage};
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
+use crate::machine::trouble::unloadable_codec;
 use crate::report::model::{LogLine, StepReport};
 use crate::run::{Held, locked};
 use crate::spec::scenario::Step;
@@ -67,11 +68,16 @@ impl Stage<'_> {
                     .map(|error| format!("The cluster could not be read after the last step: {error:#}")));
             evidence.logs_read = problem.is_none();
         }
+        evidence.broker_log = self.broker_log(&trace);
+        if let Some(stop) = &stop {
+            let logs = evidence.broker_log.iter().chain(&evidence.client_log).filter(|line| line.own);
+            let codec = unloadable_codec(logs.map(|line| &*line.text).chain([&*stop.cause.to_string()]));
+            problem = self.site.cluster.machine().lost_engine().await.or(problem).or(codec);
+        }
         // Whatever the client did, a cluster that is dead or deaf leaves no answer.
         if let Some(problem) = problem {
             stop = Some(Cause::Harness(problem).into());
         }
-        evidence.broker_log = self.broker_log(&trace);
         evidence.last_step_ms = (steps.last().map_or(0.0, |step| step.at_ms), end_ms);
         (evidence.stop, evidence.trace) = (stop, trace);
         evidence.history = std::mem::take(&mut self.board.state().history);

@@ -141,7 +141,12 @@ impl<'a> Stage<'a> {
     pub async fn perform(mut self) -> Performance {
         let mut watchdog = Watchdog::new(self.board.clone(), self.watch.clone());
         let mut steps = Vec::new();
-        let stop = self.play(&mut watchdog, &mut steps).await.err();
+        let cluster = &self.site.cluster;
+        let stop = tokio::select! {
+            biased;
+            cause = cluster.death() => Some(Cause::Harness(cause).into()),
+            done = self.play(&mut watchdog, &mut steps) => done.err(),
+        };
         self.gather(stop, steps, watchdog).await
     }
 
