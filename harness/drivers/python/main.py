@@ -12,12 +12,10 @@ import logs
 from client import Client
 from protocol import UnsupportedError, error_of, write
 
-ADAPTERS = {"confluent-kafka": "with_confluent", "kafka-python": "with_kafka_python", "aiokafka": "with_aiokafka"}
-
 
 def main(library: str) -> None:
     logs.capture()
-    adapter = importlib.import_module(ADAPTERS[library])
+    adapter = importlib.import_module(f"with_{library.replace('-', '_')}")
     runtime = f"{platform.python_implementation()} {platform.python_version()}"
     write({"event": "hello", "protocol": 1, "library": library, "runtime": runtime, **adapter.describe()})
 

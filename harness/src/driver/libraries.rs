@@ -1,4 +1,6 @@
-//! The client libraries that kmatrix has drivers for.
+//! The client libraries that kmatrix has drivers for. Beside its driver and its table, a library needs only an entry here.
+
+use anyhow::{Context, Result};
 
 use crate::supply::{Ecosystem, cargo, gem, go, java, librdkafka, npm, pip};
 
@@ -10,32 +12,103 @@ pub struct Library {
     pub apis: &'static [&'static str],
     /// The file in `harness/drivers/libraries` that translates settings for it, without `.yaml`.
     pub settings: &'static str,
+    /// Its name in its registry and in lock files.
+    pub package: &'static str,
+    /// Its name before the release with this number.
+    pub formerly: Option<(&'static str, &'static [u32])>,
+    /// Packages that decide how it behaves, and so are pinned with it from a lock file.
+    pub underneath: &'static [&'static str],
+    /// What the driver takes of the package: pip's extras, a folder of the Go module, or what Ruby requires.
+    pub part: &'static str,
+    /// For pip and Go: what else is installed, in the tool's own words.
+    pub beside: &'static [&'static str],
+    /// For pip: the highest release of a dependency, unless the user pins it.
+    pub ceiling: Option<(&'static str, &'static str)>,
+    /// For pip: it is never built from source.
+    pub wheels_only: bool,
 }
 
-const fn library(
-    name: &'static str,
-    language: &'static str,
-    ecosystem: &'static dyn Ecosystem,
-    settings: &'static str,
-) -> Library {
-    Library { name, language, ecosystem, apis: &[], settings }
+/// One whose table and package have its own name.
+const fn library(name: &'static str, language: &'static str, ecosystem: &'static dyn Ecosystem) -> Library {
+    Library {
+        name,
+        language,
+        ecosystem,
+        apis: &[],
+        settings: name,
+        package: name,
+        formerly: None,
+        underneath: &[],
+        part: "",
+        beside: &[],
+        ceiling: None,
+        wheels_only: false,
+    }
 }
+
+/// Go modules are named at versions that ask for no newer library than the oldest that is supported.
+const PKCS8: &str = "github.com/youmark/pkcs8@v0.0.0-20240726163527-a2c0da244d78";
 
 pub static LIBRARIES: &[Library] = &[
-    Library { apis: &["stream", "poll"], ..library("rdkafka", "Rust", &cargo::Cargo, "librdkafka") },
-    library("librdkafka", "C", &librdkafka::Librdkafka, "librdkafka"),
-    library("java", "Java", &java::Java, "java"),
-    library("confluent-kafka", "Python", &pip::Pip, "librdkafka"),
-    library("kafka-python", "Python", &pip::Pip, "kafka-python"),
-    library("aiokafka", "Python", &pip::Pip, "aiokafka"),
-    Library { apis: &["sync", "async"], ..library("sarama", "Go", &go::Go, "sarama") },
-    library("franz-go", "Go", &go::Go, "franz-go"),
-    library("kafka-go", "Go", &go::Go, "kafka-go"),
-    library("kafkajs", "JavaScript", &npm::Npm, "kafkajs"),
-    Library { apis: &["sync", "async"], ..library("ruby-kafka", "Ruby", &gem::Gem, "ruby-kafka") },
-    library("rdkafka-ruby", "Ruby", &gem::Gem, "librdkafka"),
+    Library {
+        apis: &["stream", "poll"],
+        settings: "librdkafka",
+        underneath: &["rdkafka-sys"],
+        ..library("rdkafka", "Rust", &cargo::Cargo)
+    },
+    library("librdkafka", "C", &librdkafka::Librdkafka),
+    Library { package: java::CLIENTS, ..library("java", "Java", &java::Java) },
+    // Built from source, it would be linked to whichever librdkafka the machine has.
+    Library { settings: "librdkafka", wheels_only: true, ..library("confluent-kafka", "Python", &pip::Pip) },
+    // 2.0.2 declares no extras for its codecs. Without crc32c, checksums are computed in pure Python.
+    Library {
+        beside: &["python-snappy", "lz4", "zstandard", "crc32c"],
+        ..library("kafka-python", "Python", &pip::Pip)
+    },
+    Library {
+        part: "[snappy,lz4,zstd]",
+        // Before 0.9 it is built on internals of kafka-python 2.0, and asks for it with no upper bound.
+        ceiling: Some(("kafka-python", "2.0.2")),
+        ..library("aiokafka", "Python", &pip::Pip)
+    },
+    Library {
+        apis: &["sync", "async"],
+        package: "github.com/IBM/sarama",
+        formerly: Some(("github.com/Shopify/sarama", &[1, 40])),
+        beside: &[PKCS8, "github.com/xdg-go/scram@v1.1.2"],
+        ..library("sarama", "Go", &go::Go)
+    },
+    Library {
+        package: "github.com/twmb/franz-go",
+        part: "/pkg/kgo",
+        beside: &[PKCS8, "github.com/twmb/franz-go/pkg/sasl/kerberos@v1.1.0"],
+        ..library("franz-go", "Go", &go::Go)
+    },
+    Library { package: "github.com/segmentio/kafka-go", beside: &[PKCS8], ..library("kafka-go", "Go", &go::Go) },
+    Library {
+        underneath: &["kafkajs-snappy", "kafkajs-lz4", "@kafkajs/zstd"],
+        ..library("kafkajs", "JavaScript", &npm::Npm)
+    },
+    Library { apis: &["sync", "async"], part: "kafka", ..library("ruby-kafka", "Ruby", &gem::Gem) },
+    Library {
+        settings: "librdkafka",
+        package: "rdkafka",
+        part: "rdkafka",
+        ..library("rdkafka-ruby", "Ruby", &gem::Gem)
+    },
 ];
 
 pub fn find(name: &str) -> Option<&'static Library> {
     LIBRARIES.iter().find(|library| library.name.eq_ignore_ascii_case(name))
+}
+
+pub fn get(name: &str) -> Result<&'static Library> {
+    find(name).with_context(|| format!("kmatrix has no driver for `{name}`"))
+}
+
+impl Library {
+    /// Each name that its package has had, the present one first.
+    pub fn packages(&self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.package).chain(self.formerly.map(|(name, _)| name))
+    }
 }

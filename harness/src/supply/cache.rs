@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
+use crate::machine::reaper::remove_folder;
+
 const COMPLETE: &str = ".complete";
 
 pub struct Cache {
@@ -62,12 +64,13 @@ impl Cache {
             return Ok(dir);
         }
         let dir = self.root.join(key);
-        if dir.exists() {
-            fs::remove_dir_all(&dir)?;
-        }
-        fs::create_dir_all(&dir)?;
-        build(dir.clone()).await?;
-        File::create(dir.join(COMPLETE))?;
+        let unwritable = || format!("cannot write to {}", dir.display());
+        // The tools of a run that was just killed may still be writing there.
+        remove_folder(&dir)?;
+        fs::create_dir_all(&dir).with_context(unwritable)?;
+        // Half an entry is of no use, and may be what fills the disk.
+        build(dir.clone()).await.inspect_err(|_| _ = fs::remove_dir_all(&dir))?;
+        File::create(dir.join(COMPLETE)).with_context(unwritable)?;
         Ok(dir)
     }
 
@@ -131,7 +134,10 @@ mod tests {
             fs::write(dir.join("half.jar"), "")?;
             bail!("connection reset")
         });
-        assert!(broken.await.is_err());
+        assert!(broken.await.is_err() && !root.path().join("jars/a").exists());
+        // As a killed run leaves it.
+        fs::create_dir(root.path().join("jars/a")).unwrap();
+        fs::write(root.path().join("jars/a/half.jar"), "").unwrap();
         let dir =
             cache.fetched("jars/a", |dir| async move { Ok(fs::write(dir.join("whole.jar"), "")?) }).await.unwrap();
         assert!(dir.join("whole.jar").exists() && !dir.join("half.jar").exists());

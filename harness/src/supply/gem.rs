@@ -9,11 +9,19 @@ use include_dir::{Dir, include_dir};
 
 use super::cache::fingerprint;
 use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
+use crate::driver::libraries::{self, Library};
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, RuntimeWish, Tool, Toolchain};
 
 pub const RUBY: Tool = Tool { program: "ruby", stock_image: "ruby:3.3", install: "Ruby 2.7 or newer" };
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/ruby");
+
+/// As `gem list --remote` does it, which takes a source that fails for one that has nothing.
+const LIST_RELEASES: &str = "
+listed, problems = Gem::SpecFetcher.fetcher.available_specs(:released)
+versions = listed.values.flatten.select { |gem| gem.name == ARGV[0] }.map(&:version).uniq
+abort problems.map(&:wordy).join(', ') if versions.empty? && problems.any?
+versions.each { |version| puts version }";
 
 pub struct Gem;
 
@@ -21,15 +29,14 @@ pub struct Gem;
 impl Ecosystem for Gem {
     async fn releases(&self, machine: &Machine, request: &ClientRequest) -> Result<Vec<String>> {
         let ruby = Toolchain::find(machine, &RUBY, &request.runtime).await?;
-        let (name, _) = names(request);
-        let list = gem(&ruby).args(["list", "--remote", "--all", "--exact", name]).output(machine).await?;
-        Ok(listed_releases(&list, name))
+        let list = ruby.command().args(["-e", LIST_RELEASES, libraries::get(&request.library)?.package]);
+        Ok(list.output(machine).await?.lines().map(str::to_owned).collect())
     }
 
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<Installed> {
         ensure!(request.features.is_empty(), "{} takes no `features`: name further gems in `with`", request.library);
         let ruby = Toolchain::find(machine, &RUBY, &request.runtime).await?;
-        let (name, _) = names(request);
+        let name = libraries::get(&request.library)?.package;
         let mut wanted = request.with.clone();
         let (gems, checkout) = match origin {
             Origin::Release(version) => {
@@ -63,11 +70,6 @@ pub async fn ruby_with(
     Ok((gems.interpreter(&ruby, None), gems.versions))
 }
 
-/// The gem's name, and what to `require`.
-fn names(request: &ClientRequest) -> (&'static str, &'static str) {
-    if request.library == "ruby-kafka" { ("ruby-kafka", "kafka") } else { ("rdkafka", "rdkafka") }
-}
-
 /// The `gem` command of exactly this Ruby.
 fn gem(ruby: &Toolchain) -> Launch {
     ruby.command().args(["-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"])
@@ -80,7 +82,7 @@ async fn from_checkout<'a>(
     request: &ClientRequest,
     path: &'a Path,
 ) -> Result<(Gems, Option<&'a Path>)> {
-    let (name, feature) = names(request);
+    let Library { package: name, part: feature, .. } = libraries::get(&request.library)?;
     // Otherwise `require` would go on to an installed copy.
     let entry = format!("lib/{feature}.rb");
     ensure!(path.join(&entry).is_file(), "{} is no checkout of {}: it has no {entry}", path.display(), request.library);
@@ -164,21 +166,9 @@ fn name_and_version(file: &str) -> Option<(String, String)> {
     Some((parts[..at].join("-"), parts[at].to_owned()))
 }
 
-fn listed_releases(list: &str, name: &str) -> Vec<String> {
-    let releases = list.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix(" (")?.strip_suffix(')'));
-    // Platforms may follow a version.
-    releases.flat_map(|all| all.split(", ")).filter_map(|one| one.split(' ').next()).map(str::to_owned).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn reads_the_releases_of_the_one_gem() {
-        let list = "\n*** REMOTE GEMS ***\r\n\nrdkafka (0.22.0 ruby arm64-darwin, 0.19.0)\r\nrdkafka-extra (9.0.0)\n";
-        assert_eq!(listed_releases(list, "rdkafka"), ["0.22.0", "0.19.0"]);
-    }
 
     #[test]
     fn tells_a_name_from_its_version_and_platform() {

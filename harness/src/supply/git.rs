@@ -37,7 +37,12 @@ async fn fetch_and_check_out(machine: &Machine, url: &str, rev: &str) -> Result<
     let mut commit = find(machine, &mirror, rev).await;
     let cannot_move = rev.len() >= 7 && commit.as_ref().is_some_and(|commit| commit.starts_with(rev));
     if known && !cannot_move && !machine.cache.offline() {
-        git_in(&mirror).args(["fetch", "--quiet", "--prune"]).output(machine).await?;
+        remove_locks(&mirror)?;
+        // Housekeeping would detach itself, and outlive the run.
+        git_in(&mirror)
+            .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch", "--quiet", "--prune"])
+            .output(machine)
+            .await?;
         commit = find(machine, &mirror, rev).await;
     }
     let commit = commit.context(if machine.cache.offline() {
@@ -52,6 +57,19 @@ async fn fetch_and_check_out(machine: &Machine, url: &str, rev: &str) -> Result<
     };
     let dir = machine.cache.built(&format!("{key}-{commit}"), unpack).await?.join("source");
     Ok(Checkout { dir, commit })
+}
+
+/// A git that was killed leaves its locks, and every later one would give up. The caller keeps live ones out.
+fn remove_locks(folder: &Path) -> std::io::Result<()> {
+    for entry in std::fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            remove_locks(&entry.path())?;
+        } else if entry.path().extension().is_some_and(|extension| extension == "lock") {
+            std::fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 async fn find(machine: &Machine, mirror: &Path, rev: &str) -> Option<String> {
@@ -90,6 +108,8 @@ mod tests {
         let first = checkout(&online, url, "HEAD").await.unwrap().commit;
         commit(&online, repository.path(), "two").await;
         assert_eq!(read(&offline, "main").await, "one");
+        let left_by_a_kill = format!("git/{}/git/refs/heads/main.lock", fingerprint([url]));
+        std::fs::write(cache.path().join(left_by_a_kill), "").unwrap();
         assert_eq!(read(&online, "main").await, "two");
         assert_eq!(read(&online, &first[..8]).await, "one");
 

@@ -11,6 +11,7 @@ use regex::Regex;
 
 use super::cache::{fingerprint, folder_fingerprint};
 use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
+use crate::driver::libraries::{self, Library};
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, Tool, Toolchain};
 use crate::version::Version;
@@ -19,33 +20,8 @@ static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/go")
 
 pub const GO: Tool = Tool { program: "go", stock_image: "golang:1.26-bookworm", install: "Go" };
 
-const SARAMA: &str = "github.com/IBM/sarama";
-const SARAMA_BEFORE_1_40: &str = "github.com/Shopify/sarama";
-const PKCS8: &str = "github.com/youmark/pkcs8@v0.0.0-20240726163527-a2c0da244d78";
 const BINARY: &str = "kmatrix-driver";
 const BUILD_INFO: &str = "build-info.txt";
-
-struct Library {
-    /// As the driver's source imports it.
-    module: &'static str,
-    /// The package whose functions settings may name, within the module.
-    package: &'static str,
-    /// What else the driver imports, at versions that ask for no newer library than the oldest that is supported.
-    beside: &'static [&'static str],
-}
-
-fn library(name: &str) -> Result<Library> {
-    Ok(match name {
-        "sarama" => Library { module: SARAMA, package: "", beside: &[PKCS8, "github.com/xdg-go/scram@v1.1.2"] },
-        "franz-go" => Library {
-            module: "github.com/twmb/franz-go",
-            package: "/pkg/kgo",
-            beside: &[PKCS8, "github.com/twmb/franz-go/pkg/sasl/kerberos@v1.1.0"],
-        },
-        "kafka-go" => Library { module: "github.com/segmentio/kafka-go", package: "", beside: &[PKCS8] },
-        _ => bail!("{name} is not a Go library"),
-    })
-}
 
 pub struct Go;
 
@@ -53,18 +29,17 @@ pub struct Go;
 impl Ecosystem for Go {
     async fn releases(&self, machine: &Machine, request: &ClientRequest) -> Result<Vec<String>> {
         let toolchain = Toolchain::find(machine, &GO, &request.runtime).await?;
-        let module = library(&request.library)?.module;
-        let list = go(machine, &toolchain, machine.cache.root()).args(["list", "-m", "-versions", module]);
-        let listing = list.args((module == SARAMA).then_some(SARAMA_BEFORE_1_40)).output(machine).await?;
+        let list = go(machine, &toolchain, machine.cache.root()).args(["list", "-m", "-versions"]);
+        let listing = list.args(libraries::get(&request.library)?.packages()).output(machine).await?;
         Ok(listing.lines().flat_map(|line| line.split_whitespace().skip(1)).map(str::to_owned).collect())
     }
 
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<Installed> {
         let toolchain = Toolchain::find(machine, &GO, &request.runtime).await?;
         let name = &request.library;
-        let library = library(name)?;
+        let library = libraries::get(name)?;
         let (label, module, contents) = match origin {
-            Origin::Release(version) => (version, module_at(library.module, version).to_owned(), String::new()),
+            Origin::Release(version) => (version, module_at(library, version).to_owned(), String::new()),
             Origin::Path(path) => ("local", module_in(path)?, folder_fingerprint(path)?),
         };
         let pins = request.with.iter().map(|(module, version)| pin(module, version)).collect::<Result<Vec<_>>>()?;
@@ -101,7 +76,7 @@ struct Build<'a> {
     machine: &'a Machine,
     toolchain: &'a Toolchain,
     name: &'a str,
-    library: Library,
+    library: &'static Library,
     /// What this version or fork calls itself.
     module: String,
     origin: Origin<'a>,
@@ -127,7 +102,7 @@ impl Build<'_> {
         run(&["mod", "init", "kmatrix"]).await?;
         go.clone().args(["mod", "edit"]).args(edits).output(machine).await?;
 
-        let package = format!("{module}{}", self.library.package);
+        let package = format!("{module}{}", self.library.part);
         let template = "{{range .GoFiles}}{{$.Dir}}/{{.}}{{println}}{{end}}";
         let files = run(&["list", "-mod=mod", "-f", template, &package]).await?;
         let sources = files.lines().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
@@ -146,7 +121,7 @@ impl Build<'_> {
                 // Kerberos for franz-go is a module of its own, whose name no fork changes.
                 let moved = |line: &str| match line.contains("/sasl/kerberos") {
                     true => line.to_owned(),
-                    false => line.replace(self.library.module, &self.module),
+                    false => line.replace(self.library.package, &self.module),
                 };
                 fs::write(dir.join(file.path()), source.split_inclusive('\n').map(moved).collect::<String>())?;
             }
@@ -155,10 +130,10 @@ impl Build<'_> {
     }
 }
 
-fn module_at(module: &'static str, version: &str) -> &'static str {
+fn module_at(library: &Library, version: &str) -> &'static str {
     let release = version.split('-').next().and_then(|release| release.parse::<Version>().ok());
-    let before_the_move = release.is_some_and(|release| !release.at_least(&[1, 40]));
-    if module == SARAMA && before_the_move { SARAMA_BEFORE_1_40 } else { module }
+    let former = library.formerly.filter(|(_, moved)| release.is_some_and(|release| !release.at_least(moved)));
+    former.map_or(library.package, |(module, _)| module)
 }
 
 fn module_in(checkout: &Path) -> Result<String> {
@@ -205,9 +180,10 @@ mod tests {
 
     #[test]
     fn sarama_moved_with_1_40() {
-        assert_eq!(module_at(SARAMA, "1.38.1"), SARAMA_BEFORE_1_40);
-        assert_eq!(module_at(SARAMA, "1.40.0"), SARAMA);
-        assert_eq!(module_at("github.com/twmb/franz-go", "1.10.0"), "github.com/twmb/franz-go");
+        let module = |library, version| module_at(libraries::get(library).unwrap(), version);
+        assert_eq!(module("sarama", "1.38.1"), "github.com/Shopify/sarama");
+        assert_eq!(module("sarama", "1.40.0"), "github.com/IBM/sarama");
+        assert_eq!(module("franz-go", "1.10.0"), "github.com/twmb/franz-go");
     }
 
     #[test]

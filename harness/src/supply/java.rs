@@ -18,7 +18,7 @@ static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/java
 pub const JAVA: Tool = Tool { program: "java", stock_image: "eclipse-temurin:17-jre", install: "Java 17" };
 pub const JAVAC: Tool = Tool { program: "javac", stock_image: maven::MAVEN.stock_image, install: "a JDK, such as 17" };
 
-const CLIENTS: &str = "org.apache.kafka:kafka-clients";
+pub const CLIENTS: &str = "org.apache.kafka:kafka-clients";
 /// The last line that has both `poll(long)` and everything else that the driver calls.
 const COMPILED_AGAINST: &str = "3.9.1";
 const DRIVER_NEEDS: [(&str, &str); 3] =

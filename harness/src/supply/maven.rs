@@ -126,10 +126,11 @@ pub async fn command(machine: &Machine) -> Result<Launch> {
     Ok(launch)
 }
 
-/// Maven's first error line, without the advice on its own options that follows.
+/// Maven's first error line, without the advice on its own options that follows, or the long list before a transfer.
 fn cause(output: &str) -> &str {
     let first = output.lines().find_map(|line| line.split_once("[ERROR] "));
-    first.map_or(output, |(_, cause)| cause.trim_end_matches(" -> [Help 1]"))
+    let first = first.map_or(output, |(_, cause)| cause.trim_end_matches(" -> [Help 1]"));
+    &first[first.find("Could not transfer ").unwrap_or(0)..]
 }
 
 fn pom(dependencies: &[Dependency]) -> Result<String> {

@@ -128,8 +128,7 @@ pub async fn releases(machine: &Machine, request: &ClientRequest) -> Result<Vec<
 }
 
 fn ecosystem(request: &ClientRequest) -> Result<&'static dyn Ecosystem> {
-    let library = libraries::find(&request.library);
-    Ok(library.with_context(|| format!("kmatrix has no driver for `{}`", request.library))?.ecosystem)
+    Ok(libraries::get(&request.library)?.ecosystem)
 }
 
 fn own_driver(argv: &[String], dir: &std::path::Path, runtime: &RuntimeWish) -> Result<Installed> {

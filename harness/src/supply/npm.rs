@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::cache::{fingerprint, folder_fingerprint};
 use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
+use crate::driver::libraries;
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, Tool, Toolchain};
 
@@ -28,8 +29,12 @@ pub struct Npm;
 impl Ecosystem for Npm {
     async fn releases(&self, machine: &Machine, request: &ClientRequest) -> Result<Vec<String>> {
         let node = Toolchain::find(machine, &NODE, &request.runtime).await?;
-        let view = npm(machine, &node)?.args(["view", "--json", &request.library, "versions"]);
-        serde_json::from_str(&view.output(machine).await?).context("npm's answer is not a list of versions")
+        let view = npm(machine, &node)?.args(["view", "--json", libraries::get(&request.library)?.package, "versions"]);
+        match serde_json::from_str(&view.output(machine).await?) {
+            // Some releases of npm give a single version bare.
+            Ok(Value::String(only)) => Ok(vec![only]),
+            answer => answer.and_then(serde_json::from_value).context("npm's answer is not a list of versions"),
+        }
     }
 
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<Installed> {
@@ -81,7 +86,7 @@ fn manifest(request: &ClientRequest, wanted: &str) -> Result<Value> {
         ensure!(plain, "`{name}: {version}` under `with:` is not an npm package and its version");
         dependencies.insert(name, version);
     }
-    dependencies.insert(&request.library, wanted);
+    dependencies.insert(libraries::get(&request.library)?.package, wanted);
     Ok(json!({ "private": true, "dependencies": dependencies, "overrides": request.with }))
 }
 

@@ -9,6 +9,7 @@ use include_dir::{Dir, include_dir};
 
 use super::cache::fingerprint;
 use super::{ClientRequest, Ecosystem, Installed, Origin};
+use crate::driver::libraries::{self, Library};
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, Tool, Toolchain};
 
@@ -28,8 +29,9 @@ pub struct Pip;
 impl Ecosystem for Pip {
     async fn releases(&self, machine: &Machine, request: &ClientRequest) -> Result<Vec<String>> {
         let python = Python::find(machine, request).await?;
-        let listing = python.pip().args(["index", "versions"]).args(wheels_only(&request.library));
-        let listing = listing.arg(&request.library).output(machine).await?;
+        let library = libraries::get(&request.library)?;
+        let listing = python.pip().args(["index", "versions"]).args(wheels_only(library));
+        let listing = listing.arg(library.package).output(machine).await.map_err(explained)?;
         let versions = listing.lines().find_map(|line| line.strip_prefix("Available versions:"));
         let versions = versions.with_context(|| format!("pip lists no release of {}", request.library))?;
         Ok(versions.split(',').map(|version| version.trim().to_owned()).collect())
@@ -77,9 +79,9 @@ impl Python {
 
     /// The folder with the library, its codecs and the pins.
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<PathBuf> {
-        let library = request.library.as_str();
-        let (extras, codecs) = codecs(library);
-        let constraints = constraints(request);
+        let library = libraries::get(&request.library)?;
+        let Library { name, package, part: extras, beside: codecs, .. } = *library;
+        let constraints = &*constraints(library, request);
         let pins = request.with.iter().map(|(name, version)| pin(name, version));
         let beside = pins.chain(codecs.iter().map(|codec| Ok((*codec).to_owned()))).collect::<Result<Vec<_>>>()?;
         let (label, files) = match origin {
@@ -88,46 +90,47 @@ impl Python {
         };
         let inputs = [self.identity.as_str(), extras, constraints].into_iter().chain(beside.iter().map(String::as_str));
         let sources = files.iter().flat_map(|(name, content)| [name.as_os_str().as_encoded_bytes(), content]);
-        let key = format!("python/{library}-{label}-{}", fingerprint(inputs.map(str::as_bytes).chain(sources)));
+        let key = format!("python/{name}-{label}-{}", fingerprint(inputs.map(str::as_bytes).chain(sources)));
 
         let download = async |dir: PathBuf| {
             fs::write(dir.join("constraints.txt"), constraints)?;
             let pip = self.pip().dir(&dir).args(["install", "--quiet", "--no-compile", "--target", PACKAGES]);
             let pip = pip.args(["--constraint", "constraints.txt"]).args(&beside);
             let pip = match origin {
-                Origin::Release(version) => pip.args(wheels_only(library)).arg(format!("{library}{extras}=={version}")),
+                Origin::Release(version) => pip.args(wheels_only(library)).arg(format!("{package}{extras}=={version}")),
                 // pip builds inside a project and reuses what it finds there, so it gets a copy.
                 Origin::Path(path) => {
                     let copy = write_copy(&files, &dir.join("source"), path)?;
                     pip.arg(format!("{}{extras}", copy.display()))
                 }
             };
-            pip.output(machine).await.map(drop).with_context(|| format!("pip cannot install {library} {label}"))
+            let installed = pip.output(machine).await.map_err(explained);
+            installed.map(drop).with_context(|| format!("pip cannot install {name} {label}"))
         };
         Ok(machine.cache.fetched(&key, download).await?.join(PACKAGES))
     }
 }
 
-/// The codecs, as extras of the library and as packages beside it.
-fn codecs(library: &str) -> (&'static str, &'static [&'static str]) {
-    match library {
-        // 2.0.2 declares no extras for them. Without crc32c, checksums are computed in pure Python.
-        "kafka-python" => ("", &["python-snappy", "lz4", "zstandard", "crc32c"]),
-        // Its releases want different packages.
-        "aiokafka" => ("[snappy,lz4,zstd]", &[]),
-        _ => ("", &[]),
+fn constraints(library: &Library, request: &ClientRequest) -> String {
+    let unpinned = |(package, _): &(&str, &str)| request.with.keys().all(|name| normalized(name) != *package);
+    library.ceiling.filter(unpinned).map(|(package, highest)| format!("{package}<={highest}")).unwrap_or_default()
+}
+
+fn wheels_only(library: &Library) -> Option<String> {
+    library.wheels_only.then(|| format!("--only-binary={}", library.package))
+}
+
+/// pip takes a registry that fails for one that has nothing, and a download that was cut short for a bad package.
+fn explained(error: anyhow::Error) -> anyhow::Error {
+    let said = error.to_string();
+    let saw_releases = said.contains("(from versions: ") && !said.contains("(from versions: none)");
+    if said.contains("No matching distribution") && !saw_releases {
+        error.context("the registry does not answer, or has nothing that fits this Python")
+    } else if said.contains(".whl is invalid") || said.contains("DO NOT MATCH THE HASHES") {
+        error.context("a download from the registry was cut short or damaged")
+    } else {
+        error
     }
-}
-
-/// aiokafka before 0.9 is built on internals of kafka-python 2.0, and asks for it with no upper bound.
-fn constraints(request: &ClientRequest) -> &'static str {
-    let pinned = request.with.keys().any(|name| normalized(name) == "kafka-python");
-    if request.library == "aiokafka" && !pinned { "kafka-python<=2.0.2" } else { "" }
-}
-
-/// Built from source, confluent-kafka would be linked to whichever librdkafka the machine has.
-fn wheels_only(library: &str) -> Option<String> {
-    (library == "confluent-kafka").then(|| format!("--only-binary={library}"))
 }
 
 fn pin(name: &str, version: &str) -> Result<String> {

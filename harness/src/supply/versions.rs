@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::cache::fingerprint;
 use super::{ClientRequest, Ecosystem, Installed, Origin};
@@ -64,14 +64,13 @@ pub async fn listed(machine: &Machine, ecosystem: &dyn Ecosystem, request: &Clie
         ),
         _ => {}
     }
-    let releases = ecosystem.releases(machine, request).await?;
+    let releases = ecosystem.releases(machine, request).await;
+    let releases =
+        releases.with_context(|| format!("cannot ask the registry for the releases of {}", request.library))?;
     let releases: Vec<_> = releases.iter().map(|release| release.trim_start_matches('v').to_owned()).collect();
     ensure!(!releases.is_empty(), "the registry lists no release of {}", request.library);
-    let folder = machine.cache.root().join("releases");
-    std::fs::create_dir_all(&folder)?;
-    let file = tempfile::NamedTempFile::new_in(folder)?;
-    std::fs::write(&file, releases.join("\n"))?;
-    file.persist(list_path(machine, request))?;
+    std::fs::create_dir_all(machine.cache.root().join("releases"))?;
+    crate::report::replace(&list_path(machine, request), releases.join("\n").as_bytes())?;
     Ok(releases)
 }
 

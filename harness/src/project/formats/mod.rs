@@ -4,11 +4,14 @@ mod go;
 mod javascript;
 mod python;
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use super::{Tree, wrong, wrong_at};
+use crate::driver::libraries::LIBRARIES;
 use crate::spec::InputError;
 use crate::supply::Source;
 
@@ -98,38 +101,22 @@ impl Format {
     }
 
     pub fn clients(self) -> &'static [ClientPackage] {
-        const fn client(package: &'static str, library: &'static str) -> ClientPackage {
-            ClientPackage { package, library, underneath: &[] }
-        }
-        match self {
-            Self::Cargo => &[ClientPackage { package: "rdkafka", library: "rdkafka", underneath: &["rdkafka-sys"] }],
-            Self::Pom | Self::Gradle => const { &[client("org.apache.kafka:kafka-clients", "java")] },
-            Self::Requirements | Self::PythonLock => {
-                const {
-                    &[
-                        client("confluent-kafka", "confluent-kafka"),
-                        client("kafka-python", "kafka-python"),
-                        client("aiokafka", "aiokafka"),
-                    ]
-                }
+        static BY_LANGUAGE: LazyLock<HashMap<&str, Vec<ClientPackage>>> = LazyLock::new(|| {
+            let mut clients = HashMap::<_, Vec<_>>::new();
+            for library in LIBRARIES {
+                let client = |package| ClientPackage { package, library: library.name, underneath: library.underneath };
+                clients.entry(library.language).or_default().extend(library.packages().map(client));
             }
-            Self::GoMod => {
-                const {
-                    &[
-                        client("github.com/IBM/sarama", "sarama"),
-                        client("github.com/Shopify/sarama", "sarama"),
-                        client("github.com/twmb/franz-go", "franz-go"),
-                        client("github.com/segmentio/kafka-go", "kafka-go"),
-                    ]
-                }
-            }
-            Self::Npm | Self::Yarn | Self::Pnpm => &[ClientPackage {
-                package: "kafkajs",
-                library: "kafkajs",
-                underneath: &["kafkajs-snappy", "kafkajs-lz4", "@kafkajs/zstd"],
-            }],
-            Self::Gemfile => const { &[client("ruby-kafka", "ruby-kafka"), client("rdkafka", "rdkafka-ruby")] },
-        }
+            clients
+        });
+        &BY_LANGUAGE[match self {
+            Self::Cargo => "Rust",
+            Self::Pom | Self::Gradle => "Java",
+            Self::Requirements | Self::PythonLock => "Python",
+            Self::GoMod => "Go",
+            Self::Npm | Self::Yarn | Self::Pnpm => "JavaScript",
+            Self::Gemfile => "Ruby",
+        }]
     }
 
     pub fn packages(self, tree: &Tree, file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
