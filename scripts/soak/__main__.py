@@ -8,13 +8,15 @@ from __future__ import annotations
 import argparse
 import sys
 
+import faults
 import grid
+import kills
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="soak", description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for module in (grid,):
+    for module in (grid, kills, faults):
         module.declare(commands.add_parser(module.__name__, help=module.__doc__, description=module.__doc__))
     options = parser.parse_args()
     findings: list[str] = options.run(options)
