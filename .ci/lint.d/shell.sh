@@ -2,11 +2,11 @@
 # Lints the shell scripts and the workflows. Run from the repository root.
 set -euo pipefail
 
-shellcheck .ci/run .ci/with-engine .ci/lint.d/*.sh scripts/sweep* .github/actions/*/*.sh
+shellcheck .ci/run .ci/with-engine .ci/lint.d/*.sh scripts/sweep* scripts/check-install .github/actions/*/*.sh
 
-tools=$PWD/target/tools/actionlint
+tools=$PWD/target/tools/actionlint-1.7.12
 if [[ ! -x $tools/actionlint ]]; then
-  GOBIN=$tools go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+  GOBIN=$tools go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 fi
 "$tools/actionlint" .github/workflows/*.yml
 # The workflow that `kmatrix init` writes.
