@@ -110,7 +110,7 @@ class Lab:
         """The only step that uses the machine's own registries."""
         draft = self.work / "stock"
         empty(draft / "npm")
-        fetch = [self.kmatrix, "fetch", self.matrix, "--runtime", self.runtime]
+        fetch = [str(self.kmatrix), "fetch", str(self.matrix), "--runtime", self.runtime]
         subprocess.run(fetch, env={**os.environ, "KMATRIX_CACHE": str(draft / "cache")}, check=True)
         (draft / "cache/maven/repository").rename(draft / "maven")
         shutil.rmtree(draft / "cache")
