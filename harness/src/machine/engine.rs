@@ -5,10 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use futures::StreamExt;
 use nix::unistd::{getgid, getuid};
 use testcontainers::bollard::Docker;
 use testcontainers::bollard::errors::Error;
-use testcontainers::bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, RemoveContainerOptions};
+use testcontainers::bollard::query_parameters::{
+    KillContainerOptions, ListContainersOptions, ListNetworksOptions, RemoveContainerOptions,
+};
 use testcontainers::core::Mount;
 use testcontainers::core::client::docker_client_instance;
 use testcontainers::runners::AsyncRunner;
@@ -57,6 +60,11 @@ impl Engine {
             ensure!(!offline, "the engine lacks the image {image}, and --offline forbids pulling it");
             let pulled = generic_image(image).pull_image().await;
             drop(pulled.with_context(|| format!("cannot pull the image {image}"))?);
+            // After any refusal, even a passing one, testcontainers pulls the image for x86-64 instead.
+            let architecture = self.docker.inspect_image(image).await?.architecture;
+            if architecture != self.docker.version().await?.arch {
+                tracing::warn!("{image} was pulled for another processor, and will be slow: try `docker pull {image}`");
+            }
         }
         Ok(())
     }
@@ -71,6 +79,26 @@ impl Engine {
             .with_user(&self.user)
             .with_mount(Mount::bind_mount(&*cache, &*cache))
             .with_startup_timeout(Duration::from_secs(180))
+    }
+
+    /// Waits until a container ends.
+    pub async fn exit_code(&self, container: &str) -> Result<i32> {
+        match self.docker.wait_container(container, None).next().await.context("the container engine stopped")? {
+            Ok(ended) => Ok(ended.status_code.try_into()?),
+            // Most codes but 0 come this way.
+            Err(Error::DockerContainerWaitError { code, .. }) => Ok(code.try_into()?),
+            Err(error) => Err(error).context("the container engine failed"),
+        }
+    }
+
+    pub async fn set_paused(&self, container: &str, paused: bool) -> Result<()> {
+        let docker = &self.docker;
+        Ok(if paused { docker.pause_container(container).await } else { docker.unpause_container(container).await }?)
+    }
+
+    /// Sends SIGTERM.
+    pub async fn terminate(&self, container: &str) -> Result<()> {
+        Ok(self.docker.kill_container(container, Some(KillContainerOptions { signal: "TERM".into() })).await?)
     }
 
     /// Kills and removes a container, running, paused or already gone.

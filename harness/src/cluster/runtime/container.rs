@@ -11,10 +11,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use futures::StreamExt;
-use testcontainers::bollard::errors::Error;
 use testcontainers::bollard::exec::{CreateExecOptions, StartExecResults};
 use testcontainers::bollard::models::{HostConfigLogConfig, PortBinding};
-use testcontainers::bollard::query_parameters::{KillContainerOptions, LogsOptions};
+use testcontainers::bollard::query_parameters::LogsOptions;
 use testcontainers::core::ContainerPort;
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerRequest, GenericImage, ImageExt};
@@ -158,13 +157,10 @@ impl Container {
         while let Some(Ok(chunk)) = output.next().await {
             log.write(chunk.as_ref());
         }
-        let how = match self.engine.docker.wait_container(&self.id, None).next().await {
-            Some(Ok(_)) => return Ended { success: true, how: "exit status: 0".into() },
-            Some(Err(Error::DockerContainerWaitError { code, .. })) => format!("exit status: {code}"),
-            Some(Err(error)) => format!("the engine failed: {error}"),
-            None => "the engine stopped".into(),
-        };
-        Ended { success: false, how }
+        match self.engine.exit_code(&self.id).await {
+            Ok(code) => Ended { success: code == 0, how: format!("exit status: {code}") },
+            Err(error) => Ended { success: false, how: error.to_string() },
+        }
     }
 
     async fn remove(&self) {
@@ -186,12 +182,11 @@ impl Drop for Container {
 #[async_trait]
 impl Control for Arc<Container> {
     async fn terminate(&self) -> Result<()> {
-        Ok(self.engine.docker.kill_container(&self.id, Some(KillContainerOptions { signal: "TERM".into() })).await?)
+        self.engine.terminate(&self.id).await
     }
 
     async fn set_paused(&self, paused: bool) -> Result<()> {
-        let docker = &self.engine.docker;
-        Ok(if paused { docker.pause_container(&self.id).await } else { docker.unpause_container(&self.id).await }?)
+        self.engine.set_paused(&self.id, paused).await
     }
 
     async fn status(&self) -> Option<String> {

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use futures::StreamExt;
 use testcontainers::bollard::container::{AttachContainerResults, LogOutput};
-use testcontainers::bollard::errors::Error;
 use testcontainers::bollard::models::{
     ContainerCreateBody, HostConfig, HostConfigLogConfig, Mount, MountType, PortBinding,
 };
-use testcontainers::bollard::query_parameters::{AttachContainerOptions, KillContainerOptions};
+use testcontainers::bollard::query_parameters::AttachContainerOptions;
 use tokio::io::{AsyncWriteExt, duplex};
 
 use super::Pipes;
@@ -129,24 +128,17 @@ impl Container {
     }
 
     pub(super) async fn wait(&self) -> Result<ExitStatus> {
-        let code = match self.engine.docker.wait_container(&self.id, None).next().await {
-            Some(Ok(_)) => 0,
-            Some(Err(Error::DockerContainerWaitError { code, .. })) => i32::try_from(code)?,
-            Some(Err(error)) => return Err(error).context("the container engine failed"),
-            None => bail!("the container engine stopped"),
-        };
+        let code = self.engine.exit_code(&self.id).await?;
         // An engine tells of SIGKILL, as from the kernel when memory runs out, the way a shell does.
         Ok(ExitStatus::from_raw(if code == 128 + libc::SIGKILL { libc::SIGKILL } else { code << 8 }))
     }
 
     pub(super) async fn freeze(&self, frozen: bool) -> Result<()> {
-        let docker = &self.engine.docker;
-        Ok(if frozen { docker.pause_container(&self.id).await } else { docker.unpause_container(&self.id).await }?)
+        self.engine.set_paused(&self.id, frozen).await
     }
 
     pub(super) async fn terminate(&self) -> Result<()> {
-        let signal = KillContainerOptions { signal: "SIGTERM".to_owned() };
-        Ok(self.engine.docker.kill_container(&self.id, Some(signal)).await?)
+        self.engine.terminate(&self.id).await
     }
 
     pub(super) async fn remove(&self) {
