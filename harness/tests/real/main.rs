@@ -10,6 +10,7 @@ mod html_report;
 mod images;
 mod incidents;
 mod java;
+mod machine_faults;
 mod node;
 mod offsets;
 mod python;
