@@ -4,6 +4,7 @@ mod check_driver;
 mod clean;
 mod diff;
 mod doctor;
+mod import;
 mod init;
 mod list;
 mod offsets;
@@ -50,6 +51,8 @@ enum Command {
     List(list::What),
     /// Write a first matrix from the lock files of this folder
     Init(init::Args),
+    /// Draft an incident from pasted settings and logs
+    Import(import::Args),
     /// Move committed offsets between groups
     #[command(subcommand)]
     Offsets(offsets::Action),
@@ -119,6 +122,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Plan(args) => plan::run(&args).map(Into::into),
         Command::List(what) => list::run(&what).map(Into::into),
         Command::Init(args) => in_session(args.offline, async |session| init::run(args, session).await),
+        Command::Import(args) => import::run(&args).map(Into::into),
         Command::Offsets(action) => offsets::run(&action).map(Into::into),
         Command::CheckDriver(args) => in_session(args.offline, async |session| check_driver::run(args, session).await),
         Command::Up(args) => in_session(args.offline, async |session| up::run(args, session).await),

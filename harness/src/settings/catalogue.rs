@@ -12,9 +12,9 @@ use crate::spec::{InputError, Problem, suggest};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Catalogue {
-    properties: IndexMap<String, Property>,
-    harness: IndexSet<String>,
+pub(super) struct Catalogue {
+    pub properties: IndexMap<String, Property>,
+    pub harness: IndexSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -45,13 +45,13 @@ pub struct Property {
     pub kind: Kind,
     pub only: Option<Family>,
     pub tuning: bool,
-    values: Vec<String>,
+    pub values: Vec<String>,
     spellings: BTreeMap<String, String>,
     aliases: Vec<String>,
     alias_in_kib: Option<String>,
 }
 
-static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+pub(super) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     yaml::parse("properties.yaml", include_str!("../../drivers/properties.yaml"))
         .and_then(|root| root.to())
         .unwrap_or_else(|error| panic!("the embedded catalogue is broken: {error}"))
@@ -87,7 +87,7 @@ pub fn canonical(name: &str, value: &str, role: Role) -> Option<Result<(&'static
 }
 
 impl Property {
-    fn aliases(&self) -> impl Iterator<Item = &String> {
+    pub fn aliases(&self) -> impl Iterator<Item = &String> {
         self.aliases.iter().chain(&self.alias_in_kib)
     }
 

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod clash;
+pub mod names;
 mod resolve;
 mod secrets;
 mod table;

@@ -26,7 +26,7 @@ pub struct Table {
 #[serde(deny_unknown_fields, default)]
 pub struct Rule {
     role: Option<Role>,
-    to: Vec<String>,
+    pub to: Vec<String>,
     values: Option<BTreeMap<String, Value>>,
     unit: Option<Unit>,
     range: Option<Range>,

@@ -18,3 +18,5 @@ pub const RECORD_BYTES: usize = 64 << 20;
 /// Of one step's records together.
 pub const STEP_BYTES: usize = 2 << 30;
 pub const RECORDS_A_SECOND: u32 = 100_000;
+/// Of each file given to `import`.
+pub const PASTE_BYTES: u64 = 1 << 30;

@@ -1,0 +1,255 @@
+//! What the pastes say. Every collection is keyed by kmatrix's own words or capped, so memory does not grow with input.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+
+use crate::security::Mechanism;
+use crate::settings::Role;
+use crate::version::Version;
+
+/// How many different values are kept of one fact.
+const VALUES: usize = 8;
+/// How many settings that were left out are listed for one reason. A broker's dump has about 400.
+pub const LISTED: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub file: usize,
+    pub line: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fact<T> {
+    pub value: T,
+    pub at: Origin,
+}
+
+/// The different values that one thing was given, in the order in which they were last seen.
+#[derive(Debug)]
+pub struct Seen<T>(Vec<Fact<T>>);
+
+impl<T> Default for Seen<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: PartialEq> Seen<T> {
+    fn add(&mut self, value: T, at: Origin) {
+        let fact = match self.0.iter().position(|fact| fact.value == value) {
+            Some(index) => self.0.remove(index),
+            None => Fact { value, at },
+        };
+        self.0.truncate(VALUES - 1);
+        self.0.push(fact);
+    }
+
+    pub fn all(&self) -> &[Fact<T>] {
+        &self.0
+    }
+}
+
+/// What has a version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Broker,
+    Library(&'static str),
+    /// "The client", with no library named.
+    Client,
+    FluentdPlugin,
+}
+
+/// How well a mention shows that this is what failed, from the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    Works,
+    /// Names of settings or classes suggest it.
+    Implied,
+    Installed,
+    Stated,
+    /// A log or a backtrace shows it.
+    Running,
+    Fails,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub version: Version,
+    /// The number is Confluent Platform's.
+    pub confluent: bool,
+}
+
+/// Whose setting it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    /// Of one role, or of both.
+    Client(Option<Role>),
+    /// The option of one library, which has no property to stand for.
+    Native,
+    Broker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub owner: Owner,
+    pub name: &'static str,
+    /// It was written in this library's words, and holds only if that is the client.
+    pub library: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Value {
+    pub text: String,
+    /// From a running client's or broker's own dump, which lists defaults too.
+    pub dumped: bool,
+    pub remark: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Unreadable,
+    FreeText,
+    Harness,
+    NoValue,
+    Default,
+    Clash,
+    Inexpressible,
+    OtherLibrary,
+    OtherClient,
+    Cluster,
+    Unknown,
+}
+
+/// Settings that are not in the draft.
+#[derive(Clone, Debug, Default)]
+pub struct LeftOut {
+    pub named: IndexMap<String, Origin>,
+    /// Those whose names are not fit to be shown.
+    pub unnamed: Vec<Origin>,
+    pub beyond_the_list: u64,
+}
+
+impl LeftOut {
+    pub fn add(&mut self, name: Option<&str>, at: Origin) {
+        match name {
+            Some(name) if self.named.contains_key(name) => {}
+            Some(name) if self.named.len() < LISTED => drop(self.named.insert(name.to_owned(), at)),
+            None if self.unnamed.len() < LISTED / 10 => self.unnamed.push(at),
+            _ => self.beyond_the_list += 1,
+        }
+    }
+}
+
+/// Something that needs no value beyond where it was first seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sign {
+    Role(Role),
+    Rebalancing,
+    AsyncProducer,
+    ZooKeeper,
+    /// An error says that the broker is from before 0.11.
+    OldBroker,
+    /// `security.protocol`.
+    Protocol {
+        sasl: bool,
+        tls: bool,
+    },
+    Mechanism(Mechanism),
+    /// What credentials suggest, where no mechanism is named. `None` is SCRAM of either length.
+    Login(Option<Mechanism>),
+    AwsIam,
+    Tls(bool),
+    ClientCertificate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Count {
+    Partitions,
+    Nodes,
+    FewestMembers,
+    MostMembers,
+}
+
+/// Where an error was seen, from the most telling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Channel {
+    Application,
+    BrokerLog,
+    ClientLog,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    /// What each paste is called.
+    pub files: Vec<String>,
+    /// The pastes that gave any fact.
+    pub fruitful: BTreeSet<usize>,
+    pub libraries: BTreeMap<(&'static str, Weight), Origin>,
+    pub versions: BTreeMap<(Subject, Weight), Seen<Release>>,
+    pub settings: BTreeMap<Key, Seen<Value>>,
+    pub left_out: BTreeMap<Reason, LeftOut>,
+    pub signs: BTreeMap<Sign, Origin>,
+    pub counts: BTreeMap<Count, Seen<u32>>,
+    /// By their place in `known::errors`.
+    pub errors: BTreeMap<(usize, Channel), Origin>,
+    /// The keys and versions of requests.
+    pub refused: Seen<(i16, i16)>,
+}
+
+impl Facts {
+    pub fn library(&mut self, name: &'static str, weight: Weight, at: Origin) {
+        self.libraries.entry((name, weight)).or_insert(at);
+        self.fruitful.insert(at.file);
+    }
+
+    pub fn version(&mut self, subject: Subject, weight: Weight, release: Release, at: Origin) {
+        if let Subject::Library(name) = subject {
+            self.library(name, weight.clamp(Weight::Installed, Weight::Running), at);
+        }
+        self.versions.entry((subject, weight)).or_default().add(release, at);
+        self.fruitful.insert(at.file);
+    }
+
+    pub fn setting(&mut self, key: Key, value: Value, at: Origin) {
+        self.settings.entry(key).or_default().add(value, at);
+        self.fruitful.insert(at.file);
+    }
+
+    pub fn leave_out(&mut self, reason: Reason, name: Option<&str>, at: Origin) {
+        self.left_out.entry(reason).or_default().add(name, at);
+        if reason != Reason::Unknown {
+            self.fruitful.insert(at.file);
+        }
+    }
+
+    pub fn sign(&mut self, sign: Sign, at: Origin) {
+        self.signs.entry(sign).or_insert(at);
+        if !matches!(sign, Sign::Tls(_)) {
+            self.fruitful.insert(at.file);
+        }
+    }
+
+    pub fn count(&mut self, count: Count, number: u32, at: Origin) {
+        self.counts.entry(count).or_default().add(number, at);
+    }
+
+    pub fn error(&mut self, index: usize, channel: Channel, at: Origin) {
+        self.errors.entry((index, channel)).or_insert(at);
+        self.fruitful.insert(at.file);
+    }
+
+    pub fn refusal(&mut self, key: i16, version: i16, at: Origin) {
+        self.refused.add((key, version), at);
+        self.fruitful.insert(at.file);
+    }
+
+    pub fn has(&self, sign: Sign) -> Option<Origin> {
+        self.signs.get(&sign).copied()
+    }
+
+    /// `file:line`.
+    pub fn place(&self, at: Origin) -> String {
+        format!("{}:{}", self.files[at.file], at.line)
+    }
+}

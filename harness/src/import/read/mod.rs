@@ -1,0 +1,105 @@
+//! From a paste's lines to facts. A paste may mix any shapes, so every reader sees every line.
+
+mod fluentd;
+mod lines;
+mod naming;
+mod pairs;
+mod prose;
+mod record;
+mod releases;
+mod settings;
+mod signs;
+mod subjects;
+mod values;
+mod versions;
+mod wrapping;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use super::facts::{Facts, Origin};
+use super::patterns;
+
+/// How many containers of one log are told apart. Any more share the state of the lines that have no prefix.
+const STREAMS: usize = 64;
+
+patterns! {
+    /// A level, a time of day, a stack frame or an exception: a program wrote this, not a person.
+    LOGGED = concat!(
+        r"\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\[(?:trace|debug|info|warn|error|fatal)\]|\blevel=",
+        r"|\d\d:\d\d:\d\d|%\d\|\d|\[thrd:|(?:Exception|Error): ",
+        r#"|^\s*at [\w.$/<>]+ ?\(|\.rb:\d+:in |^\s*File "|\.(?:go|rs|js):\d"#,
+    );
+    /// What a form for bug reports offers as an example, and the brackets that people leave around their answer.
+    PLACEHOLDER = r"(?i)<[^<>]*(?:replace|e\.g)[^<>]*>|<(v?[\d.]+)>";
+    MAVEN = r"^\[INFO\][ |+\\(-]*[\w.-]+:[\w.-]+:";
+    /// Before 4.0 a broker's classes are in `kafka`, and a client's in `org.apache.kafka`.
+    BROKER_CLASS = concat!(
+        r"(?:^|[ (\[])kafka\.(?:(?:server|network|log|cluster|controller|raft|zk|zookeeper|utils)\.[A-Z]",
+        r"|coordinator\.(?:group\.|transaction\.|Group)|Kafka\b)",
+        r"|org\.apache\.kafka\.(?:server|coordinator|controller|storage|image|raft)\.",
+    );
+}
+
+/// One line, without what its carriers put around it. It is all ASCII.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    text: &'a str,
+    at: Origin,
+    logged: bool,
+    /// It names a class that only a broker has.
+    of_broker: bool,
+}
+
+/// What is carried from line to line of one program's output.
+#[derive(Default)]
+struct Stream {
+    fluentd: fluentd::Reader,
+    settings: settings::Reader,
+    versions: versions::Reader,
+    signs: signs::Reader,
+}
+
+impl Stream {
+    fn line(&mut self, facts: &mut Facts, text: &str, at: Origin) {
+        if text.trim().is_empty() {
+            return;
+        }
+        let text = &*PLACEHOLDER.replace_all(text, "$1");
+        let line = Line {
+            text,
+            at,
+            logged: LOGGED.is_match(text) && !MAVEN.is_match(text),
+            of_broker: BROKER_CLASS.is_match(text),
+        };
+        if !self.fluentd.line(facts, line) {
+            self.settings.line(facts, line);
+        }
+        self.versions.line(facts, line, self.settings.in_dump());
+        self.signs.line(facts, line);
+        if !line.logged && !self.settings.in_dump() {
+            prose::line(facts, line);
+        }
+    }
+
+    fn finish(mut self, facts: &mut Facts) {
+        self.settings.finish(facts);
+        self.versions.finish(facts);
+    }
+}
+
+/// Reads the paste that is the last of `facts.files`.
+pub fn paste(facts: &mut Facts, text: &mut impl Read) -> std::io::Result<()> {
+    let file = facts.files.len() - 1;
+    let (mut bare, mut streams) = (Stream::default(), BTreeMap::<String, Stream>::new());
+    lines::each(text, |line, written| {
+        wrapping::unwrap(written, &mut |name, text| {
+            if !name.is_empty() && streams.len() < STREAMS && !streams.contains_key(name) {
+                streams.insert(name.to_owned(), Stream::default());
+            }
+            streams.get_mut(name).unwrap_or(&mut bare).line(facts, text, Origin { file, line });
+        });
+    })?;
+    streams.into_values().chain([bare]).for_each(|stream| stream.finish(facts));
+    Ok(())
+}

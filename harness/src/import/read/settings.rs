@@ -1,0 +1,282 @@
+//! Settings wherever they stand, and whose they are: that comes from a dump's heading, the nesting, or the lines around.
+
+use super::naming::{self, Meaning, Words};
+use super::pairs::{self, Pair};
+use super::record::{self, Written};
+use super::{Line, values};
+use crate::import::facts::{Facts, Origin, Reason, Sign, Weight};
+use crate::import::{known, patterns};
+use crate::settings::Role;
+
+const DEEPEST: usize = 16;
+const LONGEST_VALUE: usize = 500;
+const MOST_WAITING: usize = 16;
+
+patterns! {
+    DUMP = r"\b(\w+)Config values:";
+    IN_DUMP = r"(?:^|\s)[a-z][\w.-]* =(?: |$)";
+    /// librdkafka, with `debug=conf`.
+    OWN_DUMP = r"\|CONF\|[^|]*#(producer|consumer)-\d+\|";
+    /// Requests and responses in a debug log have fields that are named like settings.
+    MESSAGE = r"(?:Request|Response)(?:Data|Header)?[(:{]|\{(?:api_key|error_code|replica_id|group_id|acks)=|isn't a known config";
+    COMMENT = r"^\s*(?:#|//|!|;|/\*)";
+    OF_BROKER = r"(?i)\b(?:brokers?|server)(?:'s|s'|[ -]side)? (?:config|setting|propert|ha(?:s|ve)|use|run|with)|\bon (?:the|our|each|all) (?:broker|server|topic)|server\.properties|^\W*brokers?:\s*$|\bConfigs:|\bconfigs for (?:topic|broker)";
+    OF_CLIENT = r"(?i)\b(producer|consumer|client)s?(?:'s|s'|[ -]side)?(?:[ .](?:config|setting|propert|ha(?:s|ve)|use|with)|:\s*$)";
+    /// Kubernetes gives a variable's name and its value a line each.
+    VARIABLE = r#"^\s*-\s*name:\s*["']?([A-Z][A-Z\d_]{1,150})["']?\s*$"#;
+    CONTINUES = r"^(?:[>|][+-]?|\[|.*\\)?\s*$";
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Client(Option<Role>),
+    Broker,
+    /// An admin client, Streams, a serializer.
+    Other,
+}
+
+/// A setting that waits for later lines: for the rest of its value, or to learn whose it is.
+struct Held {
+    meaning: Meaning,
+    side: Option<Side>,
+    value: String,
+    dumped: bool,
+    at: Origin,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    dump: Option<Side>,
+    /// Whose the last settings were, or whose a heading says that the next are.
+    side: Option<Side>,
+    /// The names that the line is nested in, each with its indentation.
+    parents: Vec<(usize, String)>,
+    /// With the indentation of its line.
+    unfinished: Option<(usize, Held)>,
+    waiting: Vec<Held>,
+    variable: Option<String>,
+    last_setting: Option<Origin>,
+}
+
+impl Reader {
+    pub fn in_dump(&self) -> bool {
+        self.dump.is_some()
+    }
+
+    pub fn line(&mut self, facts: &mut Facts, line: Line<'_>) {
+        let (mut text, at) = (line.text.trim_end(), line.at);
+        let indent = text.len() - text.trim_start().len();
+        if COMMENT.is_match(text) || self.continue_value(facts, text, indent) {
+            return;
+        }
+        if let Some(heading) = DUMP.captures(text) {
+            self.finish(facts);
+            self.dump = Some(begin_dump(facts, &heading[1], at));
+            text = &text[heading.get_match().end()..];
+        } else if let Some(own) = line.logged.then(|| OWN_DUMP.captures(text)).flatten() {
+            self.dump = Some(Side::Client(Words::of([&own[1]]).role(1)));
+            text = text.rsplit_once("]: ").map_or(text, |(_, setting)| setting);
+        } else if self.dump.is_some() && !IN_DUMP.is_match(text) {
+            self.dump = None;
+        }
+        if self.dump.is_none() && line.logged && MESSAGE.is_match(text) {
+            return;
+        }
+        if let (Some(name), Some(value)) = (self.variable.take(), text.trim_start().strip_prefix("value:")) {
+            let pair = Pair { name: &name, value: value.trim(), before: "", within: Vec::new(), assigned: true };
+            self.pair(facts, &pair, line, indent);
+            return;
+        }
+        if !line.logged && self.dump.is_none() {
+            self.variable = VARIABLE.captures(text).map(|name| name[1].to_owned());
+            self.heading(facts, text);
+        }
+        self.parents.retain(|(outer, _)| *outer < indent);
+        let mut opened = None;
+        let mut open = pairs::each(text, |pair| {
+            if pair.value.is_empty() && pair.begins_line() {
+                opened = Some(pair.name);
+            }
+            // A remark in brackets may name another value.
+            !(self.pair(facts, &pair, line, indent) && pair.value.contains(" (") && pair.begins_line())
+        });
+        open.retain(|name| !name.is_empty() && text.ends_with(['{', '(', ',']));
+        if !line.logged && self.parents.len() < DEEPEST {
+            self.parents.extend(opened.into_iter().chain(open).map(|name| (indent, name.to_owned())));
+        }
+    }
+
+    pub fn finish(&mut self, facts: &mut Facts) {
+        if let Some((_, held)) = self.unfinished.take() {
+            self.place(facts, held);
+        }
+        self.take_side(facts, Side::Client(None));
+        self.side = None;
+    }
+
+    fn heading(&mut self, facts: &mut Facts, text: &str) {
+        let side = match (OF_BROKER.is_match(text), OF_CLIENT.captures(text)) {
+            (true, None) => Some(Side::Broker),
+            (false, Some(client)) => Some(Side::Client(Words::of([&client[1]]).role(1))),
+            (true, Some(_)) => None,
+            (false, None) => return,
+        };
+        self.finish(facts);
+        self.side = side;
+    }
+
+    /// Adds the line to a value that goes on: after a backslash, as a block of YAML, or as a list.
+    fn continue_value(&mut self, facts: &mut Facts, text: &str, indent: usize) -> bool {
+        let Some((outer, mut held)) = self.unfinished.take() else { return false };
+        let is_item = indent >= outer && text.trim_start().starts_with("- ");
+        let is_block = held.value.starts_with(['>', '|']) || !text.contains([':', '=']);
+        if !(held.value.ends_with('\\') || is_item && !text.contains('=') || indent > outer && is_block) {
+            held.value = held.value.trim_start_matches(['>', '|', '+', '-', ' ']).to_owned();
+            self.place(facts, held);
+            return false;
+        }
+        held.value.truncate(held.value.trim_end_matches('\\').len());
+        if held.value.len() < LONGEST_VALUE {
+            held.value += clipped(text.trim());
+            held.value += if text.ends_with('\\') { "" } else { " " };
+        }
+        self.unfinished = Some((outer, held));
+        true
+    }
+
+    /// Returns whether it was a setting.
+    fn pair(&mut self, facts: &mut Facts, pair: &Pair<'_>, line: Line<'_>, indent: usize) -> bool {
+        let outer = || self.parents.iter().map(|(_, name)| name.as_str()).chain(pair.within.iter().copied());
+        let own = Words::of([pair.name]);
+        let nested = outer().next().is_some().then(|| Words::of(outer().chain([pair.name])));
+        let words = nested.as_ref().unwrap_or(&own);
+        let depth = words.len() - own.len();
+        let is_override = pair.before.ends_with("--override ") || pair.before.ends_with("--override=");
+        let led = |count| words.lead_to_a_setting(count, depth);
+        let alone = || !line.logged && (depth == 0 && pair.begins_line() || self.last_setting == Some(line.at));
+        let dumped = self.dump.is_some() && pair.assigned;
+
+        let found = words.setting().filter(|&(before, meaning)| {
+            let name = meaning.client.or(meaning.broker).unwrap_or_default();
+            let is_sure = || before == depth && !naming::is_common(name, pair.name);
+            let is_readable = || pair.assigned || pair.value.starts_with(|c: char| c.is_ascii_digit()) || alone();
+            (led(before) || before == 0 && depth > 0 || before == depth && (dumped || alone()) || is_sure())
+                && is_readable()
+        });
+        let Some((before, meaning)) = found else {
+            let is_about_kafka = words.first(words.len() - 1).take(2).eq(["spring", "kafka"])
+                || pair.name.contains(['.', '_']) && own.first(own.len() - 1).any(|word| word == "kafka");
+            let role = words.role(words.len());
+            let mut is_option = false;
+            for (library, name) in naming::options(pair.name).filter(|_| pair.assigned && !dumped) {
+                if name.contains('.') || led(depth) || led(own.len() + depth - 1) || name == "api_version" {
+                    record::option(facts, library, Written { name, value: pair.value, role, dumped, at: line.at });
+                    is_option = true;
+                }
+            }
+            let is_dotted = pair.name.contains('.') && (self.side.is_some() || !self.waiting.is_empty());
+            let listed = || !line.logged && (is_about_kafka || is_dotted) && pair.begins_line();
+            if !is_option && (dumped && pair.name.contains('.') || is_override || pair.assigned && listed()) {
+                self.unknown(facts, pair, line.at);
+            }
+            return is_option;
+        };
+        if words.first(before).take(2).eq(["spring", "kafka"]) {
+            facts.library("java", Weight::Stated, line.at);
+        }
+        let is_variable =
+            pair.name.starts_with("KAFKA_") && before == depth + 1 + usize::from(pair.name.starts_with("KAFKA_CFG_"));
+        let side = match words.role(before) {
+            _ if dumped => self.dump,
+            _ if is_override || is_variable && meaning.broker.is_some() => Some(Side::Broker),
+            _ if is_variable && (pair.name.starts_with("KAFKA_CFG_") || self.side == Some(Side::Broker)) => {
+                Some(Side::Broker)
+            }
+            _ if words.first(before).any(|word| word == "admin" || word == "streams") => Some(Side::Other),
+            Some(role) => Some(Side::Client(Some(role))),
+            None if words.first(before).any(|word| word == "spring") => Some(Side::Client(None)),
+            None => None,
+        };
+        self.last_setting = Some(line.at);
+        let held = Held { meaning, side, value: clipped(pair.value).to_owned(), dumped, at: line.at };
+        if !dumped && CONTINUES.is_match(pair.value) {
+            self.unfinished = Some((indent, held));
+        } else {
+            self.place(facts, held);
+        }
+        true
+    }
+
+    fn unknown(&self, facts: &mut Facts, pair: &Pair<'_>, at: Origin) {
+        if pair.value.is_empty() && self.dump.is_none() || pair.value.starts_with(['{', '(']) {
+            return;
+        }
+        let lower = pair.name.to_ascii_lowercase();
+        let variable = lower.strip_prefix("kafka_cfg_").or(lower.strip_prefix("kafka_"));
+        let name = variable.map_or_else(|| lower.replace("spring.kafka.", ""), |name| name.replace('_', "."));
+        let reason = match self.dump.or(self.side) {
+            _ if values::is_nothing(pair.value) => Reason::NoValue,
+            Some(Side::Broker) => Reason::Cluster,
+            _ if pair.before.contains("--override") => Reason::Cluster,
+            Some(Side::Other) => Reason::OtherClient,
+            _ => Reason::Unknown,
+        };
+        facts.leave_out(reason, Some(name.as_str()).filter(|name| known::is_in_kafkas_words(name)), at);
+    }
+
+    fn place(&mut self, facts: &mut Facts, held: Held) {
+        let is_brokers_too = |name: &str| name.starts_with("ssl.") || name.starts_with("sasl.");
+        let side = match (held.side, held.meaning, self.side) {
+            (Some(side), ..) => side,
+            (_, Meaning { client: None, .. }, _) => Side::Broker,
+            (_, Meaning { client: Some(name), broker }, side) if broker.is_some() || is_brokers_too(name) => match side
+            {
+                Some(side) => side,
+                None if self.waiting.len() < MOST_WAITING => return self.waiting.push(held),
+                None => Side::Client(None),
+            },
+            (.., Some(side @ Side::Client(_))) => side,
+            _ => Side::Client(None),
+        };
+        if !held.dumped && side != Side::Other {
+            // A role that was named for one setting does not hold for the next.
+            self.take_side(facts, if held.side.is_some() && side != Side::Broker { Side::Client(None) } else { side });
+        }
+        held.record(facts, side);
+    }
+
+    fn take_side(&mut self, facts: &mut Facts, side: Side) {
+        self.side = Some(side);
+        self.waiting.drain(..).for_each(|held| held.record(facts, side));
+    }
+}
+
+impl Held {
+    fn record(self, facts: &mut Facts, side: Side) {
+        let Self { meaning, dumped, at, .. } = self;
+        let written = |name, role| Written { name, value: self.value.trim(), role, dumped, at };
+        match (side, meaning.client, meaning.broker) {
+            (Side::Client(role), Some(name), _) => record::client(facts, written(name, role)),
+            (Side::Broker, _, Some(name)) => record::broker(facts, written(name, None)),
+            (Side::Broker, name, None) => facts.leave_out(Reason::Cluster, name, at),
+            (Side::Other, name, other) => facts.leave_out(Reason::OtherClient, name.or(other), at),
+            (Side::Client(_), None, name) => facts.leave_out(Reason::Unknown, name, at),
+        }
+    }
+}
+
+fn begin_dump(facts: &mut Facts, class: &str, at: Origin) -> Side {
+    let role = match class {
+        "Kafka" => return Side::Broker,
+        "Producer" => Role::Producer,
+        "Consumer" => Role::Consumer,
+        _ => return Side::Other,
+    };
+    facts.library("java", Weight::Running, at);
+    facts.sign(Sign::Role(role), at);
+    Side::Client(Some(role))
+}
+
+fn clipped(value: &str) -> &str {
+    &value[..value.len().min(LONGEST_VALUE)]
+}

@@ -1,0 +1,87 @@
+//! The names of what has a version: the libraries, the broker, and their neighbours.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::import::facts::Subject;
+use crate::import::pattern;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Named {
+    Is(Subject),
+    /// A broker, by Confluent Platform's number.
+    Confluent,
+    /// The Rust crate, or the Ruby gem.
+    Rdkafka,
+    /// Has librdkafka inside, and no driver.
+    Wrapper,
+    /// Its version is not ours to take.
+    Other,
+}
+
+const fn library(name: &'static str) -> Named {
+    Named::Is(Subject::Library(name))
+}
+
+/// Where two begin at one place, the earlier wins.
+const NAMES: [(&str, Named); 22] = [
+    (r"confluent-kafka-python and librdkafka version(?: \([^:]*libversion\(\)`?\))?", library("confluent-kafka")),
+    (
+        r"confluent-kafka-(?:go|dotnet|javascript)|confluent\.kafka\b|(?:node|php|ext)-rdkafka|kcat\b|kafkacat",
+        Named::Wrapper,
+    ),
+    (r"confluent[-_]kafka(?:[-_]python)?", library("confluent-kafka")),
+    (
+        r"confluentinc/(?:cp-(?:enterprise-)?kafka|cp-server|confluent-local)|confluent(?: platform| kafka| community)?\b|cp\b",
+        Named::Confluent,
+    ),
+    (r"fluent-plugin-kafka", Named::Is(Subject::FluentdPlugin)),
+    (
+        r"(?:org\.apache\.kafka[:.])?kafka-clients|apache-kafka-java|(?:kafka )?java (?:kafka )?(?:client|producer|consumer)s?",
+        library("java"),
+    ),
+    (r"kafka[-_]python\b", library("kafka-python")),
+    (r"aiokafka", library("aiokafka")),
+    (r"sarama\b", library("sarama")),
+    (r"franz-go", library("franz-go")),
+    (r"kafka-go\b", library("kafka-go")),
+    (r"kafkajs\b", library("kafkajs")),
+    (r"ruby-kafka", library("ruby-kafka")),
+    (r"rdkafka-ruby", library("rdkafka-ruby")),
+    (r"rust-rdkafka", library("rdkafka")),
+    (r"librdkafka(?:\.redist|-dev|1\b)?", library("librdkafka")),
+    (r"rdkafka\b", Named::Rdkafka),
+    (
+        r"(?:spring(?: for apache| cloud stream)?|alpakka|reactor|camel|quarkus|flink|spark|python|ruby|node) kafka",
+        Named::Other,
+    ),
+    (r"(?:kafka )?(?:clients?|library)\b", Named::Is(Subject::Client)),
+    (r"kafka|brokers?\b|msk\b|cluster\b", Named::Is(Subject::Broker)),
+    (r"go\b|golang|java\b|jdk|jre|jvm|python|ruby|node(?:js)?\b|rust\b|scala|zookeeper|spring|boot\b", Named::Other),
+    (r"fluentd|td-agent|ubuntu|debian|centos|alpine|kubernetes|k8s|docker|strimzi|helm|tls", Named::Other),
+];
+
+/// The names in a line, in order. One that is the end of a longer name, as in `spring-kafka`, is someone else's.
+pub fn all(text: &str) -> Vec<(Range<usize>, Named)> {
+    static ANY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{})", NAMES.map(|(name, _)| name).join("|"))));
+    static EACH: LazyLock<Vec<Regex>> =
+        LazyLock::new(|| NAMES.iter().map(|(name, _)| pattern(&format!("(?i)^(?:{name})$"))).collect());
+    let name = |found: regex::Match<'_>| {
+        let (before, after) = (&text[..found.start()], &text[found.end()..]);
+        let named =
+            EACH.iter().position(|each| each.is_match(found.as_str())).map_or(Named::Other, |index| NAMES[index].1);
+        let ends_a_name = match before.as_bytes() {
+            [.., last, b'-' | b'.'] => last.is_ascii_alphanumeric(),
+            [.., last, b':'] => last.is_ascii_alphanumeric() && named == Named::Is(Subject::Broker),
+            _ => false,
+        };
+        let goes_on = matches!(after.as_bytes(), [b'-' | b'/', next, rest @ ..]
+            if next.is_ascii_alphabetic() && !rest.first().is_some_and(u8::is_ascii_digit));
+        let is_strimzis = before[before.len().saturating_sub(30)..].contains("strimzi/kafka:");
+        (found.range(), if ends_a_name && !is_strimzis || goes_on { Named::Other } else { named })
+    };
+    ANY.find_iter(text).map(name).collect()
+}
