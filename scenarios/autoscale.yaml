@@ -1,6 +1,6 @@
 name: autoscale
 about: Under traffic one member closes while more join, as when a service scales up, and nothing is lost.
-suites: [groups]
+suites: [scaling]
 params: { partitions: 12, members: 3, added: 3, rate: 200, remove: false }
 topics:
   orders: { partitions: $partitions }

@@ -123,8 +123,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         progress.finish();
         report.run.command = command_line();
         report.cells.iter_mut().for_each(|cell| cell.rerun = command_line());
+        let stored = report::write(&args.out, &report);
         print(&report::terminal(&report))?;
-        report::write(&args.out, &report)?;
+        stored?;
         print(&format!("Report: {}\n", args.out.join("index.html").display()))?;
         if let Some(held) = runner.held().filter(|_| matches!(report.exit(), Exit::Success | Exit::Incompatible)) {
             hold(&held, &report, &session).await?;
