@@ -10,11 +10,8 @@ pub mod compare;
 pub mod driver;
 pub mod feature;
 pub mod history;
-<<<<<<< HEAD
-pub mod incident;
-=======
 pub mod import;
->>>>>>> c32d57d (Draft an incident from pasted settings and logs)
+pub mod incident;
 pub mod machine;
 pub mod offsets;
 pub mod plan;
