@@ -1,61 +1,26 @@
 #!/usr/bin/env python3
 """Measures a matrix against the usual way of testing, and what the tap costs. Exits 1 if a target is missed."""
 
-import argparse
-import json
-import resource
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+
+from measure import Run, arguments, conclude, run
 
 LEAST_SPEED_UP = 10
 MOST_TAP_COST = 0.05
 MOST_NODE_MIB = 250
 
 
-@dataclass
-class Run:
-    wall: float
-    cpu: float
-    report: dict[str, Any]
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def run(command: list[str]) -> Run:
-    with tempfile.TemporaryDirectory() as out:
-        began, cpu = time.monotonic(), children_cpu()
-        done = subprocess.run([*command, "--out", out], capture_output=True, text=True, check=False)
-        wall = time.monotonic() - began
-        if done.returncode > 1:
-            sys.exit(f"{' '.join(command)} exited {done.returncode}:\n{done.stdout}{done.stderr}")
-        return Run(wall, children_cpu() - cpu, json.loads(Path(out, "report.json").read_text(encoding="utf-8")))
-
-
-def verdicts(measured: Run) -> dict[str, str]:
-    return {cell["id"]: cell["verdict"] for cell in measured.report["cells"]}
-
-
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kmatrix", default="target/release/kmatrix")
-    parser.add_argument("--matrix", default="matrices/quick.yaml")
-    parser.add_argument("--runtime", default="process")
+    parser = arguments(__doc__, "matrices/quick.yaml")
     parser.add_argument("--rounds", type=int, default=13, help="runs with the tap, and as many without")
     parser.add_argument("--every", type=int, default=9, help="the baseline runs every Nth cell")
     options = parser.parse_args()
     command = [options.kmatrix, "run", options.matrix, "--runtime", options.runtime, "--seed", "1"]
 
     subprocess.run([options.kmatrix, "fetch", options.matrix, "--runtime", options.runtime], check=True)
-    expected = verdicts(run(command))
+    expected = run(command).verdicts()
     tapped: list[Run] = []
     bare: list[Run] = []
     for _ in range(options.rounds):
@@ -69,7 +34,7 @@ def main() -> int:
     speed_up = usual / (wall / len(expected))
     tap_cost = wall / bare_wall - 1
     node_mib = max(cluster["peak_node_mib"] or 0 for each in tapped for cluster in each.report["clusters"])
-    same = all(verdicts(each).items() <= expected.items() for each in tapped + bare + baseline)
+    same = all(each.verdicts().items() <= expected.items() for each in tapped + bare + baseline)
 
     print(f"{len(expected)} cells: {wall:.1f} s, {statistics.median(each.cpu for each in tapped):.1f} s of CPU")
     print(f"with the tap:    {' '.join(f'{each.wall:.1f}' for each in tapped)} s")
@@ -81,9 +46,7 @@ def main() -> int:
         (0 < node_mib <= MOST_NODE_MIB, f"the largest node took {node_mib} MiB (at most {MOST_NODE_MIB})"),
         (same, "every run gave the same verdicts"),
     ]
-    for met, text in targets:
-        print(f"{'met   ' if met else 'MISSED'} {text}")
-    return 0 if all(met for met, _ in targets) else 1
+    return conclude(targets)
 
 
 if __name__ == "__main__":

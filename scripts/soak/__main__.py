@@ -11,12 +11,13 @@ import sys
 import faults
 import grid
 import kills
+import limits
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="soak", description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for module in (grid, kills, faults):
+    for module in (grid, kills, faults, limits):
         module.declare(commands.add_parser(module.__name__, help=module.__doc__, description=module.__doc__))
     options = parser.parse_args()
     findings: list[str] = options.run(options)

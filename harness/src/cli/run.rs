@@ -185,13 +185,17 @@ pub struct FetchArgs {
     /// Where brokers will run
     #[arg(long, value_enum, default_value_t, env = "KMATRIX_RUNTIME")]
     runtime: RuntimeChoice,
+    /// Only download, as stock brokers need nothing prepared: a benchmark's baseline
+    #[arg(long, hide = true)]
+    stock_brokers: bool,
 }
 
 pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
     let plan = plan::load(&args.matrix, &args.filters)?;
     in_session(false, async |session| {
         let progress = Progress::new();
-        let launcher = launcher(&session, args.runtime).await?;
+        let mut launcher = launcher(&session, args.runtime).await?;
+        launcher.stock = args.stock_brokers;
         let runner = Runner::new(session.machine.clone(), launcher, Options::default(), progress.listener());
         let missing = session.interrupt.run_until_cancelled(runner.fetch(&plan)).await;
         progress.finish();

@@ -1,13 +1,14 @@
 //! Class-data archives, which spare a broker the parsing of its classes.
 //!
-//! A release's first broker lists the classes that it loads. The archive is then made from that list at the lowest
-//! priority, and nothing waits for it: a run that ends first leaves the work to the next.
+//! A release's first broker and ZooKeeper list the classes that they load. One archive is then made from both lists at
+//! the lowest priority, and nothing waits for it: a run that ends first leaves the work to the next.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use tokio::sync::Mutex;
 use tokio_util::task::TaskTracker;
 
@@ -54,7 +55,7 @@ impl Archive {
         Some(self.workshop.machine.cache.existing(&self.key)?.join(ARCHIVE))
     }
 
-    /// Makes a broker use the archive, or else list its classes. A JVM ignores an archive that does not suit it.
+    /// Makes a JVM use the archive, or else list its classes. A JVM ignores an archive that does not suit it.
     pub fn flag(&self) -> Option<String> {
         (!self.workshop.stock).then(|| match self.file() {
             Some(file) => format!("-XX:SharedArchiveFile={}", file.display()),
@@ -62,11 +63,11 @@ impl Archive {
         })
     }
 
-    /// Begins to make the archive, if the broker in this folder has listed its classes.
-    pub fn learn_from(self, broker: &Path) {
-        let Ok(mut classes) = fs::read_to_string(broker.join(CLASS_LIST)) else { return };
-        // The broker is still writing.
-        classes.truncate(classes.rfind('\n').unwrap_or(0));
+    /// Begins to make the archive, if the JVMs in these folders have listed their classes.
+    pub fn learn_from<'a>(self, folders: impl IntoIterator<Item = &'a Path>) {
+        let lists = folders.into_iter().map(|folder| fs::read_to_string(folder.join(CLASS_LIST)));
+        let Ok(lists) = lists.collect::<Result<Vec<_>, _>>() else { return };
+        let classes = merged(&lists);
         let backlog = self.workshop.archives.clone();
         backlog.tasks.spawn(async move {
             let _turn = backlog.turn.lock().await;
@@ -77,10 +78,26 @@ impl Archive {
     }
 
     async fn make(&self, dir: PathBuf, classes: String) -> Result<()> {
-        fs::write(dir.join(CLASS_LIST), classes + "\n")?;
+        fs::write(dir.join(CLASS_LIST), classes)?;
         let mut args = jvm::flags(Program::Broker, false);
         args.extend([format!("-XX:SharedClassListFile={CLASS_LIST}"), format!("-XX:SharedArchiveFile={ARCHIVE}")]);
         args.extend(["-Xshare:dump".into(), "-cp".into(), self.class_path.clone()]);
         self.workshop.run_to_end(Java { args, dir, small: true, background: true }).await
+    }
+}
+
+fn merged(lists: &[String]) -> String {
+    // The JVMs are still writing, and from Java 18 each numbers its classes in its own way.
+    let lines = lists.iter().flat_map(|list| list.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')));
+    let names = lines.filter(|line| !line.contains(" source: ")).filter_map(|line| line.split(" id: ").next());
+    names.collect::<IndexSet<_>>().into_iter().flat_map(|name| [name, "\n"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn two_lists_become_one_of_whole_names() {
+        let lists = ["a/A id: 0\nb/B id: 1\nc/C id: 2 super: 0 source: c.jar\nd/Ha", "b/B id: 0\n@lambda-proxy e/E run\n"];
+        assert_eq!(super::merged(&lists.map(String::from)), "a/A\nb/B\n@lambda-proxy e/E run\n");
     }
 }

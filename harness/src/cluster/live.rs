@@ -84,7 +84,8 @@ impl Cluster {
             return Err(error);
         }
         cluster.start_seconds = began.elapsed().as_secs_f64();
-        Archive::of(&cluster.workshop, &spec.version, spec.metadata).await?.learn_from(&cluster.node(1)?.dir);
+        let listing = std::iter::once(cluster.node(1)?).chain(&cluster.zookeeper).map(|member| &*member.dir);
+        Archive::of(&cluster.workshop, &spec.version, spec.metadata).await?.learn_from(listing);
         Ok(cluster)
     }
 
@@ -93,7 +94,8 @@ impl Cluster {
         if let Some((member, address)) = self.zookeeper.as_ref().zip(self.ports.layout.zookeeper) {
             // Brokers need not wait for it: they take longer to load than it does, and they retry.
             let settings = recipe::zookeeper(address, self.workshop.stock);
-            let java = self.workshop.prepare(Program::ZooKeeper, release, &member.dir, &settings).await?;
+            let mut java = self.workshop.prepare(Program::ZooKeeper, release, &member.dir, &settings).await?;
+            java.args.splice(..0, Archive::of(&self.workshop, release, self.spec.metadata).await?.flag());
             member.start(&*self.site, java, release).await?;
             if let Some(keyring) = self.keyring().filter(|_| users::are_needed(&self.spec)) {
                 self.supervised("ZooKeeper did not take the run's users", self.store_users(keyring)).await?;

@@ -1,0 +1,35 @@
+#!/usr/bin/env python3
+"""Measures a run with an empty cache against its downloads alone and a warm run. Exits 1 if the target is missed."""
+
+import statistics
+import sys
+import tempfile
+
+from measure import Run, arguments, conclude, run, timed
+
+MOST = 1.2
+
+
+def main() -> int:
+    parser = arguments(__doc__, "matrices/quick.yaml")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    job = [options.matrix, "--runtime", options.runtime]
+    runs: dict[str, list[Run]] = {"downloads": [], "warm": [], "cold": []}
+    for _ in range(options.rounds):
+        with tempfile.TemporaryDirectory() as cache:
+            # Stock brokers have no archive or storage to prepare, so this only downloads.
+            runs["downloads"].append(timed([options.kmatrix, "fetch", *job, "--stock-brokers"], cache))
+            timed([options.kmatrix, "fetch", *job], cache)
+            runs["warm"].append(run([options.kmatrix, "run", *job], cache=cache))
+        with tempfile.TemporaryDirectory() as cache:
+            runs["cold"].append(run([options.kmatrix, "run", *job], cache=cache))
+    for name, each in runs.items():
+        print(f"{name}: {', '.join(f'{it.wall:.1f} s ({it.cpu:.0f} s of CPU)' for it in each)}")
+    downloads, warm, cold = (statistics.median(it.wall for it in each) for each in runs.values())
+    ratio = cold / max(downloads, warm)
+    return conclude([(ratio <= MOST, f"the first run takes {ratio:.2f} of the longer of the two (at most {MOST})")])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
