@@ -19,7 +19,8 @@ settings:
   # Not Flush.Bytes: without a frequency, that would hold a small batch back for ever. So batch.size has no match.
   batch.num.messages: { to: Producer.Flush.MaxMessages }
   max.request.size: { to: Producer.MaxMessageBytes }
-  retries: { to: Producer.Retry.Max }
+  # It allocates 32 bytes for each retry of each partition, which for Java's default is 64 GiB.
+  retries: { to: Producer.Retry.Max, range: { max: 10000 } }
   max.in.flight.requests.per.connection: { to: Net.MaxOpenRequests }
 
   auto.offset.reset: { to: Consumer.Offsets.Initial, values: { earliest: -2, latest: -1 } }

@@ -131,6 +131,15 @@ fn only_a_preference_is_raised_to_what_the_library_bears() {
 }
 
 #[test]
+fn tuning_that_a_library_cannot_bear_is_not_applied() {
+    for (library, role, name, value) in [("sarama", Producer, "retries", "2147483647")] {
+        let found = resolved(library, role, &format!("common: {{ {name}: {value} }}"));
+        assert!(found.native.is_empty(), "{library}: {name}");
+        assert_eq!(found.not_applied, [format!("{name}={value}")]);
+    }
+}
+
+#[test]
 fn the_harness_keeps_its_own_and_repeats_no_secret() {
     let config = "common: { bootstrap.servers: 'prod:9092', sasl.password: hunter2 }, native: { group_id: theirs }";
     let found = resolved("kafka-python", Consumer, config);
