@@ -16,6 +16,13 @@ const (
 	batchWait      = 5 * time.Millisecond
 )
 
+// The reader's own defaults, which it does not export.
+const (
+	defaultMaxBytes   = 1_000_000
+	defaultBackoffMin = 100 * time.Millisecond
+	defaultBackoffMax = time.Second
+)
+
 // usage holds what kafka-go leaves to the choice of method.
 type usage struct {
 	// AutoCommit commits all that is read, as ReadMessage does.
@@ -52,6 +59,7 @@ func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Clien
 		// With an interval, CommitMessages returns before it commits.
 		config.CommitInterval = 0
 	}
+	fitBounds(&config)
 	// NewReader panics on a bad config.
 	if err := config.Validate(); err != nil {
 		return nil, err
@@ -59,6 +67,24 @@ func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Clien
 	c := &consumer{reader: kafka.NewReader(config), events: events, commits: use.AutoCommit || request.CommitEachPoll}
 	c.Poller = driver.Poll(c.poll)
 	return c, nil
+}
+
+// fitBounds lets one of a pair of bounds be set alone, as Kafka's properties allow. The reader would panic.
+func fitBounds(config *kafka.ReaderConfig) {
+	// It compares these two before it fills in its default.
+	if config.MinBytes > 0 && config.MaxBytes == 0 {
+		config.MaxBytes = max(config.MinBytes, defaultMaxBytes)
+	}
+	if config.ReadBackoffMax == 0 && config.ReadBackoffMin > defaultBackoffMax {
+		config.ReadBackoffMax = config.ReadBackoffMin
+	}
+	least := config.ReadBackoffMin
+	if least == 0 {
+		least = defaultBackoffMin
+	}
+	if config.ReadBackoffMax > 0 && config.ReadBackoffMax < least {
+		config.ReadBackoffMin = config.ReadBackoffMax
+	}
 }
 
 func (c *consumer) poll(ctx context.Context) (goOn bool) {
