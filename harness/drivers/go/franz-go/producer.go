@@ -28,6 +28,11 @@ func newProducer(request *driver.Request, events *driver.Events) (driver.Client,
 		}
 		delete(settings, inFlight)
 	}
+	// Before 1.19, which also brought WithPools, this counts tries, and with none no record is ever sent.
+	if settings.Text("RecordRetries") == "0" && driver.Exports["WithPools"] == nil {
+		delete(settings, "RecordRetries")
+		settings.Default("RecordRetries", "1")
+	}
 	all, err := options(request, events, "ConsumerOpt", "GroupOpt")
 	if err != nil {
 		return nil, err
