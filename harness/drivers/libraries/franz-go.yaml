@@ -22,7 +22,7 @@ settings:
   delivery.timeout.ms: { to: RecordDeliveryTimeout, unit: duration }
   max.in.flight.requests.per.connection: { to: MaxProduceRequestsInflightPerBroker }
 
-  auto.offset.reset: { to: ConsumeResetOffset, values: { earliest: AtStart, latest: AtEnd, none: NoResetOffset } }
+  auto.offset.reset: { to: ConsumeResetOffset, values: { earliest: AtStart, latest: AtEnd, none: AtCommitted } }
   enable.auto.commit: { to: DisableAutoCommit, values: { "true": false, "false": true } }
   auto.commit.interval.ms: { to: AutoCommitInterval, unit: duration }
   isolation.level:

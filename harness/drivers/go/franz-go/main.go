@@ -12,6 +12,9 @@ import (
 func main() {
 	driver.Exports["AtStart"] = kgo.NewOffset().AtStart()
 	driver.Exports["AtEnd"] = kgo.NewOffset().AtEnd()
+	if offset, ok := any(kgo.NewOffset()).(interface{ AtCommitted() kgo.Offset }); ok {
+		driver.Exports["AtCommitted"] = offset.AtCommitted()
+	}
 	driver.Exports["StickyKeyPartitioner"] = func() kgo.Partitioner { return kgo.StickyKeyPartitioner(nil) }
 	features := strings.Fields(`produce consume gzip snappy lz4 zstd headers timestamps idempotence transactions
 		read-committed static-membership cooperative assignment seek stall pause
