@@ -3,7 +3,8 @@ settings:
   request.timeout.ms: { to: request_timeout_ms }
   retry.backoff.ms: { to: retry_backoff_ms }
   metadata.max.age.ms: { to: metadata_max_age_ms }
-  connections.max.idle.ms: { to: connections_max_idle_ms }
+  # Java's -1 and librdkafka's 0 mean "never". Here they would close a connection as soon as it is idle.
+  connections.max.idle.ms: { to: connections_max_idle_ms, range: { min: 1 } }
 
   acks: { to: acks, values: { all: all, "1": 1, "0": 0 } }
   compression.type: { to: compression_type }

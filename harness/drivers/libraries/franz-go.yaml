@@ -1,4 +1,5 @@
 # The option functions of package kgo. One without an argument is set to true or false.
+# Outside a `range`, NewClient refuses a value that Java takes.
 settings:
   acks:
     to: RequiredAcks
@@ -13,18 +14,18 @@ settings:
   transaction.timeout.ms: { to: TransactionTimeout, unit: duration }
   partitioner: { to: RecordPartitioner, values: { murmur2_random: StickyKeyPartitioner, random: StickyPartitioner } }
   partitioner.ignore.keys: { fixed: "false" }
-  linger.ms: { to: ProducerLinger, unit: duration }
+  linger.ms: { to: ProducerLinger, unit: duration, range: { max: 60000 } }
   # It also limits a single record, which batch.size does not.
-  max.request.size: { to: ProducerBatchMaxBytes }
+  max.request.size: { to: ProducerBatchMaxBytes, range: { min: 512, max: 104857600 } }
   buffer.memory: { to: MaxBufferedBytes }
   queue.buffering.max.messages: { to: MaxBufferedRecords }
   retries: { to: RecordRetries }
-  delivery.timeout.ms: { to: RecordDeliveryTimeout, unit: duration }
+  delivery.timeout.ms: { to: RecordDeliveryTimeout, unit: duration, range: { min: 1000 } }
   max.in.flight.requests.per.connection: { to: MaxProduceRequestsInflightPerBroker }
 
   auto.offset.reset: { to: ConsumeResetOffset, values: { earliest: AtStart, latest: AtEnd, none: AtCommitted } }
   enable.auto.commit: { to: DisableAutoCommit, values: { "true": false, "false": true } }
-  auto.commit.interval.ms: { to: AutoCommitInterval, unit: duration }
+  auto.commit.interval.ms: { to: AutoCommitInterval, unit: duration, range: { min: 100 } }
   isolation.level:
     { to: FetchIsolationLevel, values: { read_uncommitted: ReadUncommitted, read_committed: ReadCommitted } }
   group.instance.id: { to: InstanceID }
@@ -40,8 +41,8 @@ settings:
   heartbeat.interval.ms: { to: HeartbeatInterval, unit: duration }
   max.poll.interval.ms: { to: RebalanceTimeout, unit: duration }
   fetch.min.bytes: { to: FetchMinBytes }
-  fetch.max.bytes: { to: FetchMaxBytes }
-  fetch.max.wait.ms: { to: FetchMaxWait, unit: duration }
+  fetch.max.bytes: { to: FetchMaxBytes, range: { max: 104857600 } }
+  fetch.max.wait.ms: { to: FetchMaxWait, unit: duration, range: { min: 10 } }
   max.partition.fetch.bytes: { to: FetchMaxPartitionBytes }
   check.crcs: { fixed: "true", to: DisableFetchCRCValidation, values: { "false": true } }
 
@@ -49,9 +50,9 @@ settings:
     - { role: producer, to: ProduceRequestTimeout, unit: duration }
     - { role: consumer, to: RequestTimeoutOverhead, unit: duration }
   retry.backoff.ms: { to: RetryBackoffFn, unit: duration }
-  connections.max.idle.ms: { to: ConnIdleTimeout, unit: duration }
+  connections.max.idle.ms: { to: ConnIdleTimeout, unit: duration, range: { min: 100, max: 900000 } }
   socket.connection.setup.timeout.ms: { to: DialTimeout, unit: duration }
-  metadata.max.age.ms: { to: MetadataMaxAge, unit: duration }
+  metadata.max.age.ms: { to: MetadataMaxAge, unit: duration, range: { min: 10, max: 3600000 } }
   allow.auto.create.topics: { to: AllowAutoTopicCreation }
   client.rack: { role: consumer, to: Rack }
   api.version.request: { fixed: "true" }

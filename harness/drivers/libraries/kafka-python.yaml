@@ -5,7 +5,8 @@ settings:
   reconnect.backoff.ms: { to: reconnect_backoff_ms }
   reconnect.backoff.max.ms: { to: reconnect_backoff_max_ms }
   metadata.max.age.ms: { to: metadata_max_age_ms }
-  connections.max.idle.ms: { to: connections_max_idle_ms }
+  # Java's -1 and librdkafka's 0 mean "never". Here they would close a connection as soon as it is idle.
+  connections.max.idle.ms: { to: connections_max_idle_ms, range: { min: 1 } }
   send.buffer.bytes: { to: send_buffer_bytes, range: { min: 1 } }
   receive.buffer.bytes: { to: receive_buffer_bytes, range: { min: 1 } }
   client.dns.lookup: { to: client_dns_lookup }

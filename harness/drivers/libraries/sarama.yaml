@@ -25,7 +25,7 @@ settings:
 
   auto.offset.reset: { to: Consumer.Offsets.Initial, values: { earliest: -2, latest: -1 } }
   enable.auto.commit: { to: Consumer.Offsets.AutoCommit.Enable }
-  auto.commit.interval.ms: { to: Consumer.Offsets.AutoCommit.Interval, unit: duration }
+  auto.commit.interval.ms: { to: Consumer.Offsets.AutoCommit.Interval, unit: duration, range: { min: 1 } }
   isolation.level: { to: Consumer.IsolationLevel, values: { read_uncommitted: 0, read_committed: 1 } }
   group.instance.id: { to: Consumer.Group.InstanceId }
   group.protocol: { fixed: classic }
@@ -39,9 +39,9 @@ settings:
   session.timeout.ms: { to: Consumer.Group.Session.Timeout, unit: duration }
   heartbeat.interval.ms: { to: Consumer.Group.Heartbeat.Interval, unit: duration }
   max.poll.interval.ms: { to: Consumer.Group.Rebalance.Timeout, unit: duration }
-  fetch.min.bytes: { to: Consumer.Fetch.Min }
+  fetch.min.bytes: { to: Consumer.Fetch.Min, range: { min: 1 } }
   fetch.max.bytes: { to: Consumer.Fetch.MaxBytes }
-  fetch.max.wait.ms: { to: Consumer.MaxWaitTime, unit: duration }
+  fetch.max.wait.ms: { to: Consumer.MaxWaitTime, unit: duration, range: { min: 1 } }
   max.partition.fetch.bytes: { to: Consumer.Fetch.Default }
   check.crcs: { fixed: "true" }
 

@@ -132,7 +132,13 @@ fn only_a_preference_is_raised_to_what_the_library_bears() {
 
 #[test]
 fn tuning_that_a_library_cannot_bear_is_not_applied() {
-    for (library, role, name, value) in [("sarama", Producer, "retries", "2147483647")] {
+    for (library, role, name, value) in [
+        ("sarama", Producer, "retries", "2147483647"),
+        ("sarama", Consumer, "fetch.min.bytes", "0"),
+        ("franz-go", Producer, "connections.max.idle.ms", "3600000"),
+        ("kafka-python", Consumer, "connections.max.idle.ms", "-1"),
+        ("aiokafka", Producer, "connections.max.idle.ms", "0"),
+    ] {
         let found = resolved(library, role, &format!("common: {{ {name}: {value} }}"));
         assert!(found.native.is_empty(), "{library}: {name}");
         assert_eq!(found.not_applied, [format!("{name}={value}")]);
