@@ -43,6 +43,12 @@ fn lack(case: &Case<'_>, feature: Feature) -> Option<(String, String)> {
     let has_requests =
         needs.requests.iter().all(|(key, first)| case.accepts(*key).is_some_and(|(_, highest)| highest >= *first));
     let without = needs.without;
+    if has_requests && is_held_back(case, feature) {
+        return Some((
+            format!("the cluster's inter.broker.protocol.version is below {}", needs.release),
+            format!("{without}, or raise inter.broker.protocol.version to {} or later.", needs.release),
+        ));
+    }
     if needs.new_format && has_requests && stores_old_format(case) {
         return Some((
             "the topic is stored in the message format of 0.10, which cannot carry that".to_owned(),
@@ -55,6 +61,16 @@ fn lack(case: &Case<'_>, feature: Feature) -> Option<(String, String)> {
             format!("{without}, or upgrade the broker to Kafka {} or later.", needs.release),
         )
     })
+}
+
+/// For a broker that has the feature's requests. It may lack zstd for its format too, but then gives another error.
+fn is_held_back(case: &Case<'_>, feature: Feature) -> bool {
+    let refuses_codec = || {
+        case.exchanges().any(|exchange| exchange.errors.contains(&UNSUPPORTED_COMPRESSION_TYPE))
+            || case.broker_exception().is_some_and(|line| line.contains("inter.broker.protocol.version"))
+    };
+    case.evidence.broker_lacks.contains(&feature)
+        && (feature == Feature::StaticMembership || (feature == Feature::Zstd && refuses_codec()))
 }
 
 fn stores_old_format(case: &Case<'_>) -> bool {

@@ -146,6 +146,22 @@ fn a_feature_that_needs_a_newer_broker_or_format() {
 }
 
 #[test]
+fn a_feature_that_the_protocol_between_brokers_holds_back() {
+    for (feature, refused, release) in [
+        (Feature::Zstd, sent(PRODUCE, 8, Outcome::Answered, &[76]), "2.1"),
+        (Feature::StaticMembership, sent(JOIN_GROUP, 5, Outcome::Answered, &[35]), "2.3"),
+    ] {
+        let mut evidence = hung([refused]);
+        let error = ClientError { message: "no".into(), ..ClientError::default() };
+        evidence.stop =
+            Some(Stop { uses: vec![feature], ..Cause::ClientError { doing: "Sending".into(), error }.into() });
+        evidence.api_versions.insert(PRODUCE, (0, 9));
+        evidence.broker_lacks.insert(feature);
+        assert!(summary(&evidence).contains(&format!("inter.broker.protocol.version is below {release}")));
+    }
+}
+
+#[test]
 fn a_size_limit_gives_both_sizes() {
     let batch = Some(BatchFacts { bytes: 2_600_000, records: 10, ..BatchFacts::default() });
     let mut evidence =

@@ -8,10 +8,12 @@ use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, GroupId};
 use super::retry::{only, refusal_code};
 use super::{Observer, TopicPartition, TopicSpec, text};
 use crate::feature::Feature;
+use crate::version::Version;
 use crate::wire::names::{api, code};
 use crate::wire::records::Record;
 
 const FORMAT_SETTING: &str = "message.format.version";
+const PROTOCOL_SETTING: &str = "inter.broker.protocol.version";
 
 impl Observer {
     /// Which of these the cluster lacks, from its API versions and from the format in which it stores `probe_topic`.
@@ -27,10 +29,15 @@ impl Observer {
             let has = match feature {
                 F::Timestamps => format().await? >= 1,
                 F::Headers => format().await? == 2,
-                F::Zstd => speaks(api::PRODUCE, 7) && format().await? == 2,
+                // Kafka 2.1, which has no JoinGroup v4, takes zstd under any protocol version.
+                F::Zstd => {
+                    speaks(api::PRODUCE, 7)
+                        && format().await? == 2
+                        && !(speaks(api::JOIN_GROUP, 4) && self.is_held_below(&[2, 1]).await?)
+                }
                 F::Idempotence => speaks(api::INIT_PRODUCER_ID, 0) && format().await? == 2,
                 F::Transactions | F::ReadCommitted => speaks(api::END_TXN, 0) && format().await? == 2,
-                F::StaticMembership => speaks(api::JOIN_GROUP, 5),
+                F::StaticMembership => speaks(api::JOIN_GROUP, 5) && !self.is_held_below(&[2, 3]).await?,
                 F::ConsumerProtocol => {
                     speaks(api::CONSUMER_GROUP_HEARTBEAT, 0) && self.runs_consumer_protocol().await?
                 }
@@ -76,6 +83,11 @@ impl Observer {
         })
     }
 
+    /// A broker that speaks an older protocol to its peers still advertises the requests whose features it refuses.
+    async fn is_held_below(&self, release: &[u32]) -> Result<bool> {
+        Ok(self.broker_setting(PROTOCOL_SETTING).await?.is_some_and(|protocol| is_below(&protocol, release)))
+    }
+
     async fn predates_batches(&self) -> Result<bool> {
         Ok(self.highest_version(api::PRODUCE).await? < Some(3))
     }
@@ -111,5 +123,22 @@ impl Observer {
             Ok(self.call(self.any_node()?, |_| request.clone()).await?.error_code != code::UNSUPPORTED_VERSION)
         })
         .await
+    }
+}
+
+/// `protocol` is such as `2.0` or `2.8-IV1`.
+fn is_below(protocol: &str, release: &[u32]) -> bool {
+    let line = protocol.split('-').next().and_then(|line| line.parse::<Version>().ok());
+    line.is_some_and(|line| !line.at_least(release))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_protocol_version_is_compared_by_its_release() {
+        let below = ["0.10.2", "2.0-IV1", "2.1", "2.1-IV0", "2.8.2", ""].map(|protocol| is_below(protocol, &[2, 1]));
+        assert_eq!(below, [true, true, false, false, false, false]);
     }
 }

@@ -24,6 +24,7 @@ use crate::cluster::NodeId;
 use crate::wire::names::{api, code};
 
 const TOPIC_RESOURCE: i8 = 2;
+const BROKER_RESOURCE: i8 = 4;
 const SET_ON_THE_TOPIC: i8 = 1;
 
 impl Observer {
@@ -136,6 +137,17 @@ impl Observer {
         Ok(setting.and_then(|setting| setting.value).map(|value| value.to_string()))
     }
 
+    /// The value in force on any one node, which must have DescribeConfigs. `None` where it has no such setting.
+    pub(super) async fn broker_setting(&self, name: &str) -> Result<Option<String>> {
+        self.retry(&format!("read the broker's {name}"), || async {
+            let node = self.any_node()?;
+            let settings = self.describe(node, BROKER_RESOURCE, &node.to_string()).await?;
+            let setting = settings.into_iter().find(|setting| setting.name.as_str() == name);
+            Ok(setting.and_then(|setting| setting.value).map(|value| value.to_string()))
+        })
+        .await
+    }
+
     pub async fn delete_records(&self, at: &TopicPartition, before: i64) -> Result<()> {
         let partition = DeleteRecordsPartition::default().with_partition_index(at.partition).with_offset(before);
         let topic = DeleteRecordsTopic::default().with_name(topic_name(&at.topic)).with_partitions(vec![partition]);
@@ -197,9 +209,13 @@ impl Observer {
     }
 
     async fn settings(&self, node: NodeId, topic: &str) -> Result<Vec<DescribeConfigsResourceResult>> {
+        self.describe(node, TOPIC_RESOURCE, topic).await
+    }
+
+    async fn describe(&self, node: NodeId, kind: i8, name: &str) -> Result<Vec<DescribeConfigsResourceResult>> {
         let resource = DescribeConfigsResource::default()
-            .with_resource_type(TOPIC_RESOURCE)
-            .with_resource_name(text(topic))
+            .with_resource_type(kind)
+            .with_resource_name(text(name))
             .with_configuration_keys(None);
         let result =
             only(self.call(node, |_| DescribeConfigsRequest::default().with_resources(vec![resource])).await?.results)?;
