@@ -97,7 +97,8 @@ fn merged(lists: &[String]) -> String {
 mod tests {
     #[test]
     fn two_lists_become_one_of_whole_names() {
-        let lists = ["a/A id: 0\nb/B id: 1\nc/C id: 2 super: 0 source: c.jar\nd/Ha", "b/B id: 0\n@lambda-proxy e/E run\n"];
+        let lists =
+            ["a/A id: 0\nb/B id: 1\nc/C id: 2 super: 0 source: c.jar\nd/Ha", "b/B id: 0\n@lambda-proxy e/E run\n"];
         assert_eq!(super::merged(&lists.map(String::from)), "a/A\nb/B\n@lambda-proxy e/E run\n");
     }
 }

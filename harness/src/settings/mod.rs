@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalogue::{canonical, is_harness_own, read_properties};
-pub use resolve::resolve;
+pub use resolve::{resolve, without_refused_tuning};
 pub use secrets::{HIDDEN, hide_secrets, is_secret};
 
 /// Property names, as the Java client has them where it has them, to their values as text.

@@ -44,6 +44,28 @@ pub fn resolve(library: &str, role: Role, layers: &Layers<'_>) -> Resolved {
     Resolved { native: also, ..resolved }
 }
 
+/// Takes out the tuning whose option a version of the library has refused, in these words, unless it is `needed`.
+pub fn without_refused_tuning(
+    library: &str,
+    role: Role,
+    resolved: &Resolved,
+    refusal: &str,
+    needed: impl Fn(&str) -> bool,
+) -> Option<Resolved> {
+    let table = table::of(library)?;
+    let is_named = |option: &String| refusal.split([' ', '`', '"', '\'']).any(|word| word == option);
+    resolved.properties.iter().find_map(|(name, value)| {
+        catalogue::find(name, role).filter(|(_, property)| property.tuning && !needed(name))?;
+        let options = table.translate(name, value, role)?.options;
+        options.keys().find(|option| is_named(option))?;
+        let mut rest = resolved.clone();
+        rest.properties.remove(name);
+        rest.native.retain(|option, _| !options.contains_key(option));
+        rest.not_applied.push(format!("{name}={}", shown(name, value)));
+        Some(rest)
+    })
+}
+
 /// Stronger settings are applied first, and an option keeps the first value that it gets.
 struct Work<'a> {
     table: Option<&'static Table>,

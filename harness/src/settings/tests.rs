@@ -183,3 +183,19 @@ fn secrets_are_hidden_at_any_depth() {
     let broker = Properties::from([("listener.name.a.plain.sasl.jaas.config".to_owned(), "hunter2".to_owned())]);
     assert_eq!(hide_secrets(&broker).into_values().collect::<Vec<_>>(), [HIDDEN]);
 }
+
+#[test]
+fn tuning_that_one_version_lacks_is_not_applied() {
+    let producer = [("buffer.memory", "1000000"), ("acks", "1")].map(|(name, value)| (name.into(), value.into()));
+    let (config, none) = (Config { producer: producer.into(), ..Config::default() }, Properties::new());
+    let layers = Layers { preferred: &none, config: &config, scenario: &none, member: "m", cell: "c" };
+    let resolved = resolve("kafka-python", Role::Producer, &layers);
+    let after =
+        |refusal, needed| without_refused_tuning("kafka-python", Role::Producer, &resolved, refusal, |_| needed);
+
+    let rest = after("it has no option buffer_memory", false).unwrap();
+    assert_eq!(rest.not_applied, ["buffer.memory=1000000"]);
+    assert!(rest.native.contains_key("acks") && !rest.native.contains_key("buffer_memory"));
+    assert_eq!(after("it has no option buffer_memory", true), None);
+    assert_eq!(after("it has no option acks", false), None);
+}

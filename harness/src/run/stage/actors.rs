@@ -186,8 +186,8 @@ impl<'a> Stage<'a> {
             None => (self.site.cluster.bootstrap(self.cell.security), self.credentials(None), preferred.clone()),
         };
         let tries_the_door = casting.access.is_some();
+        let mut resolved = self.resolve(&casting, &preferred)?;
         loop {
-            let resolved = self.resolve(&casting, &preferred)?;
             let properties = resolved.properties.clone();
             let actor = Actor {
                 name: casting.name.to_owned(),
@@ -204,7 +204,7 @@ impl<'a> Stage<'a> {
             if !tries_the_door && casting.role.is_none() {
                 self.first_of_each_kind.entry(casting.kind).or_insert((casting.settings.clone(), properties.clone()));
             }
-            self.settings.insert(actor.name.clone(), resolved);
+            self.settings.insert(actor.name.clone(), resolved.clone());
             let (board, member) = (self.board.clone(), casting.member);
             // The sink lives in the driver, and so must not hold the driver.
             let speaker = Speaker {
@@ -221,18 +221,23 @@ impl<'a> Stage<'a> {
             self.open.retain(|open| open.client_id != actor.client_id);
             self.open.push(actor.clone());
             self.board.await_clients([&actor], format!("the library had not yet created {}", actor.name));
-            match actor.call(doing, request(connection)).await {
-                Ok(_) => return Ok((actor, properties)),
-                // What only saves time must not cost a verdict.
-                Err(Stop { cause: Cause::ClientError { error, .. }, .. })
-                    if error.kind == ErrorKind::Unsupported && !preferred.is_empty() =>
-                {
-                    let named: Vec<_> =
-                        preferred.keys().filter(|name| error.message.contains(*name)).cloned().collect();
-                    preferred.retain(|name, _| !named.is_empty() && !named.contains(name));
-                }
-                Err(stop) => return Err(stop),
-            }
+            let Err(stop) = actor.call(doing, request(connection)).await else { return Ok((actor, properties)) };
+            let refusal = match &stop.cause {
+                Cause::ClientError { error, .. } if error.kind == ErrorKind::Unsupported => &error.message,
+                _ => return Err(stop),
+            };
+            // Neither mere tuning nor what only saves time may cost a verdict.
+            let needed = |name: &str| casting.settings.contains_key(name) || preferred.contains_key(name);
+            resolved =
+                match settings::without_refused_tuning(client.dialect(), casting.kind, &resolved, refusal, needed) {
+                    Some(rest) => rest,
+                    None if preferred.is_empty() => return Err(stop),
+                    None => {
+                        let named: Vec<_> = preferred.keys().filter(|name| refusal.contains(*name)).cloned().collect();
+                        preferred.retain(|name, _| !named.is_empty() && !named.contains(name));
+                        self.resolve(&casting, &preferred)?
+                    }
+                };
         }
     }
 
