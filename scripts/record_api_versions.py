@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the line of harness/src/application/api-versions.txt for each Kafka release named, from a real broker.
+"""Prints the row of harness/src/cluster/releases.txt for each Kafka release named, from a real broker.
 
 Usage: scripts/record_api_versions.py RELEASE...    (KMATRIX names the binary)
 """

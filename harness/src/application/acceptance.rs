@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::cluster::releases;
 use crate::version::Version;
 use crate::wire::names::{api, api_name};
 use crate::wire::trace::{ApiUse, ApiVersions};
@@ -10,22 +11,12 @@ type Sent = BTreeMap<i16, BTreeSet<i16>>;
 
 /// The newest release of each line, oldest first, with the versions that it accepts.
 fn brokers() -> Vec<(Version, ApiVersions)> {
-    let range = |word: &str| {
-        let (key, (low, high)) = word.split_once(':').and_then(|(key, range)| Some((key, range.split_once('-')?)))?;
-        Some((key.parse().ok()?, (low.parse().ok()?, high.parse().ok()?)))
-    };
-    let broker = |line: &str| {
-        let mut words = line.split(' ');
-        let version: Version = words.next()?.parse().ok()?;
-        let mut apis: ApiVersions = words.map(range).collect::<Option<_>>()?;
-        // From 4.0 a broker still advertises Produce from v0, for librdkafka's sake, and refuses it before v3.
-        if version.at_least(&[4]) {
-            apis.get_mut(&api::PRODUCE)?.0 = 3;
-        }
-        Some((version, apis))
-    };
-    let lines = include_str!("api-versions.txt").lines().filter(|line| !line.starts_with('#'));
-    lines.map(|line| broker(line).expect("a test reads the table")).collect()
+    let mut brokers = releases::advertised();
+    // From 4.0 a broker still advertises Produce from v0, for librdkafka's sake, and refuses it before v3.
+    for (_, apis) in brokers.iter_mut().filter(|(version, _)| version.at_least(&[4])) {
+        apis.entry(api::PRODUCE).and_modify(|(lowest, _)| *lowest = 3);
+    }
+    brokers
 }
 
 /// The requests that a broker would refuse, as in `Fetch v12`.
@@ -75,17 +66,17 @@ mod tests {
     }
 
     #[test]
-    fn the_table_has_every_release_line() {
-        let line = crate::plan::release::line;
-        let known: Vec<_> = crate::cluster::releases::lines().iter().map(line).collect();
-        assert_eq!(brokers().iter().map(|(version, _)| line(version)).collect::<Vec<_>>(), known);
-    }
-
-    #[test]
     fn names_both_ends_and_what_lies_beyond_them() {
         let text = of(&[(api::FETCH, 12), (api::PRODUCE, 2), (api::API_VERSIONS, 4)]);
-        for part in ["all: 2.7.2\nNewest", "all: 3.9.2\n", "2.6.3 refuses Fetch v12\n", "4.0.2 refuses Produce v2\n"] {
-            assert!(text.contains(part), "{part} is not in {text}");
+        let [before, oldest, newest, after] =
+            [[2, 6], [2, 7], [3, 9], [4, 0]].map(|line| releases::newest(&Version::new(&line)).unwrap());
+        for part in [
+            format!("all: {oldest}\nNewest"),
+            format!("all: {newest}\n"),
+            format!("{before} refuses Fetch v12\n"),
+            format!("{after} refuses Produce v2\n"),
+        ] {
+            assert!(text.contains(&part), "{part} is not in {text}");
         }
         assert!(of(&[(api::FETCH, 2), (api::FETCH, 99)]).contains("No known broker"));
         assert!(of(&[]).contains("no request"));

@@ -1,19 +1,17 @@
 //! `kmatrix check-driver`.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Session;
-use crate::cluster::{ClusterSpec, Launcher, RuntimeChoice, releases};
+use crate::cluster::{ClusterSpec, Launcher, RuntimeChoice};
 use crate::driver::check::{Finding, Subject, check};
 use crate::driver::libraries;
 use crate::driver::process::Driver;
 use crate::machine::toolchain::RuntimeWish;
 use crate::plan::release;
 use crate::report::model::Exit;
-use crate::security::SecurityMode;
 use crate::spec::InputError;
 use crate::supply::{self, ClientRequest, Source};
 
@@ -49,7 +47,7 @@ pub async fn run(args: Args, session: Session) -> Result<Exit> {
 }
 
 async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<Exit> {
-    let (request, spec) = (args.request()?, args.cluster()?);
+    let (request, spec) = (args.request()?, ClusterSpec::of(release::one(&args.broker).map_err(InputError::from)?));
     let installed = supply::install(machine, &request).await?;
     let driver = match Driver::start(machine, &installed, &[]).await {
         Ok(driver) => driver,
@@ -99,18 +97,5 @@ impl Args {
             version => Source::Release(version.unwrap_or("latest").to_owned()),
         };
         Ok(ClientRequest { library: library.name.to_owned(), source, runtime, ..ClientRequest::default() })
-    }
-
-    fn cluster(&self) -> Result<ClusterSpec, InputError> {
-        let version = release::one(&self.broker)?;
-        let metadata = releases::metadata_modes(&version)[0];
-        Ok(ClusterSpec {
-            version,
-            nodes: 1,
-            metadata,
-            properties: BTreeMap::new(),
-            security: [SecurityMode::PLAINTEXT].into(),
-            acls: None,
-        })
     }
 }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::cluster::releases;
+pub use crate::cluster::releases::line;
 use crate::spec::Problem;
 use crate::version::Version;
 
@@ -70,16 +71,14 @@ pub fn resolve(text: &str) -> Result<Vec<Version>, Problem> {
         let by_line: BTreeMap<_, _> = matching.map(|release| (line(&release), release)).collect();
         return if by_line.is_empty() { Err(nothing(span)) } else { Ok(by_line.into_values().collect()) };
     };
-    if let [2, 10..=13, ..] = version.parts() {
+    if releases::is_of_scala(&version) {
         let hint = "in a name such as kafka_2.12-2.8.2, Kafka's version is the second number";
         return Err(Problem::new(format!("`{text}` is a version of Scala, not of Kafka"), hint));
     }
-    let exact_length = if version.parts().first() == Some(&0) { 4 } else { 3 };
-    if version.parts().len() == exact_length && version.at_least(&[0, 10]) {
+    if releases::is_exact(&version) && version.at_least(&[0, 10]) {
         return Ok(vec![version]);
     }
-    let newest = known.into_iter().rfind(|release| release.starts_with(&version));
-    newest.map(|release| vec![release]).ok_or_else(|| match version.parts() {
+    releases::newest(&version).map(|release| vec![release]).ok_or_else(|| match version.parts() {
         [0, 1] => nothing("if you mean 0.10, something has dropped its zero; quote it".to_owned()),
         [major @ 5..=8, minor, ..] => nothing(format!("if you mean Confluent Platform, write cp-{major}.{minor}")),
         [(3..), _] => nothing(format!("{span}; name a newer one in full, as {version}.0")),
@@ -97,12 +96,6 @@ pub fn one(text: &str) -> Result<Version, Problem> {
 /// The vendor's name, where `text` is one.
 pub fn vendor(text: &str) -> Option<String> {
     Some(text.trim().to_ascii_lowercase()).filter(|word| word.starts_with("cp-") || word.starts_with("msk-"))
-}
-
-/// `0.10.2` or `2.8`.
-pub fn line(release: &Version) -> Version {
-    let parts = release.parts();
-    Version::new(&parts[..parts.len().min(if parts.first() == Some(&0) { 3 } else { 2 })])
 }
 
 /// Takes a vendor's name, or the name of a download, to what Apache calls it.

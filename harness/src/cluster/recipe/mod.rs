@@ -69,9 +69,8 @@ pub struct Endpoint {
 /// Refuses a cluster that no recipe can start.
 pub fn check(spec: &ClusterSpec) -> Result<()> {
     let version = &spec.version;
-    let parts = if version.at_least(&[1]) { 3 } else { 4 };
     ensure!(version.at_least(&[0, 10]), "Kafka {version} is too old: the oldest that kmatrix runs is 0.10.0.0");
-    ensure!(version.parts().len() == parts, "{version} is not an exact Kafka release, such as 0.10.2.2 or 2.8.2");
+    ensure!(releases::is_exact(version), "{version} is not an exact Kafka release, such as 0.10.2.2 or 2.8.2");
     ensure!((1..=MAX_NODES).contains(&spec.nodes), "a cluster has 1 to {MAX_NODES} nodes, not {}", spec.nodes);
     if !releases::metadata_modes(version).contains(&spec.metadata) {
         match spec.metadata {
@@ -112,8 +111,7 @@ pub fn broker(spec: &ClusterSpec, layout: &Layout, id: NodeId, release: &Version
         set("zookeeper.connect", format!("127.0.0.1:{}", zookeeper.port()));
         if *release != spec.version {
             // The first round of Kafka's upgrade procedure: new code, which speaks and stores as the old did.
-            let (_, line) = spec.version.parts().split_last().unwrap_or((&0, &[]));
-            let line = Version::new(line).to_string();
+            let line = releases::line(&spec.version).to_string();
             set("inter.broker.protocol.version", line.clone());
             if !spec.version.at_least(&[3]) {
                 set("log.message.format.version", line);

@@ -185,14 +185,19 @@ fn release(owner: Named, version: Version, after: &str) -> Option<(Subject, Rele
         (Named::Confluent, [0..=2, ..]) => {
             Some((Subject::Library("confluent-kafka"), Release { version, confluent: false }))
         }
-        (Named::Is(Subject::Broker), [2, 10..=13, ..] | [(9..), ..]) => None,
-        (Named::Is(Subject::Broker), [5..=8, ..]) if !is_release(&version) => {
+        (Named::Is(Subject::Broker), _) if releases::is_of_scala(&version) || version.at_least(&[9]) => None,
+        (Named::Is(Subject::Broker), _) if is_confluents(&version) => {
             Some((Subject::Broker, Release { version, confluent: true }))
         }
         (Named::Confluent, _) => Some((Subject::Broker, Release { version, confluent })),
         (Named::Is(subject), _) => Some((subject, Release { version, confluent })),
         _ => None,
     }
+}
+
+/// A number of Confluent Platform's, unless Kafka has reached it too.
+pub fn is_confluents(version: &Version) -> bool {
+    matches!(version.parts(), [5..=8, ..]) && !is_release(version)
 }
 
 fn is_release(version: &Version) -> bool {

@@ -2,6 +2,7 @@
 
 use super::subjects::{self, Named};
 use super::{Line, releases};
+use crate::cluster::releases::is_of_scala;
 use crate::import::facts::{Facts, Origin, Release, Subject, Weight};
 use crate::import::patterns;
 
@@ -90,11 +91,11 @@ impl Reader {
 
     pub fn finish(&mut self, facts: &mut Facts) {
         let Some(Undecided { mut release, at, logged, of_broker, .. }) = self.undecided.take() else { return };
-        release.confluent |= matches!(release.version.parts(), [5..=8, ..]);
+        release.confluent |= releases::is_confluents(&release.version);
         match (logged, of_broker) {
             (_, true) => facts.version(Subject::Broker, Weight::Running, release, at),
             (true, _) => facts.version(Subject::Library("java"), Weight::Running, release, at),
-            _ if matches!(release.version.parts(), [2, 10..=13, ..]) => {}
+            _ if is_of_scala(&release.version) => {}
             _ => facts.version(Subject::Broker, Weight::Stated, release, at),
         }
     }

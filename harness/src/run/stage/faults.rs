@@ -23,12 +23,9 @@ pub fn upgrade_target(spec: &ClusterSpec, to: Option<&str>) -> Option<Version> {
     let target = match to {
         Some(to) => {
             let wish: Version = to.parse().ok()?;
-            releases::all().into_iter().rfind(|known| known.starts_with(&wish)).unwrap_or(wish)
+            releases::newest(&wish).unwrap_or(wish)
         }
-        None => {
-            let line = Version::new(spec.version.parts().split_last()?.1);
-            releases::lines().into_iter().find(|newest| *newest > spec.version && !newest.starts_with(&line))?
-        }
+        None => releases::lines().into_iter().find(|newest| releases::line(newest) > releases::line(&spec.version))?,
     };
     releases::metadata_modes(&target).contains(&spec.metadata).then_some(target)
 }
