@@ -1,6 +1,5 @@
 //! One attempt at one variant of a cell: play it, judge it, and say whether the verdict can be trusted.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Runner;
@@ -9,8 +8,7 @@ use super::site::Site;
 use super::stage::{Performance, Stage};
 use super::starvation::{self, STARVED};
 use crate::driver::protocol::ErrorKind;
-use crate::history::checks::java_partition;
-use crate::history::{HandedError, Matching, timeline};
+use crate::history::{HandedError, timeline};
 use crate::plan::Cell;
 use crate::report::model::{CellDetail, Verdict};
 use crate::spec::scenario::Script;
@@ -62,7 +60,7 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
         steps,
         checks: judged.checks,
         figures: judged.figures.named(),
-        behaviour: behaviour(&evidence),
+        behaviour: judged.behaviour,
         settings,
         timeline: timeline::moments(&evidence.history, &judged.figures, end_ms),
         wire: evidence.trace,
@@ -97,33 +95,4 @@ fn without_prefix(mut outcome: Outcome, prefix: &str) -> Outcome {
         *text = text.replace(prefix, "");
     }
     outcome
-}
-
-/// What the client chose to do, for comparing two of its versions.
-fn behaviour(evidence: &Evidence) -> BTreeMap<String, String> {
-    let history = &evidence.history;
-    let facts = || evidence.trace.exchanges.iter().map(|exchange| &exchange.facts);
-    let matching = Matching::of(history);
-    let written = || {
-        let sends = history.sends.iter().zip(&matching.copies).filter(|(send, _)| send.producer.is_some());
-        sends.filter_map(|(send, copies)| Some((send, *copies.first()?)))
-    };
-    let mut placed = written()
-        .filter_map(|(send, (place, _))| {
-            let partitions = history.topics.get(&place.topic)?.partitions;
-            Some(java_partition(send.placed_by.as_ref()?.as_bytes(), partitions) == place.partition)
-        })
-        .peekable();
-    let partitioner =
-        placed.peek().is_some().then(|| if placed.all(|as_java| as_java) { "as Java" } else { "not as Java" });
-    let seen = [
-        (
-            "acks",
-            facts().find_map(|facts| facts.acks).map(|acks| if acks < 0 { "all".to_owned() } else { acks.to_string() }),
-        ),
-        ("assignors", facts().find(|facts| !facts.assignors.is_empty()).map(|facts| facts.assignors.join(", "))),
-        ("idempotence", written().next().map(|(_, (_, stored))| stored.producer_id.is_some().to_string())),
-        ("partitioner", partitioner.map(str::to_owned)),
-    ];
-    seen.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }

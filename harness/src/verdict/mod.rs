@@ -1,9 +1,12 @@
 //! From what a run observed to its verdict, and the reason. Nothing here does I/O.
 
+mod behaviour;
 mod diagnosis;
 mod evidence;
 #[cfg(test)]
 mod tests;
+
+use std::collections::BTreeMap;
 
 pub use diagnosis::{hopeless, is_denial, is_login, is_refused_login, no_answer};
 pub use evidence::{Cause, Evidence, Stop};
@@ -23,6 +26,8 @@ pub struct Judgement {
     pub diagnosis: Option<Diagnosis>,
     pub checks: Vec<CheckReport>,
     pub figures: Figures,
+    /// What the client chose to do, such as its `acks`.
+    pub behaviour: BTreeMap<String, String>,
     /// It failed only by taking too long, and the evidence shows no cause. A busy machine could do that.
     pub only_late: bool,
 }
@@ -39,6 +44,7 @@ pub fn judge(evidence: &Evidence) -> Judgement {
     let Evidence { history, script, .. } = evidence;
     let matching = Matching::of(history);
     let figures = Figures::of(history, &matching);
+    let behaviour = behaviour::of(evidence, &matching);
     let timestamps = script.requires.contains(&Feature::Timestamps);
 
     let mut findings = Vec::new();
@@ -73,7 +79,15 @@ pub fn judge(evidence: &Evidence) -> Judgement {
         .collect();
     let Some((verdict, symptom)) = worst else {
         let summary = "Every step and check held.".to_owned();
-        return Judgement { verdict: Verdict::Pass, summary, diagnosis: None, checks, figures, only_late: false };
+        return Judgement {
+            verdict: Verdict::Pass,
+            summary,
+            diagnosis: None,
+            checks,
+            figures,
+            behaviour,
+            only_late: false,
+        };
     };
     let explained = diagnosis::explain(evidence, &symptom);
     let late = match &symptom {
@@ -87,7 +101,15 @@ pub fn judge(evidence: &Evidence) -> Judgement {
         Symptom::Dropped(_) => false,
     };
     let only_late = verdict == Verdict::Fail && late && !explained.definite;
-    Judgement { verdict, summary: explained.summary, diagnosis: Some(explained.diagnosis), checks, figures, only_late }
+    Judgement {
+        verdict,
+        summary: explained.summary,
+        diagnosis: Some(explained.diagnosis),
+        checks,
+        figures,
+        behaviour,
+        only_late,
+    }
 }
 
 fn verdict_for(symptom: &Symptom<'_>, evidence: &Evidence) -> Verdict {
