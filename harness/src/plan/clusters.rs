@@ -90,18 +90,14 @@ impl Plan {
         let mut heaviest_first: Vec<_> = self.clusters.iter().collect();
         heaviest_first.sort_by_cached_key(|cluster| (Reverse(cluster.weight()), &cluster.name));
         let mut loads = vec![0; n.min(self.clusters.len())];
-        let mut names = HashSet::new();
+        let mut ids = HashSet::new();
         for cluster in heaviest_first {
             let Some((index, load)) = loads.iter_mut().enumerate().min_by_key(|(_, load)| **load) else { break };
             *load += cluster.weight();
             if index + 1 == k {
-                names.insert(&cluster.name);
+                ids.extend(cluster.cells.iter().map(|cell| &cell.id));
             }
         }
-        let mut shard = self.clone();
-        shard.clusters.retain(|cluster| names.contains(&cluster.name));
-        let ids: HashSet<_> = shard.clusters.iter().flat_map(|cluster| &cluster.cells).map(|cell| &cell.id).collect();
-        shard.cells.retain(|cell| ids.contains(&cell.id));
-        shard
+        self.only(|cell| ids.contains(&cell.id))
     }
 }

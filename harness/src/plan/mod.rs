@@ -143,6 +143,15 @@ impl Expectations {
 }
 
 impl Plan {
+    /// The plan with only the cells that `keep` picks, and the clusters that they need.
+    pub fn only(&self, keep: impl Fn(&Cell) -> bool) -> Self {
+        let mut plan = self.clone();
+        plan.cells.retain(|cell| keep(cell));
+        plan.clusters.iter_mut().for_each(|cluster| cluster.cells.retain(|cell| keep(cell)));
+        plan.clusters.retain(|cluster| !cluster.cells.is_empty());
+        plan
+    }
+
     /// Changes with anything that could change a verdict, and is the same on every machine.
     pub fn fingerprint(&self) -> String {
         let cells = self.clusters.iter().flat_map(|cluster| {

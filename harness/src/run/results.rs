@@ -33,9 +33,7 @@ impl Results {
     /// The plan's clusters without their finished cells. Those of many nodes take longest, and go first.
     pub fn clusters_to_run(&self) -> Vec<ClusterPlan> {
         let finished = locked(&self.cells);
-        let mut clusters = self.plan.clusters.clone();
-        clusters.iter_mut().for_each(|cluster| cluster.cells.retain(|cell| !finished.contains_key(&cell.id)));
-        clusters.retain(|cluster| !cluster.cells.is_empty());
+        let mut clusters = self.plan.only(|cell| !finished.contains_key(&cell.id)).clusters;
         clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.spec.nodes));
         clusters
     }

@@ -60,14 +60,14 @@ impl Bisection<'_> {
                 let entry = client_at(sole_client(matrix, filters)?, flag, release)?;
                 let client = entry.client.clone();
                 let unnamed = Filters { client: Vec::new(), cell: Vec::new(), ..(*filters).clone() };
-                parts::only(&plan::expand(&with_clients(matrix, [entry]), &unnamed)?, |cell| cell.client == client)
+                plan::expand(&with_clients(matrix, [entry]), &unnamed)?.only(|cell| cell.client == client)
             }
             Axis::Broker => {
                 let matrix = with_broker(matrix, broker_pattern(matrix, filters, Some(self.from))?, flag, release)?;
                 plan::expand(&matrix, &Filters { broker: Vec::new(), cell: Vec::new(), ..(*filters).clone() })?
             }
         };
-        Ok(parts::only(&plan, |cell| {
+        Ok(plan.only(|cell| {
             filters.cell.is_empty() || selected.cells.iter().any(|named| self.case(named) == self.case(cell))
         }))
     }
@@ -134,7 +134,7 @@ impl Bisection<'_> {
                 search.learn(place, None);
                 continue;
             };
-            let plan = parts::only(&plan, |cell| tracked.contains(&self.case(cell)));
+            let plan = plan.only(|cell| tracked.contains(&self.case(cell)));
             let probe = self.probe(&plan, runner.run(&plan, interrupt).await);
             if interrupt.is_cancelled() {
                 return Ok(Found::Interrupted);

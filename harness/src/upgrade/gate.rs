@@ -81,7 +81,7 @@ impl Gate {
         let filters = Filters { client: Vec::new(), ..filters.clone() };
         let side = |pick: fn(&Move) -> &ClientEntry| {
             let plan = plan::expand(&with_clients(matrix, moves.iter().map(pick).cloned()), &filters)?;
-            Ok::<_, InputError>(parts::only(&plan, |cell| moves.iter().any(|moved| pick(moved).client == cell.client)))
+            Ok::<_, InputError>(plan.only(|cell| moves.iter().any(|moved| pick(moved).client == cell.client)))
         };
         let mut gate = Self::apart(Axis::Client, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
         let scenarios: Vec<_> = built_in::scenarios()?
@@ -113,7 +113,7 @@ impl Gate {
     }
 
     fn apart(vary: Axis, old: Plan, new: Plan) -> Self {
-        let none = parts::only(&new, |_| false);
+        let none = new.only(|_| false);
         Self { vary, old: parts::tagged(&old, "old~"), new, mixed: none.clone(), all_old: none }
     }
 
@@ -125,7 +125,7 @@ impl Gate {
         let troubled = mixed.cells.iter().filter(|cell| !matches!(cell.verdict, Verdict::Pass | Verdict::Error));
         let suspects: HashSet<_> =
             regressions(&report).into_iter().chain(troubled).map(|cell| cell.id.clone()).collect();
-        let second = |plan: &Plan, tag| parts::tagged(&parts::only(plan, |cell| suspects.contains(&cell.id)), tag);
+        let second = |plan: &Plan, tag| parts::tagged(&plan.only(|cell| suspects.contains(&cell.id)), tag);
         let again = second(&parts::merged([&self.mixed, &self.new]), AGAIN);
         let [again, all_old] = parts::run(runner, [&again, &second(&self.all_old, ALL_OLD)], interrupt).await;
         report.run.interrupted |= interrupt.is_cancelled();

@@ -9,15 +9,6 @@ use crate::plan::{Cell, ClusterPlan, Plan};
 use crate::report::model::Report;
 use crate::run::Runner;
 
-/// The plan with only the cells that `keep` picks.
-pub fn only(plan: &Plan, keep: impl Fn(&Cell) -> bool) -> Plan {
-    let mut plan = plan.clone();
-    plan.cells.retain(|cell| keep(cell));
-    plan.clusters.iter_mut().for_each(|cluster| cluster.cells.retain(|cell| keep(cell)));
-    plan.clusters.retain(|cluster| !cluster.cells.is_empty());
-    plan
-}
-
 pub fn mapped(plan: &Plan, change: impl Fn(&Cell) -> Cell) -> Plan {
     let mut plan = plan.clone();
     let cells = plan.cells.iter_mut().chain(plan.clusters.iter_mut().flat_map(|cluster| &mut cluster.cells));
@@ -32,7 +23,7 @@ pub fn tagged(plan: &Plan, tag: &str) -> Plan {
 
 /// Several plans as one. Their cells must have different ids.
 pub fn merged<const N: usize>(plans: [&Plan; N]) -> Plan {
-    let mut all = only(plans[N - 1], |_| false);
+    let mut all = plans[N - 1].only(|_| false);
     for plan in plans {
         all.cells.extend(plan.cells.iter().cloned());
         for cluster in &plan.clusters {
