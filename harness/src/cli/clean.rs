@@ -7,12 +7,13 @@ use anyhow::{Context, Result, bail};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use super::table::{count, print};
+use super::table::print;
 use crate::cluster::runtime::marker;
 use crate::machine::Engine;
 use crate::machine::reaper::remove_folder;
 use crate::machine::scratch::{CACHE_TAG, Runs};
 use crate::report::model::Exit;
+use crate::report::text::count;
 use crate::spec::InputError;
 use crate::supply::cache::Cache;
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::table::{note, print};
 use crate::import::{Pastes, Supplied};
 use crate::report::model::Exit;
 use crate::spec::InputError;
@@ -41,7 +42,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             continue;
         }
         if std::io::stdin().is_terminal() {
-            eprintln!("Paste settings and logs, then press Ctrl-D on a line of its own.");
+            note("Paste settings and logs, then press Ctrl-D on a line of its own.");
         }
         pastes.read(None, std::io::stdin().lock())?;
     }
@@ -50,11 +51,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(out) => File::create_new(out)
             .and_then(|mut file| file.write_all(draft.yaml.as_bytes()))
             .map_err(|error| InputError::new(format!("cannot write {}: {error}", out.display())))?,
-        None => drop(super::table::print(&draft.yaml)?),
+        None => drop(print(&draft.yaml)?),
     }
-    draft.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    draft.warnings.iter().for_each(|warning| note(warning));
     if let Some(out) = &args.out {
-        eprintln!("Wrote {0}. Read it, then run: kmatrix repro {0}", out.display());
+        note(&format!("Wrote {0}. Read it, then run: kmatrix repro {0}", out.display()));
     }
     Ok(Exit::Success)
 }

@@ -14,6 +14,7 @@ use crate::offsets::plan::Plan;
 use crate::offsets::security::{self, Access};
 use crate::offsets::{Input, Offsets};
 use crate::report::model::Exit;
+use crate::report::text::count;
 use crate::spec::InputError;
 use crate::wire::observer::TopicPartition;
 
@@ -78,7 +79,7 @@ pub fn run(Action::Copy(args): &Action) -> Result<Exit> {
         table::print(&plan.csv())?;
     }
     plan.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    let offsets = table::count(plan.source.len(), "offset");
+    let offsets = count(plan.source.len(), "offset");
     if !refusals.is_empty() {
         refusals.iter().for_each(|refusal| eprintln!("refused: {refusal}"));
         eprintln!("Nothing was written.");

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::table::{columns, count, print};
+use super::table::{columns, print};
 use crate::plan::{self, Cell, ClusterPlan, Filters, Plan};
 use crate::report::model::Exit;
+use crate::report::text::count;
 use crate::settings::hide_secrets;
 
 #[derive(clap::Args)]

@@ -1,11 +1,11 @@
 //! `kmatrix report`.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::table::print;
 use crate::report::model::{Exit, Report};
 use crate::report::text::{count, line};
 use crate::report::{self, copy_evidence};
@@ -76,11 +76,7 @@ pub(super) fn publish(report: &mut Report, sources: &[&Path], out: &Path) -> Res
 
 /// Prints a stored run, and ends as it did.
 pub(super) fn conclude(report: &Report) -> Result<Exit> {
-    // A reader that has seen enough, such as `head`, does not change the answer.
-    match std::io::stdout().write_all(report::terminal(report).as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        // It was the stored run that was interrupted, and not this command.
-        _ if report.run.interrupted => Ok(Exit::NoAnswer),
-        _ => Ok(report.exit()),
-    }
+    print(&report::terminal(report))?;
+    // It was the stored run that was interrupted, and not this command.
+    Ok(if report.run.interrupted { Exit::NoAnswer } else { report.exit() })
 }

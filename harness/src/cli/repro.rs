@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::progress::Progress;
 use super::report::report_file;
-use super::run::{Engine, command_line};
+use super::run::{Engine, command_line, publish};
 use super::table::{columns, print};
 use super::{Session, in_session};
 use crate::incident::replay;
@@ -123,10 +123,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         progress.finish();
         report.run.command = command_line();
         report.cells.iter_mut().for_each(|cell| cell.rerun = command_line());
-        let stored = report::write(&args.out, &report);
-        print(&report::terminal(&report))?;
-        stored?;
-        print(&format!("Report: {}\n", args.out.join("index.html").display()))?;
+        publish(&args.out, &report, &report::terminal(&report))?;
         if let Some(held) = runner.held().filter(|_| matches!(report.exit(), Exit::Success | Exit::Incompatible)) {
             hold(&held, &report, &session).await?;
         }

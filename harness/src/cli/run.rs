@@ -1,7 +1,7 @@
 //! `kmatrix run` and `kmatrix fetch`.
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -51,14 +51,14 @@ impl Job {
     pub fn options(&self) -> Options {
         Options { out: Some(self.out.clone()), ..self.engine.options() }
     }
+}
 
-    /// Stores the report and shows `text`. Neither is lost for the failure of the other.
-    pub fn publish(&self, report: &Report, text: &str) -> Result<()> {
-        let stored = report::write(&self.out, report);
-        print(text)?;
-        stored?;
-        print(&format!("Report: {}\n", self.out.join("index.html").display())).map(drop)
-    }
+/// Stores the report and shows `text`. Neither is lost for the failure of the other.
+pub fn publish(out: &Path, report: &Report, text: &str) -> Result<()> {
+    let stored = report::write(out, report);
+    print(text)?;
+    stored?;
+    print(&format!("Report: {}\n", out.join("index.html").display())).map(drop)
 }
 
 /// The flags of every command that runs cells.
@@ -169,7 +169,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         report.run.shard = shard;
         report.run.fail_on_unsupported = args.fail_on.is_some();
         report.settle();
-        job.publish(&report, &report::terminal(&report))?;
+        publish(&job.out, &report, &report::terminal(&report))?;
         if report.cells.iter().all(|cell| cell.verdict != Verdict::Error) {
             journal.discard()?;
         }

@@ -22,10 +22,6 @@ pub fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     rows.iter().map(line).collect()
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// A line on standard error. Unlike `eprintln!`, it survives a closed terminal and a full disk.
 pub fn note(line: &str) {
     let _ = writeln!(std::io::stderr(), "{line}");

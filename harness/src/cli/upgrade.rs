@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::run::{Job, command_line};
+use super::run::{Job, command_line, publish};
 use super::{Session, in_session};
 use crate::compare::model::{Axis, Side};
 use crate::plan::Matrix;
@@ -78,7 +78,7 @@ impl Common {
             cell.rerun = shell_words::join(words);
         }
         report.run.command = command_line();
-        self.job.publish(report, text)
+        publish(&self.job.out, report, text)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::scenario::{CopyMethod, Expect, NodeStep, Step, TransactionEnd, Until, WireFault, Write};
+use crate::report::text::count;
 
 fn part<T: fmt::Display>(label: &str, value: Option<T>) -> String {
     value.map_or(String::new(), |value| format!("{label}{value}"))
@@ -12,7 +13,7 @@ fn write(write: &Write) -> String {
     let records = write.records.map_or(write.keys.len().max(1), |records| records as usize);
     let transaction = write.transaction.map(|end| if end == TransactionEnd::Commit { "commits" } else { "aborts" });
     [
-        format!("{records} record{}", if records == 1 { "" } else { "s" }),
+        count(records, "record"),
         part(" of ", write.size.map(|size| format!("{} bytes", size.0))),
         part(" with ", (!write.headers.is_empty()).then_some("headers")),
         part(" to ", write.topic.as_ref()),
