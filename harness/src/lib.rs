@@ -12,6 +12,7 @@ pub mod feature;
 pub mod history;
 pub mod import;
 pub mod incident;
+mod lock;
 pub mod machine;
 pub mod offsets;
 pub mod plan;

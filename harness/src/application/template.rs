@@ -1,12 +1,13 @@
 //! Config files and command lines, with the run's values filled in.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Error, UndefinedBehavior, Value};
 use regex::{Captures, Regex};
 
+use crate::lock::locked;
 use crate::settings::Properties;
 use crate::spec::Problem;
 
@@ -84,7 +85,7 @@ impl Filler {
         let unplaced = Arc::new(Mutex::new(settings.keys().cloned().collect::<BTreeSet<_>>()));
         let (mut environment, noted) = (environment()?, unplaced.clone());
         environment.add_function("setting", move |name: String, otherwise: Option<Value>| {
-            noted.lock().unwrap_or_else(PoisonError::into_inner).remove(&name);
+            locked(&noted).remove(&name);
             settings.get(&name).map(Value::from).or(otherwise).unwrap_or(Value::UNDEFINED)
         });
         Ok(Self { environment, context: value(context), unplaced })
@@ -92,13 +93,13 @@ impl Filler {
 
     pub fn fill(&self, name: &str, text: &str) -> Result<String, Error> {
         if variables(text, false)?.contains("settings") {
-            self.unplaced.lock().unwrap_or_else(PoisonError::into_inner).clear();
+            locked(&self.unplaced).clear();
         }
         self.environment.render_named_str(name, text, self.context.clone())
     }
 
     pub fn unplaced(&self) -> Vec<String> {
-        self.unplaced.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        locked(&self.unplaced).iter().cloned().collect()
     }
 }
 

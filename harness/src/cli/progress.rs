@@ -1,10 +1,11 @@
 //! Shows a run's events on standard error: a bar on a terminal, plain lines anywhere else.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::lock::locked;
 use crate::report::model::{CellReport, Verdict};
 use crate::run::{Event, Listener};
 
@@ -27,7 +28,7 @@ impl Progress {
     }
 
     pub fn show(&self, event: &Event<'_>) {
-        let mut preparing = self.preparing.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut preparing = locked(&self.preparing);
         match event {
             Event::Planned { cells } => self.bar.inc_length(*cells as u64),
             Event::Preparing { what } => {

@@ -1,10 +1,12 @@
 //! A JVM's output as entries, of which the newest are kept.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::Instant;
 
 use regex::Regex;
+
+use crate::lock::locked;
 
 const MAX_BYTES: usize = 4 << 20;
 const MAX_ENTRY_BYTES: usize = 16 << 10;
@@ -29,7 +31,7 @@ struct Kept {
 
 impl Log {
     fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn write(&self, output: &[u8]) {

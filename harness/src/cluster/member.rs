@@ -1,13 +1,14 @@
 //! A broker or a ZooKeeper, through all its restarts.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::log::Log;
 use super::runtime::{Java, Jvm, Site};
+use crate::lock::locked;
 use crate::version::Version;
 
 /// An error that is older than this when a JVM ends is unlikely to be the reason.
@@ -38,7 +39,7 @@ impl Member {
     }
 
     fn locked(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     pub fn state(&self) -> State {

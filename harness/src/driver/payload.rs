@@ -6,6 +6,8 @@ use sha2::{Digest, Sha256};
 
 use super::protocol::Blob;
 
+use crate::lock::locked;
+
 /// Seeds stay below this.
 pub const SEED_LIMIT: usize = 4 << 20;
 
@@ -22,7 +24,7 @@ impl Blob {
         let mut bytes = match self.seed {
             None => text.repeat(size.div_ceil(text.len().max(1))),
             Some(seed) => {
-                let mut noise = NOISE.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+                let mut noise = locked(&NOISE);
                 while noise.len() < seed + size {
                     let block = Sha256::digest((noise.len() / 32).to_string());
                     noise.extend_from_slice(&block);

@@ -5,7 +5,7 @@ mod link;
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,6 +14,7 @@ use tokio_util::sync::DropGuard;
 use self::link::Link;
 use super::patience;
 use super::protocol::{ClientError, Event, Hello, PROTOCOL, Reply, Request};
+use crate::lock::locked;
 use crate::machine::Machine;
 use crate::machine::relay::{Port, Relay};
 use crate::machine::running::{Control, Network, Running};
@@ -109,7 +110,7 @@ impl Driver {
             let on_host = address.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
             let on_host = on_host.with_context(|| format!("`{address}` is not an address"))?;
             let port = relay.open(on_host).await?;
-            self.relayed.lock().unwrap_or_else(PoisonError::into_inner).insert(on_host, port);
+            locked(&self.relayed).insert(on_host, port);
         }
         Ok(())
     }

@@ -8,9 +8,11 @@ pub mod records;
 pub mod tap;
 pub mod trace;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
-/// A mutex that outlives a panic, so that one cell's bug does not take down the cluster that it shares.
+use crate::lock::locked;
+
+/// A mutex that outlives a panic.
 #[derive(Default)]
 struct Shared<T>(Mutex<T>);
 
@@ -20,7 +22,7 @@ impl<T> Shared<T> {
     }
 
     fn lock(&self) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

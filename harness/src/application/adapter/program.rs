@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::process::ExitStatus;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -16,6 +16,7 @@ use super::{Order, Refusal, say};
 use crate::application::Envelope;
 use crate::driver::output::read_line;
 use crate::driver::protocol::{Delivered, Digest, ErrorKind};
+use crate::lock::locked;
 use crate::machine::Machine;
 use crate::machine::relay::Relay;
 use crate::machine::running::{Control, Input, Network, Running};
@@ -56,7 +57,7 @@ impl Voice {
         say(&json!({ "event": "log", "client": self.client, "message": text }));
         // The frames of a stack trace are indented.
         if !text.starts_with(char::is_whitespace) {
-            let mut words = self.last_words.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut words = locked(&self.last_words);
             words.truncate(LAST_WORDS - 1);
             words.push_front(text);
         }
@@ -76,7 +77,7 @@ impl Voice {
             Ok(status) => status.to_string(),
             Err(error) => return error.into(),
         };
-        let words = self.last_words.lock().unwrap_or_else(PoisonError::into_inner);
+        let words = locked(&self.last_words);
         let naming = |word| words.iter().find(|line| line.to_lowercase().contains(word));
         let telling = naming("exception").or(naming("error")).or(words.front());
         // No program sends itself SIGKILL; the kernel does when memory runs out.

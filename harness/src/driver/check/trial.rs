@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -13,6 +13,7 @@ use crate::cluster::Cluster;
 use crate::driver::patience;
 use crate::driver::process::{CallError, Driver};
 use crate::driver::protocol::{Connection, Delivered, Event, RecordRecipe, Reply, Request, SendResult};
+use crate::lock::locked;
 use crate::security::SecurityMode;
 use crate::settings::{self, Config, Layers, Properties, Role};
 use crate::wire::observer::{TopicPartition, TopicSpec};
@@ -80,7 +81,7 @@ impl<'a> Trial<'a> {
 
     async fn open(&self, request: Request) -> Result<String> {
         let (client, events) = (format!("{}-{}", self.name, self.open.borrow().len()), self.events.clone());
-        let sink = move |event| events.lock().unwrap_or_else(PoisonError::into_inner).push(event);
+        let sink = move |event| locked(&events).push(event);
         self.driver.listen(&client, Box::new(sink));
         self.open.borrow_mut().push(client.clone());
         self.call(&client, request).await?;
@@ -123,7 +124,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn events(&self) -> Vec<Event> {
-        self.events.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.events).clone()
     }
 
     pub fn delivered(&self) -> Vec<Delivered> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -15,6 +15,7 @@ use super::{CallError, Retired};
 use crate::driver::output::{self, FloodGauge, LONGEST_LOG_LINE, LONGEST_MESSAGE, Line, Log};
 use crate::driver::patience;
 use crate::driver::protocol::{ClientError, Event, Hello, Reply, Request};
+use crate::lock::locked;
 use crate::machine::running::{Input, Output, Pipes, Running};
 
 const PING_EVERY: Duration = Duration::from_secs(1);
@@ -60,10 +61,6 @@ struct Envelope<'a, R> {
     request: &'a R,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Link {
     pub fn open(running: Running, pipes: Pipes) -> (Arc<Self>, oneshot::Receiver<Hello>) {
         let (requests, queue) = mpsc::unbounded_channel();
@@ -89,20 +86,20 @@ impl Link {
     }
 
     pub fn sinks(&self) -> MutexGuard<'_, Sinks> {
-        lock(&self.sinks)
+        locked(&self.sinks)
     }
 
     pub fn log(&self) -> MutexGuard<'_, Log> {
-        lock(&self.log)
+        locked(&self.log)
     }
 
     pub fn retired(&self) -> Option<Retired> {
-        lock(&self.calls).retired.clone()
+        locked(&self.calls).retired.clone()
     }
 
     /// The first reason stands.
     pub fn retire(&self, reason: Retired) {
-        let mut calls = lock(&self.calls);
+        let mut calls = locked(&self.calls);
         calls.retired.get_or_insert(reason);
         calls.pending.clear();
         self.stop.cancel();
@@ -133,7 +130,7 @@ impl Link {
     ) -> Result<Reply, CallError> {
         let (caller, reply) = oneshot::channel();
         let id = {
-            let mut calls = lock(&self.calls);
+            let mut calls = locked(&self.calls);
             if let Some(retired) = &calls.retired {
                 return Err(CallError::Retired(retired.clone()));
             }
@@ -250,7 +247,7 @@ impl Link {
     }
 
     fn answer(&self, id: u64, reply: Result<Reply, ClientError>) -> Result<(), Retired> {
-        let mut calls = lock(&self.calls);
+        let mut calls = locked(&self.calls);
         // The call stays pending on a breach, so that it ends only when the reason is known.
         match (calls.pending.get(&id).map(|pending| pending.results_due), &reply) {
             (None, _) if calls.retired.is_none() => {
@@ -276,7 +273,7 @@ impl Link {
     }
 
     fn charge(&self, line: &str) -> Result<(), Retired> {
-        if lock(&self.flood).overflows(line.len(), Instant::now()) { Err(Retired::Flooded) } else { Ok(()) }
+        if locked(&self.flood).overflows(line.len(), Instant::now()) { Err(Retired::Flooded) } else { Ok(()) }
     }
 }
 

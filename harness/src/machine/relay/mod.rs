@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 use super::Machine;
 use super::running::{Container, Input, Network, Output, Running};
 use super::toolchain::{Launch, RuntimeWish, Toolchain};
+use crate::lock::locked;
 use crate::supply::cache::fingerprint;
 use crate::supply::java::{JAVA, JAVAC};
 
@@ -109,7 +110,7 @@ impl Relay {
     }
 
     fn ports(&self) -> MutexGuard<'_, HashMap<u16, Weak<Port>>> {
-        self.ports.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.ports)
     }
 
     fn order(&self, verb: &str, object: impl std::fmt::Display) {
