@@ -162,9 +162,14 @@ fn release(wish: &str, node: &Node) -> Result<Source, InputError> {
 
 /// An exact version, a prefix or `latest`.
 pub fn library_release(wish: &str) -> Result<Source, Problem> {
+    library_version(wish).map(Source::Release)
+}
+
+/// The same, in the one spelling that reports use.
+pub(crate) fn library_version(wish: &str) -> Result<String, Problem> {
     let word = wish.trim().trim_start_matches(['v', 'V']).trim_end_matches(".*").trim_end_matches(".x");
     if word.eq_ignore_ascii_case("latest") {
-        return Ok(Source::Release("latest".to_owned()));
+        return Ok("latest".to_owned());
     }
     let is_version = word.starts_with(|letter: char| letter.is_ascii_digit())
         && word
@@ -174,7 +179,7 @@ pub fn library_release(wish: &str) -> Result<Source, Problem> {
         let hint = "write an exact version, a prefix such as 2.6, or `latest`; list several under `versions`";
         return Err(Problem { what: format!("`{wish}` is not a version of a library"), hint: hint.to_owned() });
     }
-    Ok(Source::Release(word.to_owned()))
+    Ok(word.to_owned())
 }
 
 fn api(word: &str, library: Option<&Library>) -> Result<String, Problem> {

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use clients::library_release;
+pub(crate) use clients::library_version;
 pub use expand::expand;
 pub use matrix::{BrokerEntry, ClientEntry, Matrix, ScenarioUse};
 pub use select::{Filters, Selector};

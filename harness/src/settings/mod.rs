@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalogue::{canonical, is_harness_own, read_properties};
+pub(crate) use clash::clash;
 pub use resolve::{resolve, without_refused_tuning};
 pub use secrets::{HIDDEN, hide_secrets, is_secret};
 

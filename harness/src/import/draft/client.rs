@@ -85,8 +85,12 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied) -> Client {
     Client { library, version, varies, others: mentions, api, source }
 }
 
+pub fn uses_librdkafka(name: &str) -> bool {
+    libraries::find(name).is_some_and(|library| library.settings == UNDERNEATH)
+}
+
 fn wraps(name: &str) -> bool {
-    name != UNDERNEATH && libraries::find(name).is_some_and(|library| library.settings == UNDERNEATH)
+    name != UNDERNEATH && uses_librdkafka(name)
 }
 
 /// Confluent's builds of the Java client have the platform's number.

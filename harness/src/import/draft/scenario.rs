@@ -7,10 +7,9 @@ use super::settings::Settings;
 use super::symptom::Symptom;
 use crate::import::facts::{Count, Facts, Sign};
 use crate::settings::Role::{Consumer, Producer};
-use crate::spec::limits;
+use crate::spec::{built_in, limits};
 use crate::wire::names::api;
 
-const TAKE_PARTITIONS: [&str; 4] = ["autoscale", "group-join", "produce-consume", "rebalance"];
 const MOST_MEMBERS: u32 = 20;
 /// The shortest session that a broker takes by default.
 const SESSION_MS: u64 = 6000;
@@ -30,11 +29,11 @@ pub fn choose(page: &mut Page<'_>, symptom: &Symptom, settings: &Settings) -> Sc
     let (name, why) = by_symptom(facts, symptom, settings).unwrap_or_else(|| by_settings(facts, settings));
     let mut with = Vec::new();
     if let Some(partitions) = page.count(Count::Partitions, "partitions") {
-        let most = u32::from(limits::PARTITIONS);
-        if TAKE_PARTITIONS.contains(&name) {
+        let (most, takes_partitions) = (u32::from(limits::PARTITIONS), has_parameter(name, "partitions"));
+        if takes_partitions {
             with.push(("partitions", partitions.value.min(most).to_string(), facts.place(partitions.at)));
         }
-        if !TAKE_PARTITIONS.contains(&name) || partitions.value > most {
+        if !takes_partitions || partitions.value > most {
             let real = page.each_with_place([(partitions.value, partitions.at)]);
             page.warn(Warning::Note, format!("the partitions are {real}, which `{name}` cannot be given."));
         }
@@ -55,6 +54,11 @@ pub fn choose(page: &mut Page<'_>, symptom: &Symptom, settings: &Settings) -> Sc
         with.push(("stall", format!("{}s", seconds.min(86_400)), "a third longer than the group waits".to_owned()));
     }
     Scenario { name, why, with }
+}
+
+fn has_parameter(scenario: &str, name: &str) -> bool {
+    let template = built_in::templates().unwrap_or_default().iter().find(|template| template.name == scenario);
+    template.and_then(|template| template.root().get("params")?.get(name)).is_some()
 }
 
 fn by_symptom(facts: &Facts, symptom: &Symptom, settings: &Settings) -> Option<(&'static str, String)> {

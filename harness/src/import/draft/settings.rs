@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::client::Client;
+use super::client::{Client, uses_librdkafka};
 use super::page::{Page, Warning, scalar};
-use crate::driver::libraries;
 use crate::import::facts::{Fact, Facts, Key, Owner, Reason, Seen, Sign, Value};
 use crate::import::known::KNOWN;
-use crate::settings::{self, Config, Layers, Properties, Role, canonical};
+use crate::settings::{self, Config, Layers, Properties, Role, canonical, clash};
 use crate::version::Version;
 
 const SIZE_LIMIT: &str = "message.max.bytes";
@@ -79,7 +78,6 @@ fn places(facts: &Facts, key: &Key, seen: &Seen<Value>) -> Vec<(Owner, &'static 
 
 /// `message.max.bytes` among a client's settings is the broker's, unless librdkafka is about.
 pub fn brokers_size_limit(facts: &Facts) -> Option<&Seen<Value>> {
-    let uses_librdkafka = |name: &str| libraries::find(name).is_some_and(|library| library.settings == "librdkafka");
     let mut limits = facts.settings.iter().filter(|(key, _)| key.name == SIZE_LIMIT && key.owner != Owner::Broker);
     limits.next().map(|(_, seen)| seen).filter(|_| !facts.libraries.keys().any(|(name, _)| uses_librdkafka(name)))
 }
@@ -113,7 +111,7 @@ impl Settings {
         self.0.get(&(Owner::Client(Some(role)), name)).or_else(|| self.0.get(&(Owner::Client(None), name)))
     }
 
-    pub fn is(&self, role: Role, name: &'static str, value: &str) -> bool {
+    fn is(&self, role: Role, name: &'static str, value: &str) -> bool {
         self.get(role, name).is_some_and(|fact| fact.value.text == value)
     }
 
@@ -121,35 +119,27 @@ impl Settings {
         self.get(role, name)?.value.text.parse().ok()
     }
 
+    /// The names of a role's settings that cannot stand beside `setting`.
+    fn clashing(&self, role: Role, setting: (&str, &str)) -> Vec<(Role, &'static str)> {
+        let clashes = |name| self.get(role, name).is_some_and(|fact| clash(setting, (name, &fact.value.text)));
+        self.0.keys().map(|&(_, name)| (role, name)).filter(|(_, name)| clashes(name)).collect()
+    }
+
     /// Java lets a default give way to a setting, and refuses the same two values when both are set.
     fn drop_clashing_defaults(&mut self, page: &mut Page<'_>, client: &Client) {
         use Role::{Consumer, Producer};
         let mut clashing = Vec::new();
         if self.is(Consumer, "group.protocol", "consumer") {
-            clashing.extend(
-                ["session.timeout.ms", "heartbeat.interval.ms", "partition.assignment.strategy"]
-                    .map(|name| (Consumer, name)),
-            );
+            clashing.extend(self.clashing(Consumer, ("group.protocol", "consumer")));
         }
-        let mut against_idempotence = Vec::new();
-        if self.is(Producer, "acks", "1") || self.is(Producer, "acks", "0") {
-            against_idempotence.push((Producer, "acks"));
-        }
-        if self.is(Producer, "retries", "0") {
-            against_idempotence.push((Producer, "retries"));
-        }
-        let too_many = self.number(Producer, "max.in.flight.requests.per.connection").is_some_and(|most| most > 5);
+        let against_idempotence = self.clashing(Producer, ("enable.idempotence", "true"));
         let version = client.version.as_ref().and_then(|version| version.parse::<Version>().ok());
         let idempotent = self.is(Producer, "enable.idempotence", "true");
-        if self.get(Producer, "transactional.id").is_some() {
-            clashing.extend(
-                against_idempotence
-                    .into_iter()
-                    .chain([(Producer, "enable.idempotence")].into_iter().filter(|_| !idempotent)),
-            );
-        } else if idempotent && version.is_some_and(|version| !version.at_least(&[3])) {
-            clashing.extend(against_idempotence);
-        } else if idempotent && (too_many || !against_idempotence.is_empty()) {
+        let is_old = version.is_some_and(|version| !version.at_least(&[3]));
+        if self.get(Producer, "transactional.id").is_some() || idempotent && is_old {
+            // Too many requests in flight are never the default.
+            clashing.extend(against_idempotence.into_iter().filter(|(_, name)| !name.starts_with("max.in.flight")));
+        } else if idempotent && !against_idempotence.is_empty() {
             // From 3.0 it is idempotence that is the default.
             clashing.push((Producer, "enable.idempotence"));
         }

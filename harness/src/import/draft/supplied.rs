@@ -28,8 +28,7 @@ impl Supplied {
         };
         let unknown = || Problem::unknown("library", library, LIBRARIES.iter().map(|library| library.name));
         let library = (!library.is_empty()).then(|| libraries::find(library).ok_or_else(unknown));
-        let version =
-            version.map(|wish| plan::library_release(wish).map(|_| wish.trim().trim_start_matches('v').to_owned()));
+        let version = version.map(plan::library_version);
         let modes = || SecurityMode::all().map(|mode| mode.to_string());
         let security = security.map(|word| word.parse().map_err(|_| Problem::unknown("security mode", word, modes())));
         Ok(Self {

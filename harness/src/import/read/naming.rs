@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::subjects;
 use crate::cluster::recipe::RESERVED;
 use crate::driver::libraries::LIBRARIES;
 use crate::import::known::KNOWN;
@@ -40,13 +41,11 @@ const COMMON: [&str; 13] = [
     "request.timeout.ms",
     "retry.backoff.ms",
 ];
-/// A name may follow these. After any other word it is part of a longer name, as in `zookeeper.session.timeout.ms`.
-const LEADS: [&str; 37] = [
+/// A name may follow these, or a library's. After any other word it is part of a longer name, as in
+/// `zookeeper.session.timeout.ms`.
+const LEADS: [&str; 34] = [
     "kafka",
     "rdkafka",
-    "librdkafka",
-    "kafkajs",
-    "sarama",
     "producer",
     "consumer",
     "reader",
@@ -141,9 +140,10 @@ impl Words {
     pub fn lead_to_a_setting(&self, count: usize, nested: usize) -> bool {
         let is_channel = || self.first(count).any(|word| word == "incoming" || word == "outgoing");
         let is_brokers = |word: &str| BROKERS_OWN.contains(&word);
-        count > 0
-            && !self.first(count).skip(nested).any(is_brokers)
-            && (LEADS.contains(&self.word(count - 1)) || self.word(count - 1).starts_with("aiokafka") || is_channel())
+        let leads = |word: &str| {
+            LEADS.contains(&word) || word.starts_with("aiokafka") || subjects::libraries().any(|name| name == word)
+        };
+        count > 0 && !self.first(count).skip(nested).any(is_brokers) && (leads(self.word(count - 1)) || is_channel())
     }
 
     /// The role that the first `count` words name.

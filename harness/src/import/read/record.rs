@@ -5,7 +5,7 @@ use super::values;
 use crate::import::facts::{Facts, Key, Origin, Owner, Reason, Sign, Value, Weight};
 use crate::import::known::KNOWN;
 use crate::import::patterns;
-use crate::security::Mechanism;
+use crate::security::{Mechanism, SecurityMode};
 use crate::settings::{Role, canonical, is_harness_own, names};
 
 const PARTITIONERS: [&str; 3] = [
@@ -160,8 +160,8 @@ fn harness_own(facts: &mut Facts, Written { name, value, at, .. }: Written<'_>) 
     let word = values::word(values::default_of_placeholder(value).unwrap_or(value)).unwrap_or_default();
     let word = word.trim_end_matches(".name").rsplit('.').next().unwrap_or_default().to_ascii_uppercase();
     let sign = match (name, word.replace('-', "_").as_str()) {
-        ("security.protocol", word @ ("PLAINTEXT" | "SSL" | "SASL_PLAINTEXT" | "SASL_SSL")) => {
-            Sign::Protocol { sasl: word.starts_with("SASL"), tls: word.ends_with("SSL") }
+        ("security.protocol", word) if let Some(mode) = SecurityMode::all().find(|mode| mode.protocol() == word) => {
+            Sign::Protocol { sasl: mode.sasl.is_some(), tls: mode.is_encrypted() }
         }
         ("sasl.mechanism" | "sasl.mechanisms", "AWS_MSK_IAM") => Sign::AwsIam,
         ("sasl.mechanism" | "sasl.mechanisms", word) if let Some(mechanism) = mechanism(word) => {
@@ -234,16 +234,14 @@ pub fn option(facts: &mut Facts, library: &'static str, written: Written<'_>) {
     }
     let word = values::word(value).unwrap_or_default().rsplit('.').next().unwrap_or_default();
     let constant = CONSTANTS.iter().find(|(name, _)| *name == word).map(|(_, spelt)| (*spelt).to_owned());
-    let amount = values::amount(value).map(|number| match (values::is_time(value), library) {
-        (true, "ruby-kafka") => (number.parse().unwrap_or(0.0) / 1000.0_f64).to_string(),
-        (true, "sarama" | "kafka-go") => number + "ms",
-        _ => number,
-    });
-    let spelt = constant.or(amount).unwrap_or_else(|| word.to_owned());
+    // An amount with a unit of time is in milliseconds by now, whatever unit the option itself counts in.
+    let milliseconds = values::amount(value).filter(|_| values::is_time(value));
+    let spelt = constant.or(values::amount(value)).unwrap_or_else(|| word.to_owned());
     let meanings: Vec<_> = Role::BOTH
         .into_iter()
         .filter_map(|role| {
             let (name, meant) = names::meaning(library, option, &spelt, role)?;
+            let meant = milliseconds.clone().map_or(Some(meant), |time| name.ends_with(".ms").then_some(time))?;
             let is_id = name.ends_with(".id") && !values::is_nothing(value);
             Some((role, name, if is_id { property(name, value, role) } else { checked(name, &meant, role) }.ok()?))
         })

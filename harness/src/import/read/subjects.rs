@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::driver::libraries::LIBRARIES;
 use crate::import::facts::Subject;
 use crate::import::pattern;
 
@@ -25,8 +26,8 @@ const fn library(name: &'static str) -> Named {
     Named::Is(Subject::Library(name))
 }
 
-/// Where two begin at one place, the earlier wins.
-const NAMES: [(&str, Named); 22] = [
+/// What libraries are called beside their own names, and what looks like those.
+const SPELLINGS: &[(&str, Named)] = &[
     (r"confluent-kafka-python and librdkafka version(?: \([^:]*libversion\(\)`?\))?", library("confluent-kafka")),
     (
         r"confluent-kafka-(?:go|dotnet|javascript)|confluent\.kafka\b|(?:node|php|ext)-rdkafka|kcat\b|kafkacat",
@@ -44,14 +45,11 @@ const NAMES: [(&str, Named); 22] = [
     ),
     (r"kafka[-_]python\b", library("kafka-python")),
     (r"aiokafka", library("aiokafka")),
-    (r"sarama\b", library("sarama")),
-    (r"franz-go", library("franz-go")),
-    (r"kafka-go\b", library("kafka-go")),
-    (r"kafkajs\b", library("kafkajs")),
-    (r"ruby-kafka", library("ruby-kafka")),
-    (r"rdkafka-ruby", library("rdkafka-ruby")),
     (r"rust-rdkafka", library("rdkafka")),
     (r"librdkafka(?:\.redist|-dev|1\b)?", library("librdkafka")),
+];
+
+const GENERAL: &[(&str, Named)] = &[
     (r"rdkafka\b", Named::Rdkafka),
     (
         r"(?:spring(?: for apache| cloud stream)?|alpakka|reactor|camel|quarkus|flink|spark|python|ruby|node) kafka",
@@ -63,10 +61,30 @@ const NAMES: [(&str, Named); 22] = [
     (r"fluentd|td-agent|ubuntu|debian|centos|alpine|kubernetes|k8s|docker|strimzi|helm|tls", Named::Other),
 ];
 
+/// The libraries whose name means nothing else: `java` is a language too, and `rdkafka` both a crate and a gem.
+pub fn libraries() -> impl Iterator<Item = &'static str> {
+    LIBRARIES.iter().map(|library| library.name).filter(|name| !["java", "rdkafka"].contains(name))
+}
+
+/// A pattern that finds a part of the name of Kafka, or of any of those libraries.
+pub fn telltale() -> String {
+    let others = libraries().filter(|name| !name.contains("kafka")).map(regex::escape);
+    others.fold("kafka".to_owned(), |all, name| format!("{all}|{name}"))
+}
+
+/// Where two begin at one place, the earlier wins.
+static NAMES: LazyLock<Vec<(String, Named)>> = LazyLock::new(|| {
+    let listed = |names: &'static [(&str, Named)]| names.iter().map(|&(name, named)| (name.to_owned(), named));
+    let own = libraries().map(|name| (regex::escape(name) + r"\b", library(name)));
+    listed(SPELLINGS).chain(own).chain(listed(GENERAL)).collect()
+});
+
 /// The names in a line, in order. One that is the end of a longer name, as in `spring-kafka`, is someone else's.
 pub fn all(text: &str) -> Vec<(Range<usize>, Named)> {
-    static ANY: LazyLock<Regex> =
-        LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{})", NAMES.map(|(name, _)| name).join("|"))));
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        let names: Vec<_> = NAMES.iter().map(|(name, _)| name.as_str()).collect();
+        pattern(&format!(r"(?i)\b(?:{})", names.join("|")))
+    });
     static EACH: LazyLock<Vec<Regex>> =
         LazyLock::new(|| NAMES.iter().map(|(name, _)| pattern(&format!("(?i)^(?:{name})$"))).collect());
     let name = |found: regex::Match<'_>| {

@@ -11,8 +11,11 @@ const PATIENCE: u8 = 4;
 
 patterns! {
     /// Keeps the many lines of a log that have no version from being searched for one.
-    IN_A_LOG = r"(?i)(?:kafka|sarama|franz-go)[a-z-]*(?:[-_@]v?|'? version:? '?v?| v?|, ?(?:client)?softwareVersion=)\d+\.\d";
-    IN_TEXT = r"(?i)kafka|sarama|franz-go|java|kcat|\d[._]\d";
+    IN_A_LOG = &format!(
+        r"(?i)(?:{})[a-z-]*(?:[-_@]v?|'? version:? '?v?| v?|, ?(?:client)?softwareVersion=)\d+\.\d",
+        subjects::telltale(),
+    );
+    IN_TEXT = &format!(r"(?i){}|java|kcat|\d[._]\d", subjects::telltale());
     OWN_VERSION = r"Kafka version( ?): *\d";
     IN_JAVA_CLIENT = r"(?:Producer|Consumer|AdminClient)Config values:|(?:o\.a\.k|org\.apache\.kafka|o\.a\.kafka)\.(?:c\.[cp]|clients)\.";
     BROKER_STARTED = r"started \(kafka\.server\.|Kafka Server started";

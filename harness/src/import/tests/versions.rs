@@ -128,3 +128,11 @@ fn a_conflict_names_both_lines() {
     assert!(warnings.contains("conflict: Kafka is 2.8.2 (stdin:1) and 3.1.0 (stdin:3)"), "{warnings}");
     assert!(warnings.contains("conflict: linger.ms is 5 (stdin:2) and 7 (stdin:4)"), "{warnings}");
 }
+
+#[test]
+fn every_library_is_known_by_its_name() {
+    for library in crate::driver::libraries::LIBRARIES.iter().filter(|library| library.name != "java") {
+        let name = library.name;
+        check(&["client"], &[(&format!("{name}@1.2.3"), &format!("client={name}@1.2.3"))]);
+    }
+}
