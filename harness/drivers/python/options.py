@@ -1,12 +1,12 @@
-"""The keyword options that kafka-python and aiokafka, which began as one library, spell alike."""
+"""What kafka-python and aiokafka, which began as one library, spell alike: options, records and callbacks."""
 
 from __future__ import annotations
 
 import contextlib
 import importlib
-from typing import Any, Collection
+from typing import Any, Collection, Iterable
 
-from client import Incoming
+from client import BaseConsumer, Incoming
 from protocol import Json, UnsupportedError
 
 CODECS = ("gzip", "snappy", "lz4", "zstd")
@@ -110,3 +110,16 @@ def incoming(polled: dict[Any, list[Any]]) -> list[Incoming]:
         for records in polled.values()
         for each in records
     ]
+
+
+class Rebalances:
+    """The callbacks of a listener. Each library wants them in a subclass of its own base."""
+
+    def __init__(self, member: BaseConsumer) -> None:
+        self.member = member
+
+    def on_partitions_assigned(self, assigned: Iterable[Any]) -> None:
+        self.member.assigned(assigned)
+
+    def on_partitions_revoked(self, revoked: Iterable[Any]) -> None:
+        self.member.revoked(revoked)

@@ -6,14 +6,14 @@ import asyncio
 import functools
 import inspect
 import threading
-from typing import Any, Callable, Coroutine, Iterable, TypeVar
+from typing import Any, Callable, Coroutine, TypeVar
 
 import aiokafka
 from aiokafka.abc import AbstractTokenProvider
 from aiokafka.helpers import create_ssl_context
 
 from client import POLL_SECONDS, BaseConsumer, BaseProducer, Partition, Sending
-from options import Dialect, incoming
+from options import Dialect, Rebalances, incoming
 from protocol import Json
 
 T = TypeVar("T")
@@ -127,15 +127,8 @@ class Producer(BaseProducer):
         self.loop.close()
 
 
-class Listener(aiokafka.ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, member: Consumer) -> None:
-        self.member = member
-
-    def on_partitions_assigned(self, assigned: Iterable[Any]) -> None:
-        self.member.assigned(assigned)
-
-    def on_partitions_revoked(self, revoked: Iterable[Any]) -> None:
-        self.member.revoked(revoked)
+class Listener(Rebalances, aiokafka.ConsumerRebalanceListener):  # type: ignore[misc]
+    pass
 
 
 class Consumer(BaseConsumer):

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Iterable
 
 import kafka
 
 from client import POLL_SECONDS, BaseConsumer, BaseProducer, Outcome, Outgoing, Partition, Sending
-from options import Dialect, find, incoming
+from options import Dialect, Rebalances, find, incoming
 from protocol import Json, UnsupportedError
 
 # A join can be lost when a poll ends in the middle of it, so polls are as long as in the library's examples. They are
@@ -96,15 +95,8 @@ class Producer(BaseProducer):
             raise UnsupportedError("this version of kafka-python has no transactions")
 
 
-class Listener(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, member: Consumer) -> None:
-        self.member = member
-
-    def on_partitions_assigned(self, assigned: Iterable[Any]) -> None:
-        self.member.assigned(assigned)
-
-    def on_partitions_revoked(self, revoked: Iterable[Any]) -> None:
-        self.member.revoked(revoked)
+class Listener(Rebalances, kafka.ConsumerRebalanceListener):  # type: ignore[misc]
+    pass
 
 
 class Consumer(BaseConsumer):
