@@ -52,12 +52,12 @@ async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<
     let driver = match Driver::start(machine, &installed, &[]).await {
         Ok(driver) => driver,
         Err(error) => {
-            println!("FAIL  it starts and says hello\n      {}", format!("{error:#}").replace('\n', "\n      "));
+            outln!("FAIL  it starts and says hello\n      {}", format!("{error:#}").replace('\n', "\n      "));
             return Ok(Exit::Incompatible);
         }
     };
     let hello = driver.hello();
-    eprintln!("Checking {} {} on {} against Kafka {}", hello.library, hello.version, hello.runtime, spec.version);
+    errln!("Checking {} {} on {} against Kafka {}", hello.library, hello.version, hello.runtime, spec.version);
     let mut launcher = Launcher::choose(machine.clone(), args.runtime).await?;
     launcher.trace = true;
     let cluster = launcher.start(&spec).await?;
@@ -72,12 +72,12 @@ async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<
             Finding::Skipped(feature) => (&mut skipped, format!("skip  {rule} (no `{feature}`)")),
         };
         *count += 1;
-        println!("{line}");
+        outln!("{line}");
     };
     let outcome = check(&subject, driver, &cluster, print).await;
     cluster.shut_down().await;
     outcome?;
-    println!("\n{kept} kept, {broken} broken, {skipped} skipped");
+    outln!("\n{kept} kept, {broken} broken, {skipped} skipped");
     Ok(if broken == 0 { Exit::Success } else { Exit::Incompatible })
 }
 

@@ -55,7 +55,7 @@ async fn init(args: Args, machine: &Machine) -> Result<Exit> {
     if args.workflow {
         create(&workflow, &draft::workflow(&inside.join(MATRIX)))?;
     }
-    println!("\nTry it:            kmatrix run {MATRIX}\nAfter an upgrade:  kmatrix gate {MATRIX} --base HEAD");
+    outln!("\nTry it:            kmatrix run {MATRIX}\nAfter an upgrade:  kmatrix gate {MATRIX} --base HEAD");
     Ok(Exit::Success)
 }
 
@@ -63,19 +63,19 @@ async fn find_clients(machine: &Machine) -> Result<Vec<Found>> {
     let (mut found, mut unreadable) = (Vec::new(), false);
     for file in project::discover(Path::new("."))? {
         if file.ends_with("pom.xml") {
-            eprintln!("Asking Maven what {} resolves to", file.display());
+            errln!("Asking Maven what {} resolves to", file.display());
         }
         match project::clients(machine, &Tree::Working, &file).await {
             Ok(pins) => found.extend(Found::in_file(&file, pins)),
             Err(error) => {
                 unreadable = true;
-                eprintln!("warning: {error:#}");
+                errln!("warning: {error:#}");
             }
         }
     }
     let found = draft::without_repeats(found);
     for client in &found {
-        println!("Found {} {} in {}", client.library, client.versions().join(" and "), client.file.display());
+        outln!("Found {} {} in {}", client.library, client.versions().join(" and "), client.file.display());
     }
     match (found.is_empty(), unreadable) {
         (false, _) => Ok(found),
@@ -118,6 +118,6 @@ fn create(file: &Path, text: &str) -> Result<()> {
         File::create_new(file)?.write_all(text.as_bytes())
     };
     write().with_context(|| format!("cannot write {}", file.display()))?;
-    println!("Wrote {}", file.display());
+    outln!("Wrote {}", file.display());
     Ok(())
 }

@@ -1,5 +1,13 @@
 //! The command line. Results go to standard output, progress and logs to standard error.
 
+/// Unlike `println!`, it survives a closed output, so that the exit code still tells the result.
+macro_rules! outln {
+    ($($text:tt)*) => { drop($crate::cli::table::print(&(format!($($text)*) + "\n"))) };
+}
+macro_rules! errln {
+    ($($text:tt)*) => { $crate::cli::table::note(&format!($($text)*)) };
+}
+
 mod check_driver;
 mod clean;
 mod diff;

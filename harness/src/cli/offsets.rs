@@ -67,7 +67,7 @@ pub fn run(Action::Copy(args): &Action) -> Result<Exit> {
     if args.from.as_ref() == Some(&args.to) && pasted.is_none() {
         return Err(InputError::new("--from and --to name the same group").into());
     }
-    pasted.iter().flat_map(|pasted| &pasted.warnings).for_each(|warning| eprintln!("warning: {warning}"));
+    pasted.iter().flat_map(|pasted| &pasted.warnings).for_each(|warning| errln!("warning: {warning}"));
     let access = access(args)?;
     let target = Group::open(&access, &args.to, args.timeout)?;
     let plan = survey(args, &access, &target, pasted)?;
@@ -78,18 +78,18 @@ pub fn run(Action::Copy(args): &Action) -> Result<Exit> {
     } else if refusals.is_empty() {
         table::print(&plan.csv())?;
     }
-    plan.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    plan.warnings().iter().for_each(|warning| errln!("warning: {warning}"));
     let offsets = count(plan.source.len(), "offset");
     if !refusals.is_empty() {
-        refusals.iter().for_each(|refusal| eprintln!("refused: {refusal}"));
-        eprintln!("Nothing was written.");
+        refusals.iter().for_each(|refusal| errln!("refused: {refusal}"));
+        errln!("Nothing was written.");
         return Ok(Exit::Incompatible);
     }
     if args.execute {
         target.write(&plan.source)?;
-        eprintln!("Wrote {offsets} to the group {:?}, and read the same back.", args.to);
+        errln!("Wrote {offsets} to the group {:?}, and read the same back.", args.to);
     } else {
-        eprintln!("Nothing was written. Add --execute to write {offsets} to the group {:?}.", args.to);
+        errln!("Nothing was written. Add --execute to write {offsets} to the group {:?}.", args.to);
     }
     Ok(Exit::Success)
 }
@@ -100,7 +100,7 @@ fn access(args: &Args) -> Result<Access, InputError> {
         None => Access::default(),
     };
     if !access.unused.is_empty() {
-        eprintln!("note: these settings are not needed here, and were not applied: {}", access.unused.join(", "));
+        errln!("note: these settings are not needed here, and were not applied: {}", access.unused.join(", "));
     }
     access.settings.extend(args.bootstrap_server.clone().map(|servers| ("bootstrap.servers".to_owned(), servers)));
     if access.settings.get("bootstrap.servers").is_none_or(|servers| servers.trim().is_empty()) {

@@ -25,7 +25,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let plan = plan::load(&args.matrix, &args.filters)?;
     for warning in &plan.warnings {
-        eprintln!("warning: {warning}");
+        errln!("warning: {warning}");
     }
     if args.ids {
         print(&columns(plan.cells.iter().map(|cell| vec![cell.id.clone()])))

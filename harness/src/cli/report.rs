@@ -67,10 +67,10 @@ pub(super) fn publish(report: &mut Report, sources: &[&Path], out: &Path) -> Res
         missing += usize::from(!copy_evidence(source.parent().unwrap_or(Path::new("")), out, cell)?);
     }
     if missing > 0 {
-        eprintln!("warning: the evidence of {} is not beside its report, and is left out", count(missing, "cell"));
+        errln!("warning: the evidence of {} is not beside its report, and is left out", count(missing, "cell"));
     }
     report::write(out, report)?;
-    eprintln!("Wrote {}", out.join("index.html").display());
+    errln!("Wrote {}", out.join("index.html").display());
     Ok(())
 }
 

@@ -159,7 +159,7 @@ async fn hold(held: &Held, report: &Report, session: &Session) -> Result<()> {
         text += &format!("{name}={}\n", shell_words::quote(&line(&values.join(","))));
     }
     print(&text)?;
-    eprintln!("The cluster and its clients are as the last step left them. Press Ctrl-C to stop them.");
+    errln!("The cluster and its clients are as the last step left them. Press Ctrl-C to stop them.");
     let died = session.interrupt.run_until_cancelled(held.cluster.death()).await;
     held.cluster.shut_down().await;
     died.map_or(Ok(()), |cause| Err(anyhow::anyhow!(cause)))

@@ -202,7 +202,7 @@ pub fn fetch(args: FetchArgs) -> Result<ExitCode> {
         Ok(match missing.as_deref() {
             None => Exit::Interrupted,
             Some([]) => {
-                println!("All that {} needs is in {}", args.matrix.display(), session.machine.cache.root().display());
+                outln!("All that {} needs is in {}", args.matrix.display(), session.machine.cache.root().display());
                 Exit::Success
             }
             Some(missing) => {

@@ -79,15 +79,15 @@ pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
     }
     let start = async {
         let launcher = Launcher::choose(session.machine.clone(), args.runtime).await?;
-        eprintln!("Runtime: {} ({})", launcher.runtime(), launcher.reason());
-        eprintln!("Starting Kafka {}", spec.version);
+        errln!("Runtime: {} ({})", launcher.runtime(), launcher.reason());
+        errln!("Starting Kafka {}", spec.version);
         launcher.start(&spec).await
     };
     let Some(cluster) = session.interrupt.run_until_cancelled(start).await.transpose()? else {
         return Ok(Exit::Interrupted.into());
     };
     let facts = cluster.facts().await;
-    eprintln!("Kafka {} is ready after {:.1} s", facts.reported_version, facts.start_seconds);
+    errln!("Kafka {} is ready after {:.1} s", facts.reported_version, facts.start_seconds);
 
     let watch = (!args.command.is_empty()).then(|| cluster.tap().watch("", std::time::Instant::now()));
     let outcome = tokio::select! {
@@ -111,7 +111,7 @@ pub(super) fn how_to_connect(cluster: &Cluster, mode: SecurityMode) -> Result<St
 async fn serve(cluster: &Cluster, mode: SecurityMode, command: &[OsString], session: &Session) -> Result<ExitCode> {
     let Some((program, args)) = command.split_first() else {
         print!("{}", how_to_connect(cluster, mode)?);
-        eprintln!("Press Ctrl-C to stop it");
+        errln!("Press Ctrl-C to stop it");
         session.interrupt.cancelled().await;
         return Ok(Exit::Interrupted.into());
     };

@@ -100,7 +100,7 @@ impl GateArgs {
             }
             (Axis::Client, None, Some(base)) => {
                 let (moves, notes) = moves_since(&session.machine, matrix, filters, base).await?;
-                notes.iter().for_each(|note| println!("{}", line(note)));
+                notes.iter().for_each(|note| outln!("{}", line(note)));
                 moves
             }
             _ => {
@@ -120,7 +120,7 @@ pub fn gate(args: GateArgs) -> Result<ExitCode> {
             return Ok(Exit::Interrupted);
         };
         let Some(gate) = gate? else {
-            println!("No client changed, so nothing was tested.");
+            outln!("No client changed, so nothing was tested.");
             return Ok(Exit::Success);
         };
         let progress = Progress::new();
@@ -148,19 +148,19 @@ pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
         match found? {
             Found::Interrupted => Ok(Exit::Interrupted),
             Found::NoChange(mut ends) => {
-                println!("Every cell has the same verdict at {from} and at {to}, so there is no change to find.");
-                println!("A fault that came and went in between shows only with one end inside it.");
+                outln!("Every cell has the same verdict at {from} and at {to}, so there is no change to find.");
+                outln!("A fault that came and went in between shows only with one end inside it.");
                 common.publish(&mut ends, &["--from", from, "--to", to], "")?;
                 Ok(Exit::Incompatible)
             }
             Found::Change { before, changed, untried, runs: (runs, releases), mut neighbours } => {
                 print_neighbours(&neighbours);
-                println!(
+                outln!(
                     "\nThe first release that differs is {changed}; the last that does not is {before} ({runs} of {releases} releases were run)."
                 );
                 if !untried.is_empty() {
                     let untried: Vec<_> = untried.iter().map(ToString::to_string).collect();
-                    println!("The change may also be in {}, which could not be run.", untried.join(" or "));
+                    outln!("The change may also be in {}, which could not be run.", untried.join(" or "));
                 }
                 common.publish(&mut neighbours, &["--from", &before.to_string(), "--to", &changed.to_string()], "")?;
                 Ok(Exit::Success)
@@ -175,15 +175,15 @@ fn print_neighbours(report: &Report) {
     let pairs: Vec<[&CellReport; 2]> = pairs.filter_map(|pair| Some([cell(&pair.old)?, cell(&pair.new)?])).collect();
     for group in report::outline::group(pairs, |pair| pair.map(|cell| &cell.summary)).into_values() {
         let cases: Vec<_> = group.iter().map(|[_, cell]| cell.case_label()).collect();
-        println!("{}", line(&cases.join(", ")));
+        outln!("{}", line(&cases.join(", ")));
         for cell in group[0] {
-            println!("  {}", line(&format!("{}: {}. {}", cell.pairing_label(), cell.verdict, cell.summary)));
+            outln!("  {}", line(&format!("{}: {}. {}", cell.pairing_label(), cell.verdict, cell.summary)));
             for evidence in cell.detail.diagnosis.iter().flat_map(|diagnosis| &diagnosis.evidence) {
-                println!("      {}", line(evidence));
+                outln!("      {}", line(evidence));
             }
         }
     }
     for change in report.comparison.iter().flat_map(|comparison| &comparison.changes) {
-        println!("Changed: {}", line(&change.to_string()));
+        outln!("Changed: {}", line(&change.to_string()));
     }
 }

@@ -4,7 +4,7 @@ mod access;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -20,6 +20,7 @@ use super::runtime::Site;
 use super::workshop::Workshop;
 use super::zookeeper::ZooKeeper;
 use super::{ClusterFacts, ClusterSpec, LogEntry, Metadata, NodeAction, NodeId, READY_TOPIC, users};
+use crate::lock::locked;
 use crate::security::{Keyring, SecurityMode};
 use crate::version::Version;
 use crate::wire::observer::{Observer, TopicPartition, TopicSpec};
@@ -257,7 +258,7 @@ impl Cluster {
         }
         try_join_all(topics.iter().map(|topic| self.observer.await_topic(&topic.name, topic.partitions))).await?;
         let replicated = topics.iter().filter(|topic| topic.replicas > 1).map(|topic| topic.name.clone());
-        self.replicated_topics.lock().unwrap_or_else(PoisonError::into_inner).extend(replicated);
+        locked(&self.replicated_topics).extend(replicated);
         Ok(())
     }
 
@@ -331,7 +332,7 @@ impl Cluster {
 
     /// As an operator would before touching the next node: or the harness itself could lose acknowledged records.
     async fn await_in_sync(&self, id: NodeId) -> Result<()> {
-        let topics = self.replicated_topics.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let topics = locked(&self.replicated_topics).clone();
         for topic in topics {
             while self.observer.partitions(&topic).await?.iter().any(|partition| {
                 let led = partition.leader.and_then(|leader| self.nodes.get(&leader)).is_some_and(Member::is_up);

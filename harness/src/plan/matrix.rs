@@ -112,7 +112,8 @@ impl Matrix {
         matrix.brokers = brokers::read(&written.brokers, filled(root, "brokers")?)?;
         let listed = clients::read(&written.clients, filled(root, "clients")?, dir)?;
         let players: Vec<_> = listed.iter().flatten().cloned().collect();
-        let configs = written.configs.iter().map(|(name, item)| config(name, item, root.at("configs")));
+        let configs = written.configs.iter().zip(root.at("configs").entries());
+        let configs = configs.map(|((name, item), (key, node))| config(name, item, key, node));
         matrix.configs = configs.collect::<Result<_, _>>()?;
         if matrix.configs.is_empty() {
             matrix.configs.push(default_config());
@@ -233,9 +234,8 @@ fn default_config() -> Arc<Config> {
     Arc::new(Config { name: DEFAULT_CONFIG.to_owned(), ..Config::default() })
 }
 
-fn config(name: &str, item: &ConfigItem, configs: &Node) -> Result<Arc<Config>, InputError> {
-    check_name(name, configs.key(name))?;
-    let node = configs.at(name);
+fn config(name: &str, item: &ConfigItem, key: &Node, node: &Node) -> Result<Arc<Config>, InputError> {
+    check_name(name, key)?;
     let section = |key, role| node.get(key).map_or(Ok(Properties::new()), |map| settings::read_properties(map, role));
     let mut native = BTreeMap::new();
     for (library, options) in &item.native {

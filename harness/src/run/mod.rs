@@ -22,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Cluster, Launcher};
 use crate::driver::process::Driver;
+use crate::lock::locked;
 use crate::machine::Machine;
 use crate::plan::{ClusterPlan, Plan};
 use crate::report::model::{CellReport, Report};
@@ -235,9 +236,4 @@ async fn announced<T>(listener: &Listener, what: &str, work: impl Future<Output 
     let problem = result.as_ref().err().map(|error| format!("{error:#}"));
     listener(Event::Prepared { what, seconds: began.elapsed().as_secs_f64(), problem: problem.as_deref() });
     result
-}
-
-/// No code that holds one of the run's locks can leave its data half-changed, so a poisoned lock is still good.
-fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

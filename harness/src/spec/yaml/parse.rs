@@ -79,8 +79,6 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, place: Place, depth: usize) -> Result<Node, InputError> {
-        let too_deep =
-            |place: &Place| place.error(format!("this is nested past the limit of {} levels", limits::NESTING));
         if depth > limits::NESTING {
             return Err(too_deep(&place));
         }
@@ -125,6 +123,10 @@ impl<'a> Builder<'a> {
     }
 }
 
+fn too_deep(place: &Place) -> InputError {
+    place.error(format!("this is nested past the limit of {} levels", limits::NESTING))
+}
+
 fn height(node: &Node) -> usize {
     match &node.value {
         Value::Scalar { .. } => 0,
@@ -164,6 +166,10 @@ fn entries(children: Vec<Node>) -> Result<Vec<(Node, Node)>, InputError> {
 }
 
 fn syntax_error(mut place: Place, info: &str) -> InputError {
+    // The parser looks ahead through brackets, and so meets its own limit before we meet ours.
+    if info.contains("recursion limit") {
+        return too_deep(&place);
+    }
     let source = place.source.clone();
     // What is left open is noticed only at the end of the file.
     let lines = source.text.trim_end().lines();
