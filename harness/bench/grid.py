@@ -22,7 +22,7 @@ def start_seconds(measured: Run) -> float:
 
 def main() -> int:
     parser = arguments(__doc__, "matrices/full.yaml")
-    parser.add_argument("--memory", type=int, default=2048, metavar="MIB", help="the budget")
+    parser.add_argument("--memory", type=int, default=2560, metavar="MIB", help="the budget")
     parser.add_argument("--sample", type=int, default=30, help="cells of the baseline, each on another broker")
     parser.add_argument("--out", help="keeps the grid's report")
     options = parser.parse_args()

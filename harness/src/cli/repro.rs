@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::progress::Progress;
 use super::report::report_file;
-use super::run::{Engine, command_line, publish};
+use super::run::{Engine, OLD_AND_NEW, command_line, publish};
 use super::table::{columns, print};
 use super::{Session, in_session};
 use crate::incident::replay;
@@ -111,8 +111,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     in_session(args.engine.offline, async |session| {
         let progress = Progress::new();
-        let options =
-            Options { out: Some(args.out.clone()), unabridged: true, hold: args.hold, ..args.engine.options() };
+        let options = Options {
+            out: Some(args.out.clone()),
+            unabridged: true,
+            hold: args.hold,
+            ..args.engine.options(OLD_AND_NEW)
+        };
         let runner = args.engine.runner(&session, options, progress.listener()).await?;
         let form = session.interrupt.run_until_cancelled(incident.form(&runner, args.stand_in)).await;
         let Some(form) = form else { return Ok(Exit::Interrupted) };

@@ -16,7 +16,7 @@ use crate::plan::{self, Filters};
 use crate::report;
 use crate::report::model::{Exit, Report, Shard, Verdict};
 use crate::run::journal::Journal;
-use crate::run::{Event, Listener, Options, Runner};
+use crate::run::{Event, Listener, Options, Runner, budget, drivers_of};
 use crate::spec::units::Size;
 
 #[derive(clap::Args)]
@@ -48,8 +48,8 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn options(&self) -> Options {
-        Options { out: Some(self.out.clone()), ..self.engine.options() }
+    pub fn options(&self, drivers: usize) -> Options {
+        Options { out: Some(self.out.clone()), ..self.engine.options(drivers) }
     }
 }
 
@@ -61,6 +61,9 @@ pub fn publish(out: &Path, report: &Report, text: &str) -> Result<()> {
     print(&format!("Report: {}\n", out.join("index.html").display())).map(drop)
 }
 
+/// The drivers of a command that compares, and plans as it goes: an old client and a new one.
+pub const OLD_AND_NEW: usize = 2;
+
 /// The flags of every command that runs cells.
 #[derive(Clone, clap::Args)]
 pub struct Engine {
@@ -70,7 +73,7 @@ pub struct Engine {
     /// Cells at once [default: 8 for each core]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// Memory for all brokers together, at 250MiB a node [default: 500MiB for each core, at least 1500MiB]
+    /// Memory for the whole run: harness, drivers and brokers [default: room for 2 brokers a core, at least 6]
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| Size::try_from(text.to_owned()))]
     pub memory: Option<Size>,
     /// Use only what is in the cache
@@ -91,11 +94,17 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn options(&self) -> Options {
+    pub fn options(&self, drivers: usize) -> Options {
         let usual = Options::default();
+        let for_brokers = |budget: Size| {
+            budget::for_brokers(budget.0 >> 20, drivers).unwrap_or_else(|least| {
+                note(&format!("warning: this run may take {least}MiB, even with one cluster at a time"));
+                0
+            })
+        };
         Options {
             jobs: self.jobs.map_or(usual.jobs, usize::from),
-            memory_mib: self.memory.map_or(usual.memory_mib, |size| size.0 >> 20),
+            memory_mib: self.memory.map_or(usual.memory_mib, for_brokers),
             seed: self.seed.unwrap_or(usual.seed),
             repeat: self.repeat.get(),
             ..usual
@@ -162,7 +171,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 tracing::warn!("--resume will run {} again: {error:#}", cell.id);
             }
         });
-        let options = Options { finished, ..job.options() };
+        let options = Options { finished, ..job.options(drivers_of(&plan)) };
         let mut report = job.engine.runner(&session, options, listener).await?.run(&plan, &session.interrupt).await;
         progress.finish();
         report.run.command = command_line();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::run::{Job, command_line, publish};
+use super::run::{Job, OLD_AND_NEW, command_line, publish};
 use super::{Session, in_session};
 use crate::compare::model::{Axis, Side};
 use crate::plan::Matrix;
@@ -57,7 +57,7 @@ pub struct BisectArgs {
 
 impl Common {
     async fn runner(&self, session: &Session, progress: &Arc<Progress>) -> Result<Arc<Runner>> {
-        self.job.engine.runner(session, self.job.options(), progress.listener()).await
+        self.job.engine.runner(session, self.job.options(OLD_AND_NEW), progress.listener()).await
     }
 
     /// The matrix need not hold the versions that ran, so a cell is run again by a gate that is narrowed down to it.

@@ -27,9 +27,15 @@ const ARCHIVE: &str = "classes.jsa";
 pub struct Backlog {
     tasks: TaskTracker,
     turn: Arc<Mutex<()>>,
+    awaited: bool,
 }
 
 impl Backlog {
+    /// For a caller that waits for it, and so would wait long on a busy machine at the lowest priority.
+    pub fn awaited() -> Self {
+        Self { awaited: true, ..Self::default() }
+    }
+
     pub async fn finish(&self) {
         self.tasks.close();
         self.tasks.wait().await;
@@ -82,7 +88,7 @@ impl Archive {
         let mut args = jvm::flags(Program::Broker, false);
         args.extend([format!("-XX:SharedClassListFile={CLASS_LIST}"), format!("-XX:SharedArchiveFile={ARCHIVE}")]);
         args.extend(["-Xshare:dump".into(), "-cp".into(), self.class_path.clone()]);
-        self.workshop.run_to_end(Java { args, dir, small: true, background: true }).await
+        self.workshop.run_to_end(Java { args, dir, small: true, background: !self.workshop.archives.awaited }).await
     }
 }
 

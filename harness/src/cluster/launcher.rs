@@ -81,18 +81,24 @@ impl Launcher {
     /// archive is made when a run has processor time to spare.
     pub async fn warm_up(&self, version: &Version, metadata: Metadata) -> Result<()> {
         if !self.stock && Archive::of(&self.workshop(), version, metadata).await?.file().is_none() {
-            self.start(&ClusterSpec { metadata, ..ClusterSpec::of(version.clone()) }).await?.shut_down().await;
-            self.archives.finish().await;
+            let workshop = Workshop { archives: Backlog::awaited(), ..self.workshop() };
+            let spec = ClusterSpec { metadata, ..ClusterSpec::of(version.clone()) };
+            self.start_in(&workshop, &spec).await?.shut_down().await;
+            workshop.archives.finish().await;
         }
         Ok(())
     }
 
     /// Returns once a write and a coordinator look-up succeed. Dropping the future stops what it started.
     pub async fn start(&self, spec: &ClusterSpec) -> Result<Cluster> {
+        self.start_in(&self.workshop(), spec).await
+    }
+
+    async fn start_in(&self, workshop: &Workshop, spec: &ClusterSpec) -> Result<Cluster> {
         recipe::check(spec)?;
         let mut attempt = 1;
         loop {
-            match Cluster::start(self.workshop(), spec, self.trace).await {
+            match Cluster::start(workshop.clone(), spec, self.trace).await {
                 Err(error) if attempt < ATTEMPTS_AT_PORTS && lost_a_port(&error) => attempt += 1,
                 result => return result,
             }

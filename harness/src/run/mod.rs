@@ -1,6 +1,7 @@
 //! Runs a plan: starts its clusters, plays each cell on them, and collects the report. It formats nothing.
 
 mod attempt;
+pub mod budget;
 mod cell;
 mod clients;
 pub mod journal;
@@ -27,13 +28,11 @@ use crate::machine::Machine;
 use crate::plan::{ClusterPlan, Plan};
 use crate::report::model::{CellReport, Report};
 use crate::wire::tap::Watch;
+pub use budget::NODE_MIB;
 use clients::Clients;
 use results::Results;
 use site::Site;
 pub use stage::upgrade_target;
-
-/// What one broker may take.
-pub const NODE_MIB: usize = 250;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -221,6 +220,12 @@ impl Runner {
             results.record_cluster(site.close(&plan).await);
         }
     }
+}
+
+/// How many driver processes the cells of a plan share.
+pub fn drivers_of(plan: &Plan) -> usize {
+    let clients = clients::all_of(&plan.clusters);
+    clients.iter().map(|client| &client.request).collect::<std::collections::HashSet<_>>().len()
 }
 
 impl Options {
