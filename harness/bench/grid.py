@@ -55,8 +55,8 @@ def main() -> int:
             start <= MOST_START_SHARE * stock_start,
             f"a cluster answers in {start / stock_start:.2f} of the stock time (at most {MOST_START_SHARE})",
         ),
-        (grid.total_mib <= options.memory, f"all processes held {grid.total_mib:.0f} MiB (at most {options.memory})"),
-        (grid.harness_mib < MOST_HARNESS_MIB, f"the harness held {grid.harness_mib:.0f} MiB (under {MOST_HARNESS_MIB})"),
+        (grid.total_mib <= options.memory, f"all processes: {grid.total_mib:.0f} MiB (at most {options.memory})"),
+        (grid.harness_mib < MOST_HARNESS_MIB, f"the harness: {grid.harness_mib:.0f} MiB (under {MOST_HARNESS_MIB})"),
         (same, "stock clusters gave the same verdicts"),
     ]
     return conclude(targets)

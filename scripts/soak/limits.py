@@ -62,7 +62,9 @@ CASES = {
     "a paste of 10 GiB": Case("import input.log", 10 << 30, "1 GiB", "input.log"),
     "a lock file of 10 GiB": Case("plan from.yaml", 10 << 30, "64 MiB", "Cargo.lock"),
     "a report of 10 GiB": Case("report report.json --out out", 10 << 30, "1 GiB", "report.json"),
-    "a nested report": Case("report report.json --out out", '{"format":1,"x":' + "[" * 400_000, "report", "report.json"),
+    "a nested report": Case(
+        "report report.json --out out", '{"format":1,"x":' + "[" * 400_000, "report", "report.json"
+    ),
 }
 
 
