@@ -55,7 +55,7 @@ parts:
         - balanced
         - traffic
         - consume: { until: fresh }
-      - stall-member: { member: pod-1, for: 520s }
+      - stall-member: { member: pod-1, for: 510s }
       - &recovery
         - balanced
         - consume: { until: fresh }
@@ -67,7 +67,7 @@ parts:
     remedies:
       - name: pause, and keep polling
         about: The pod keeps its partitions, so they wait for as long as it does, but nobody else is disturbed.
-        steps: [*running, stall-member: { member: pod-1, for: 520s, pause: true }, *recovery]
+        steps: [*running, stall-member: { member: pod-1, for: 510s, pause: true }, *recovery]
         effect: &still { at-most: { unprompted-moves: 0 } }
       - name: a longer poll interval
         about: The same, but a pod that really hangs is then noticed that much later.

@@ -251,6 +251,14 @@ impl History {
         self.heirs.get(group).map_or(group, String::as_str)
     }
 
+    /// Since then no member of the group has come or gone, and each is known to own what it owned.
+    pub fn stood_still(&self, group: &str, since_ms: f64) -> bool {
+        self.members.iter().filter(|member| member.group == group).all(|member| match member.left_ms {
+            Some(left_ms) => left_ms < since_ms,
+            None => member.assignments.last().is_some_and(|(at_ms, _)| *at_ms < since_ms),
+        })
+    }
+
     /// The deliveries that were processed, with their indexes, for each group and partition.
     pub fn readings(&self) -> BTreeMap<Reading<'_>, Vec<(usize, &Delivery)>> {
         let mut readings: BTreeMap<_, Vec<_>> = BTreeMap::new();

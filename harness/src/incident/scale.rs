@@ -50,7 +50,7 @@ struct Scaler {
 
 impl Scaler {
     fn scaled(&mut self, name: &str, given: Duration) -> Duration {
-        let scaled = (given / self.factor).max(Duration::from_millis(1));
+        let scaled = Duration::from_millis((given / self.factor).as_millis().max(1) as u64);
         let seconds = |time: Duration| time.as_millis() as f64 / 1e3;
         self.changed.insert(format!("{name} from {} s to {} s", seconds(given), seconds(scaled)));
         scaled

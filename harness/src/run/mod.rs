@@ -206,6 +206,8 @@ impl Runner {
         let mut in_order = plan.cells.clone();
         in_order.sort_by_key(|cell| cell::is_heavy(cell));
         for cell in in_order {
+            // Between light ones, it would keep them from waiting side by side.
+            while shared.is_some() && cell::is_heavy(&cell) && cells.join_next().await.is_some() {}
             let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
             cells.spawn(async move {
                 let outcome = match shared.transpose() {

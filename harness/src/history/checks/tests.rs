@@ -264,6 +264,17 @@ fn a_group_that_was_given_anothers_offsets_must_go_on_where_that_one_stopped() {
 }
 
 #[test]
+fn a_group_stood_still_only_if_nobody_came_went_or_was_reassigned() {
+    let mut history = good();
+    assert!(!history.stood_still("group", 100.0), "its library does not say what it owns");
+    history.members[0].assignments.push((50.0, [place()].into()));
+    assert!(history.stood_still("group", 100.0));
+    assert!(!history.stood_still("group", 40.0));
+    history.members[0].left_ms = Some(100.0);
+    assert!(!history.stood_still("group", 100.0));
+}
+
+#[test]
 fn a_partition_that_moves_after_the_group_was_balanced_is_an_unprompted_move() {
     let mut history = good();
     let second = join(&mut history, "second");

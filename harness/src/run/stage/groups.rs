@@ -160,7 +160,10 @@ impl Stage<'_> {
             tokio::time::sleep(Duration::from_millis(40)).await;
         }
         self.board.await_harness();
-        if let Some(since) = self.unsettled.remove(group) {
+        // A member that stalled within its timeouts caused no rebalance.
+        if let Some(since) = self.unsettled.remove(group)
+            && !self.board.state().history.stood_still(group, since)
+        {
             let now = self.board.now_ms();
             self.board.state().history.rebalances.push((since, now));
         }
