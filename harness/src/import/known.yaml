@@ -80,6 +80,7 @@ errors:
   - { text: UnknownServerException }
   - { text: Unknown broker error, library: librdkafka }
   # What comes of many causes
+  - { text: Connection error EOFError, library: ruby-kafka, logged: true }
   - { text: EOFError, vague: true }
   - { text: Failed to find coordinator, scenario: group-join, library: ruby-kafka }
   - { text: client has run out of available brokers, library: sarama }

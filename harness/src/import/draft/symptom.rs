@@ -17,8 +17,10 @@ pub fn choose(page: &mut Page<'_>) -> Symptom {
     let refused = facts.refused.all().iter().min_by_key(|fact| fact.at).cloned();
     let mut errors: Vec<_> =
         facts.errors.iter().map(|(&(index, channel), &at)| (&KNOWN.errors[index], channel, at)).collect();
-    // A refusal says more than whatever the logs make of it.
-    errors.retain(|(_, channel, _)| refused.is_none() || *channel == Channel::Application);
+    // A refusal says more than whatever the logs make of it, unless the log is all that a library's user has.
+    errors.retain(|(error, channel, _)| {
+        refused.is_none() || *channel == Channel::Application || error.logged && error.library.is_some()
+    });
     errors.sort_by_key(|(error, channel, _)| {
         (error.vague || error.text.starts_with("Kafka") && error.library.is_none(), *channel)
     });

@@ -14,6 +14,11 @@ fn errors_give_the_symptom_and_the_scenario() {
                 "InvalidRequestException: Error getting request for apiKey: 10 and apiVersion: 1",
                 &refused("FindCoordinator", 1),
             ),
+            (
+                "[error]: #0 Failed to get coordinator info from b:9092: Connection error EOFError: EOFError\n\
+                 InvalidRequestException: Error getting request for apiKey: 10 and apiVersion: 1",
+                &refused("FindCoordinator", 1).replacen(' ', " symptom/client-log=Connection error EOFError ", 1),
+            ),
             ("Error getting request for apiKey: FETCH, apiVersion: 12, connectionId: x", &refused("Fetch", 12)),
             (
                 "o.a.UnsupportedVersionException: Received request for api with key 11 (JoinGroup) and unsupported version 1",
