@@ -48,18 +48,17 @@ impl Stage<'_> {
 
     /// Each partition's high watermark.
     pub(super) async fn ends(&self, topics: &[String]) -> Result<Offsets> {
-        let observer = self.observer();
-        let ends = self
-            .partitions(topics)
-            .into_iter()
-            .map(|place| async move { observer.offsets(&place).await.map(|offsets| (place, offsets.end)) });
-        Ok(try_join_all(ends).await?.into_iter().collect())
+        let places = self.partitions(topics);
+        let held = self.observer().offsets_of_each(&places).await?;
+        Ok(places.into_iter().zip(held.into_iter().map(|offsets| offsets.end)).collect())
     }
 
     /// Brings the history's logs up to date, reading again only what may have changed.
     pub(super) async fn read_logs(&self, topics: &[String]) -> Result<()> {
         let (board, observer) = (&self.board, self.observer());
-        let reads = self.partitions(topics).into_iter().map(|place| async move {
+        let places = self.partitions(topics);
+        let held = observer.offsets_of_each(&places).await?;
+        let reads = places.into_iter().zip(held).map(|(place, held)| async move {
             let from = {
                 let history = &mut board.state().history;
                 let sheds = history.sheds_records(&place.topic);
@@ -72,7 +71,7 @@ impl Stage<'_> {
                 Some(content) => Stored { content, ..stored.into() },
                 None => stored.into(),
             };
-            let read: Vec<_> = observer.read(&place, from).await?.into_iter().map(seen).collect();
+            let read: Vec<_> = observer.read_within(&place, from, held).await?.into_iter().map(seen).collect();
             let history = &mut board.state().history;
             let records = &mut history.logs.entry(place).or_default().records;
             records.truncate(records.partition_point(|stored| stored.offset < from));

@@ -1,10 +1,12 @@
 //! Reads a partition's bounds and its records.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
+use futures::future::try_join_all;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
 use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
 use kafka_protocol::messages::{BrokerId, FetchRequest, ListOffsetsRequest};
@@ -33,9 +35,32 @@ impl Observer {
         self.retry(&format!("read the offsets of {of}"), || async { Ok(self.bounds(of).await?.0) }).await
     }
 
+    /// The [`offsets`](Self::offsets) of each of these, in their order.
+    pub async fn offsets_of_each(&self, places: &[TopicPartition]) -> Result<Vec<Range<i64>>> {
+        let of_topic = async |places: &[TopicPartition]| match self.settled_on_a_lone_node(places).await {
+            Some(ranges) => Ok(ranges),
+            None => try_join_all(places.iter().map(|place| self.offsets(place))).await,
+        };
+        Ok(try_join_all(places.chunk_by(|one, next| one.topic == next.topic).map(of_topic)).await?.concat())
+    }
+
+    /// Three requests for a topic, not for each partition: these are most of what a broker is asked in a run.
+    async fn settled_on_a_lone_node(&self, places: &[TopicPartition]) -> Option<Vec<Range<i64>>> {
+        let [node] = self.nodes()[..] else { return None };
+        let partitions: Vec<_> = places.iter().map(|place| place.partition).collect();
+        let ask = async |bound| self.list_offsets(node, &places[0].topic, &partitions, bound).await.ok();
+        let (starts, ends) = (ask(Bound::Start).await?, ask(Bound::End).await?);
+        let bounds = starts.into_iter().zip(ends).zip(ask(Bound::HighWatermark).await?);
+        bounds.map(|((start, end), watermark)| (watermark >= end).then_some(start..watermark)).collect()
+    }
+
     /// All that the log holds from this offset (or its start, if later) to the high watermark, markers included.
     pub async fn read(&self, of: &TopicPartition, from: i64) -> Result<Vec<StoredRecord>> {
-        let held = self.offsets(of).await?;
+        self.read_within(of, from, self.offsets(of).await?).await
+    }
+
+    /// As [`read`](Self::read), where the log's offsets have just been asked for.
+    pub async fn read_within(&self, of: &TopicPartition, from: i64, held: Range<i64>) -> Result<Vec<StoredRecord>> {
         let mut log = Log::starting_at(from.max(held.start));
         let mut limit = FETCH_BYTES;
         let what = format!("read {of}");
@@ -98,10 +123,13 @@ impl Observer {
             .with_partitions(of.iter().map(partition).collect());
         let request = ListOffsetsRequest::default().with_replica_id(BrokerId(replica)).with_topics(vec![topic]);
         let partitions = only(self.call(node, |_| request).await?.topics)?.partitions;
-        (partitions.into_iter())
-            .map(|found| {
+        // Brokers answer in an order of their own.
+        let by_index: HashMap<_, _> = partitions.iter().map(|found| (found.partition_index, found)).collect();
+        (of.iter())
+            .map(|index| {
+                let found = by_index.get(index).with_context(|| format!("the reply leaves out partition {index}"))?;
                 accept(found.error_code)?;
-                only(found.old_style_offsets.into_iter().chain([found.offset]).filter(|&offset| offset >= 0))
+                only(found.old_style_offsets.iter().copied().chain([found.offset]).filter(|&offset| offset >= 0))
             })
             .collect()
     }
