@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
 """Measures a run with an empty cache against its downloads alone and a warm run. Exits 1 if the target is missed."""
 
+import argparse
 import statistics
 import sys
 import tempfile
+from pathlib import Path
 
 from measure import Run, arguments, conclude, run, timed
+from slow_registry import serving
 
 MOST = 1.2
 
@@ -13,7 +16,17 @@ MOST = 1.2
 def main() -> int:
     parser = arguments(__doc__, "matrices/quick.yaml")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--mbit", type=float, help="download jars from a local copy, at this many megabits a second")
     options = parser.parse_args()
+    if not options.mbit:
+        return compare(options)
+    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as home:
+        timed([options.kmatrix, "fetch", options.matrix, "--runtime", options.runtime, "--stock-brokers"], cache)
+        with serving(Path(cache, "maven/repository"), Path(home), options.mbit):
+            return compare(options)
+
+
+def compare(options: argparse.Namespace) -> int:
     job = [options.matrix, "--runtime", options.runtime]
     runs: dict[str, list[Run]] = {"downloads": [], "warm": [], "cold": []}
     for _ in range(options.rounds):

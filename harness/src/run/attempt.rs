@@ -20,6 +20,8 @@ pub struct Conditions {
     pub alone: bool,
     /// Multiplies every deadline.
     pub room: u32,
+    /// No other cell runs on a shared cluster meanwhile.
+    pub undisturbed: bool,
 }
 
 /// Why something other than the pairing may have caused a bad verdict.

@@ -1,14 +1,16 @@
 //! One cell: its variants and repeats, and the rules for running one of them again.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use futures::future::join_all;
+use tokio::sync::SemaphorePermit;
 
 use super::Runner;
 use super::attempt::{self, Conditions, Doubt, Played};
 use super::results::Results;
 use super::site::Site;
+use crate::lock::locked;
 use crate::plan::{Cell, ClusterPlan};
 use crate::report::model::{Attempt, CellDetail, Repeats, Verdict};
 use crate::spec::scenario::{Step, Variant};
@@ -47,6 +49,7 @@ struct Job<'a> {
     plan: &'a ClusterPlan,
     shared: Option<&'a Site>,
     results: &'a Results,
+    turn: Mutex<Option<SemaphorePermit<'a>>>,
 }
 
 /// Its figures would be those of its neighbours, and theirs its own, so it runs alone.
@@ -69,8 +72,8 @@ pub async fn run(
     }
     // A cell with a cluster of its own is held back by the memory budget instead.
     let turns = if is_heavy(cell) { runner.options.jobs as u32 } else { 1 };
-    let _turn = if shared.is_some() { runner.jobs.acquire_many(turns).await.ok() } else { None };
-    let job = Job { runner, cell, plan, shared, results };
+    let turn = if shared.is_some() { runner.jobs.acquire_many(turns).await.ok() } else { None };
+    let job = Job { runner, cell, plan, shared, results, turn: Mutex::new(turn) };
     let mut all = Outcome { verdict: Verdict::Pass, ..Outcome::default() };
     let (mut attempts, mut failed) = (Vec::new(), 0);
     for _ in 0..runner.options.repeat {
@@ -92,7 +95,8 @@ pub async fn run(
 
 impl Job<'_> {
     async fn variant(&self, variant: &Variant) -> Outcome {
-        let mut conditions = Conditions { alone: self.cell.client.application().is_some(), room: 1 };
+        let mut conditions =
+            Conditions { alone: self.cell.client.application().is_some(), room: 1, undisturbed: false };
         let mut attempts: Vec<Attempt> = Vec::new();
         loop {
             let Played { mut outcome, doubt } = self.attempt(variant, conditions).await;
@@ -124,6 +128,12 @@ impl Job<'_> {
     }
 
     async fn attempt(&self, variant: &Variant, conditions: Conditions) -> Played {
+        let mut _every_turn = None;
+        if conditions.undisturbed {
+            // Or two such cells would wait for each other's turn.
+            locked(&self.turn).take();
+            _every_turn = self.runner.jobs.acquire_many(self.runner.options.jobs as u32).await.ok();
+        }
         let play = async |site: &Site| {
             let began = Instant::now();
             let mut played = attempt::play(self.runner, self.cell, &variant.script, site, conditions).await;
@@ -157,10 +167,14 @@ fn next_move(doubt: Option<Doubt>, now: Conditions) -> Move {
     match doubt {
         Some(Doubt::SharedProcess(why)) if !now.alone => Move::Again(why, Conditions { alone: true, ..now }),
         Some(Doubt::Starved { slowdown, spinning }) if now.room == 1 => {
-            Move::Again(starved(slowdown), Conditions { alone: now.alone || spinning, room: ROOM })
+            Move::Again(starved(slowdown), Conditions { alone: now.alone || spinning, room: ROOM, ..now })
         }
         // It had less than half the processor time that its deadlines mean on an idle machine.
-        Some(Doubt::Starved { slowdown, .. }) if slowdown > f64::from(2 * ROOM) => Move::GiveUp(starved(slowdown)),
+        Some(Doubt::Starved { slowdown, .. }) if slowdown > f64::from(2 * ROOM) => match now.undisturbed {
+            // The run's own cells may be what starves it.
+            false => Move::Again(starved(slowdown), Conditions { undisturbed: true, ..now }),
+            true => Move::GiveUp(starved(slowdown)),
+        },
         _ => Move::Stand,
     }
 }
@@ -169,25 +183,28 @@ fn next_move(doubt: Option<Doubt>, now: Conditions) -> Move {
 mod tests {
     use super::*;
 
-    const FIRST: Conditions = Conditions { alone: false, room: 1 };
-    const SECOND: Conditions = Conditions { alone: true, room: ROOM };
+    const FIRST: Conditions = Conditions { alone: false, room: 1, undisturbed: false };
+    const SECOND: Conditions = Conditions { alone: true, room: ROOM, ..FIRST };
+    const LAST: Conditions = Conditions { undisturbed: true, ..SECOND };
 
     fn starved(slowdown: f64) -> Option<Doubt> {
         Some(Doubt::Starved { slowdown, spinning: false })
     }
 
     #[test]
-    fn a_starved_cell_runs_once_more_and_is_never_blamed_for_the_machine() {
+    fn a_starved_cell_runs_again_and_is_never_blamed_for_the_machine() {
         assert!(matches!(next_move(None, FIRST), Move::Stand));
-        assert!(matches!(next_move(starved(2.5), FIRST), Move::Again(_, Conditions { alone: false, room: ROOM })));
+        assert!(matches!(next_move(starved(2.5), FIRST), Move::Again(_, Conditions { alone: false, room: ROOM, .. })));
         assert!(matches!(next_move(starved(2.5), SECOND), Move::Stand));
-        assert!(matches!(next_move(starved(40.0), SECOND), Move::GiveUp(_)));
+        assert!(matches!(next_move(starved(8.0), SECOND), Move::Again(_, Conditions { undisturbed: true, .. })));
+        assert!(matches!(next_move(starved(2.5), LAST), Move::Stand));
+        assert!(matches!(next_move(starved(40.0), LAST), Move::GiveUp(_)));
     }
 
     #[test]
     fn a_spoilt_shared_process_earns_one_run_alone() {
         let spoilt = || Some(Doubt::SharedProcess(String::new()));
-        assert!(matches!(next_move(spoilt(), FIRST), Move::Again(_, Conditions { alone: true, room: 1 })));
+        assert!(matches!(next_move(spoilt(), FIRST), Move::Again(_, Conditions { alone: true, room: 1, .. })));
         assert!(matches!(next_move(spoilt(), SECOND), Move::Stand));
     }
 }

@@ -47,6 +47,7 @@ const RULES: &[Rule] = &[
     groups::join_outlasts_timeout,
     reading::codec_lacking,
     reading::waits_outside_the_log,
+    reading::finds_no_start,
     loops::retry_loop,
     loops::answered_with_error,
     loops::closed_by_broker,

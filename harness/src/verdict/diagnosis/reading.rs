@@ -1,7 +1,7 @@
-//! The broker hands over records, and the client does not deliver them.
+//! The broker answers well, and the client delivers nothing.
 
 use super::Explained;
-use super::case::{Case, on_the_wire};
+use super::case::{Case, grouped, on_the_wire};
 use crate::history::dropped::codec_feature;
 use crate::history::{StartReason, label};
 use crate::wire::names::api;
@@ -44,6 +44,27 @@ pub fn waits_outside_the_log(case: &Case<'_>) -> Option<Explained> {
     Some(
         Explained::new("offset-out-of-range", "The client does not reset an offset outside the log", summary, remedy)
             .shown_by([on_the_wire(asked)]),
+    )
+}
+
+pub fn finds_no_start(case: &Case<'_>) -> Option<Explained> {
+    let history = &case.evidence.history;
+    let asked = case.apis().find(|used| {
+        let member = history.members.iter().find(|member| member.client_id == used.client_id);
+        let fetched = case.apis().any(|other| other.key == api::FETCH && other.client_id == used.client_id);
+        // Finding both ends of each partition after each of a few rebalances takes fewer.
+        let too_often =
+            member.is_some_and(|member| used.count > 10 * history.partitions_of(&member.topics).count().max(2) as u64);
+        used.key == api::LIST_OFFSETS && used.errors.is_empty() && too_often && !fetched && case.long_ago(used.first_ms)
+    })?;
+    let request = format!("ListOffsets v{}", asked.version);
+    let summary = format!(
+        "The broker answers {request} without an error, but the client asks again and again where to start, and never fetches."
+    );
+    let remedy = "The library cannot use this broker's answer. Set it to the broker's version if it has such a setting, or try another version of it.";
+    Some(
+        Explained::new("no-start-offset", "The client never finds where to start reading", summary, remedy)
+            .shown_by([format!("Wire: {} requests of {request}, and no Fetch.", grouped(asked.count))]),
     )
 }
 

@@ -98,6 +98,21 @@ fn a_refusal_that_the_client_got_over_is_no_cause() {
 }
 
 #[test]
+fn a_member_that_keeps_asking_where_to_start_is_not_merely_late() {
+    let asks = sent(LIST_OFFSETS, 0, Outcome::Answered, &[]);
+    let with = |apis: &[ApiUse]| {
+        let mut evidence = hung([asks.clone()]);
+        evidence.history.members[0].client_id = "first".into();
+        evidence.trace.apis = apis.into();
+        (cause(&evidence), judge(&evidence).only_late)
+    };
+    assert_eq!(with(&[total(&asks, 200)]), ("no-start-offset".into(), false));
+    assert_eq!(with(&[total(&asks, 6)]), ("unexplained".into(), true));
+    let fetches = total(&sent(FETCH, 2, Outcome::Answered, &[]), 1);
+    assert_eq!(with(&[total(&asks, 200), fetches]).0, "unexplained");
+}
+
+#[test]
 fn a_listed_version_is_blamed_only_by_the_cells_own_log_line() {
     let mut evidence = hung([sent(PRODUCE, 2, Outcome::ClosedByBroker, &[])]);
     let logged = "org.apache.kafka.common.errors.UnsupportedVersionException: unsupported version 2";
