@@ -1,7 +1,11 @@
 //! Keeps the secrets in a cell's settings out of its report.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::model::CellDetail;
@@ -44,8 +48,20 @@ impl Secrets {
     }
 
     pub fn hide(&self, summary: &mut String, detail: &mut CellDetail) {
-        free_text(detail).chain([summary]).for_each(|text| scrub(text, &self.0));
+        // Reports are published, and the paths in a log would name whoever ran it.
+        static HOME: LazyLock<Option<Regex>> = LazyLock::new(|| start_of_paths_in(&dirs::home_dir()?));
+        for text in free_text(detail).chain([summary]) {
+            scrub(text, &self.0);
+            if let Some(Cow::Owned(short)) = HOME.as_ref().map(|home| home.replace_all(text, "~/")) {
+                *text = short;
+            }
+        }
     }
+}
+
+fn start_of_paths_in(folder: &Path) -> Option<Regex> {
+    let folder = folder.to_str()?.trim_end_matches('/');
+    Regex::new(&format!(r"(?-u:\B){}/", regex::escape(folder))).ok().filter(|_| !folder.is_empty())
 }
 
 fn scrub(text: &mut String, secrets: &BTreeSet<String>) {
@@ -99,6 +115,14 @@ mod tests {
     use super::super::model::LogLine;
     use super::*;
     use crate::settings::Resolved;
+
+    #[test]
+    fn only_a_path_that_starts_in_the_home_folder_is_shortened() {
+        let home = start_of_paths_in(Path::new("/home/a.b/")).unwrap();
+        let text = "/home/a.b/go [/home/a.b/.cache] /mnt/home/a.b/x /home/a.bc/x /home/axb/x";
+        assert_eq!(home.replace_all(text, "~/"), "~/go [~/.cache] /mnt/home/a.b/x /home/a.bc/x /home/axb/x");
+        assert!(start_of_paths_in(Path::new("/")).is_none());
+    }
 
     #[test]
     fn the_runs_secrets_and_the_brokers_are_hidden_too() {
