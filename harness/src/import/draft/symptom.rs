@@ -27,7 +27,7 @@ pub fn choose(page: &mut Page<'_>) -> Symptom {
     let error = errors.first().copied();
 
     let other_errors =
-        errors.iter().skip(1).filter(|(other, ..)| error.is_some_and(|(first, ..)| first.text != other.text));
+        errors.iter().skip(1).filter(|(other, ..)| error.is_some_and(|(first, ..)| !first.text.contains(&other.text)));
     let other_requests =
         facts.refused.all().iter().filter(|other| refused.as_ref().is_some_and(|first| first.value != other.value));
     let others: Vec<_> = other_errors
