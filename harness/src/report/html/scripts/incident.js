@@ -9,7 +9,8 @@ import { cellLink } from "./route.js";
 /** @type {() => Promise<View>} */
 export async function incidentView() {
   const { story = "", standIn = null, tables = [] } = outline.incident ?? {};
-  const replaced = standIn && el("p", "notice", el("b", "", "A stand-in ran in place of the reported client. "), standIn);
+  const replaced =
+    standIn && el("p", "notice", el("b", "", "A stand-in ran in place of the reported client. "), standIn);
   return { body: [el("div", "story", paragraphs(story)), replaced, await Promise.all(tables.map(incidentPart))] };
 }
 
