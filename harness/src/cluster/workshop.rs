@@ -38,7 +38,7 @@ impl Workshop {
     pub async fn class_path(&self, release: &Version) -> Result<String> {
         let dependencies = recipe::jars::dependencies(release);
         let jars = maven::resolve(&self.machine, &format!("kafka-{release}"), &dependencies).await;
-        let jars = jars.with_context(|| format!("cannot get Kafka {release}"))?;
+        let jars = jars.with_context(|| format!("Cannot get Kafka {release}"))?;
         Ok(std::env::join_paths(jars.into_iter().map(|jar| jar.path))?.to_string_lossy().into_owned())
     }
 

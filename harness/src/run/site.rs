@@ -49,7 +49,7 @@ impl Site {
         let spec = plan.spec.clone();
         let fetch = async {
             for version in releases_of(plan) {
-                runner.fetch_broker(&version).await.with_context(|| format!("Cannot get Kafka {version}"))?;
+                runner.fetch_broker(&version).await?;
             }
             Ok(())
         };

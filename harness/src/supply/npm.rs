@@ -68,7 +68,9 @@ impl Ecosystem for Npm {
 }
 
 fn npm(machine: &Machine, node: &Toolchain) -> Result<Launch> {
-    let npm = node.beside("npm").dir(machine.cache.root()).args(["--no-audit", "--no-fund", "--no-update-notifier"]);
+    // Its warnings about cleaning up would come before the cause of a failure.
+    let quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"];
+    let npm = node.beside("npm").dir(machine.cache.root()).args(quiet);
     if node.image.is_some() {
         return Ok(npm.env("HOME", machine.cache.root().join("node/home")));
     }

@@ -88,7 +88,7 @@ test("the answer leads to a pairing, a cell and its evidence, and each has a lin
       "--client checkout@2.6.0",
     );
     await picture(page, "cell");
-    await page.getByRole("button", { name: "Copy" }).click();
+    await page.locator("section", { hasText: "Run it again" }).getByRole("button", { name: "Copy" }).click();
     assert.match(await page.evaluate(() => getSelection().toString()), /^kmatrix run .* --seed 7$/);
     await page.goBack();
     await viewIs(page, "cells");

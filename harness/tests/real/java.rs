@@ -18,7 +18,8 @@ fn the_newest_and_oldest_client_on_old_brokers() {
         brokers: [0.10.2.2, 0.11.0.3]
         configs:
           default: {}
-          unknown-to-it: { consumer: { max.poll.interval.ms: 60000 } }
+          unknown-tuning: { consumer: { max.poll.interval.ms: 60000 } }
+          unknown-promise: { consumer: { isolation.level: read_committed } }
         clients:
           - { library: java, version: 4.4.0, configs: [default] }
           - { library: java, version: 0.10.0.1, name: oldest }
@@ -27,7 +28,9 @@ fn the_newest_and_oldest_client_on_old_brokers() {
     run.assert_says("0.10.2.2 java@4.4.0", Fail, &["no version of Fetch in common"]);
     run.assert("0.11.0.3 java@4.4.0", Pass);
     run.assert("0.10.2.2 oldest default", Pass);
-    run.assert("0.10.2.2 oldest unknown-to-it", Unsupported);
+    let settings = &run.assert("0.10.2.2 oldest unknown-tuning", Pass).detail.settings;
+    assert!(settings.values().any(|it| it.not_applied == ["max.poll.interval.ms=60000"]), "{settings:?}");
+    run.assert("0.10.2.2 oldest unknown-promise", Unsupported);
 }
 
 #[test]
