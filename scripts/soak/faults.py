@@ -176,7 +176,7 @@ def registry_fails(client: str, folder: str | None, download: tuple[str, int] | 
     if download and not run.reaches(lab.registry.halfway.is_set):
         return [f"the download never began: see {run.log}"]
     lab.registry.fail()
-    found = no_answer(lab, run, "registry", "transfer", "503")
+    found = no_answer(lab, run, "registry", "transfer", "503", "ECONNRESET")
     lab.registry.go_on()
     return found + checks.next_run(lab, lab.run(f"{name}-next", matrix=matrix), {})
 
