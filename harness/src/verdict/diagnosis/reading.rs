@@ -49,13 +49,13 @@ pub fn waits_outside_the_log(case: &Case<'_>) -> Option<Explained> {
 
 pub fn finds_no_start(case: &Case<'_>) -> Option<Explained> {
     let history = &case.evidence.history;
-    let asked = case.apis().find(|used| {
+    let asked = case.apis().filter(|used| used.key == api::LIST_OFFSETS && used.errors.is_empty()).find(|used| {
         let member = history.members.iter().find(|member| member.client_id == used.client_id);
         let fetched = case.apis().any(|other| other.key == api::FETCH && other.client_id == used.client_id);
         // Finding both ends of each partition after each of a few rebalances takes fewer.
         let too_often =
             member.is_some_and(|member| used.count > 10 * history.partitions_of(&member.topics).count().max(2) as u64);
-        used.key == api::LIST_OFFSETS && used.errors.is_empty() && too_often && !fetched && case.long_ago(used.first_ms)
+        too_often && !fetched && case.long_ago(used.first_ms)
     })?;
     let request = format!("ListOffsets v{}", asked.version);
     let summary = format!(

@@ -44,7 +44,7 @@ impl Observer {
         Ok(try_join_all(places.chunk_by(|one, next| one.topic == next.topic).map(of_topic)).await?.concat())
     }
 
-    /// Three requests for a topic, not for each partition: these are most of what a broker is asked in a run.
+    /// Three requests for a topic, not for each partition, as most steps ask for these.
     async fn settled_on_a_lone_node(&self, places: &[TopicPartition]) -> Option<Vec<Range<i64>>> {
         let [node] = self.nodes()[..] else { return None };
         let partitions: Vec<_> = places.iter().map(|place| place.partition).collect();
