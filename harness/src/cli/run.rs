@@ -164,12 +164,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let progress = Progress::new();
         let (shown, noted) = (progress.clone(), journal.clone());
         let listener = Arc::new(move |event: Event<'_>| {
-            shown.show(&event);
+            // First, so that a cell that was shown is resumed even after SIGKILL.
             if let Event::Finished(cell) = event
                 && let Err(error) = noted.add(cell)
             {
                 tracing::warn!("--resume will run {} again: {error:#}", cell.id);
             }
+            shown.show(&event);
         });
         let options = Options { finished, ..job.options(drivers_of(&plan)) };
         let mut report = job.engine.runner(&session, options, listener).await?.run(&plan, &session.interrupt).await;

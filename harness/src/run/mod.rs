@@ -20,6 +20,7 @@ use futures::future::join_all;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::cluster::{Cluster, Launcher};
 use crate::driver::process::Driver;
@@ -136,16 +137,19 @@ impl Runner {
         let results = Arc::new(Results::new(plan.clone(), self.clone()));
         let clusters = results.clusters_to_run();
         (self.listener)(Event::Planned { cells: clusters.iter().map(|cluster| cluster.cells.len()).sum() });
-        let mut tasks = JoinSet::new();
+        let (mut tasks, cell_tasks) = (JoinSet::new(), TaskTracker::new());
         for client in clients::all_of(&clusters) {
             let runner = self.clone();
             tasks.spawn(async move { drop(runner.clients.shared(&client).await) });
         }
         for cluster in clusters {
-            tasks.spawn(self.clone().run_cluster(Arc::new(cluster), results.clone()));
+            tasks.spawn(self.clone().run_cluster(Arc::new(cluster), results.clone(), cell_tasks.clone()));
         }
         let finished = interrupt.run_until_cancelled(async { while tasks.join_next().await.is_some() {} }).await;
         tasks.shutdown().await;
+        // Ending a cluster's task only tells its cells to end, and one may be in the middle of recording its verdict.
+        cell_tasks.close();
+        cell_tasks.wait().await;
         results.report(finished.is_none())
     }
 
@@ -196,7 +200,7 @@ impl Runner {
         announced(&self.listener, what, work).await
     }
 
-    async fn run_cluster(self: Arc<Self>, plan: Arc<ClusterPlan>, results: Arc<Results>) {
+    async fn run_cluster(self: Arc<Self>, plan: Arc<ClusterPlan>, results: Arc<Results>, cell_tasks: TaskTracker) {
         // An exclusive cluster is started by each attempt of its cell.
         let shared = match plan.exclusive {
             true => None,
@@ -209,13 +213,13 @@ impl Runner {
             // Between light ones, it would keep them from waiting side by side.
             while shared.is_some() && cell::is_heavy(&cell) && cells.join_next().await.is_some() {}
             let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
-            cells.spawn(async move {
+            cells.spawn(cell_tasks.track_future(async move {
                 let outcome = match shared.transpose() {
                     Ok(site) => cell::run(&runner, &cell, &plan, site.as_deref(), &results).await,
                     Err(cause) => cell::Outcome::no_answer(&cause),
                 };
                 results.record(&cell, &plan, outcome);
-            });
+            }));
         }
         while cells.join_next().await.is_some() {}
         if let Some(Ok(site)) = shared {

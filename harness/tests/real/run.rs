@@ -2,10 +2,17 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
 
+use kmatrix::cluster::{Launcher, RuntimeChoice};
+use kmatrix::machine::Machine;
+use kmatrix::plan::{self, Filters};
 use kmatrix::report::model::Verdict;
+use kmatrix::run::{Event, Options, Runner};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use tokio_util::sync::CancellationToken;
 
 use crate::support::{kmatrix, run, run_with};
 
@@ -117,13 +124,36 @@ fn an_interrupted_run_writes_its_report_and_can_be_resumed() {
 
     let mut child = command().spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("[1/2]")));
+    let first = lines.by_ref().map(Result::unwrap).find(|line| line.starts_with("[1/2]")).unwrap();
     kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_eq!(verdicts(), [Verdict::Pass, Verdict::Error]);
+    assert_eq!(verdicts(), [Verdict::Pass, Verdict::Error], "after {first}");
 
     let resumed = command().arg("--resume").output().unwrap();
     let progress = String::from_utf8_lossy(&resumed.stderr);
     assert!(resumed.status.success() && progress.contains("[1/1]"), "{progress}");
     assert_eq!(verdicts(), [Verdict::Pass, Verdict::Pass]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+#[ignore = "needs real brokers"]
+async fn a_cell_that_finishes_as_the_run_is_interrupted_keeps_its_verdict() {
+    let dir = tempfile::tempdir().unwrap();
+    let matrix = dir.path().join("m.yaml");
+    std::fs::write(&matrix, "{ brokers: [2.8], clients: [rdkafka], scenarios: [headers] }").unwrap();
+    let plan = plan::load(&matrix, &Filters::default()).unwrap();
+    let machine = Machine::new(env!("CARGO_BIN_EXE_kmatrix").into(), false).unwrap();
+    let launcher = Launcher::choose(machine.clone(), RuntimeChoice::Process).await.unwrap();
+
+    let interrupt = CancellationToken::new();
+    let ctrl_c = interrupt.clone();
+    let slow_terminal = Arc::new(move |event: Event<'_>| {
+        if let Event::Finished(_) = event {
+            ctrl_c.cancel();
+            tokio::task::block_in_place(|| std::thread::sleep(Duration::from_secs(1)));
+        }
+    });
+    let report = Runner::new(machine, launcher, Options::default(), slow_terminal).run(&plan, &interrupt).await;
+    assert!(report.run.interrupted);
+    assert_eq!(report.cells[0].verdict, Verdict::Pass, "{}", report.cells[0].summary);
 }
