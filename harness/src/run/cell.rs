@@ -70,13 +70,11 @@ pub async fn run(
             return Outcome::no_answer(&format!("{error:#}"));
         }
     }
-    // A cell with a cluster of its own is held back by the memory budget instead.
-    let turns = if is_heavy(cell) { runner.options.jobs as u32 } else { 1 };
-    let turn = if shared.is_some() { runner.jobs.acquire_many(turns).await.ok() } else { None };
-    let job = Job { runner, cell, plan, shared, results, turn: Mutex::new(turn) };
+    let job = Job { runner, cell, plan, shared, results, turn: Mutex::default() };
     let mut all = Outcome { verdict: Verdict::Pass, ..Outcome::default() };
     let (mut attempts, mut failed) = (Vec::new(), 0);
     for _ in 0..runner.options.repeat {
+        job.take_turn().await;
         let variants = join_all(cell.scenario.variants.iter().map(|variant| job.variant(variant))).await;
         failed += u32::from(variants.iter().any(|outcome| outcome.verdict > Verdict::Unsupported));
         all.seconds += variants.iter().map(|outcome| outcome.seconds).fold(0.0, f64::max);
@@ -94,6 +92,15 @@ pub async fn run(
 }
 
 impl Job<'_> {
+    /// A cell with a cluster of its own is held back by the memory budget instead.
+    async fn take_turn(&self) {
+        if self.shared.is_some() && locked(&self.turn).is_none() {
+            let turns = if is_heavy(self.cell) { self.runner.options.jobs as u32 } else { 1 };
+            let turn = self.runner.jobs.acquire_many(turns).await.ok();
+            *locked(&self.turn) = turn;
+        }
+    }
+
     async fn variant(&self, variant: &Variant) -> Outcome {
         let mut conditions =
             Conditions { alone: self.cell.client.application().is_some(), room: 1, undisturbed: false };
@@ -128,13 +135,14 @@ impl Job<'_> {
     }
 
     async fn attempt(&self, variant: &Variant, conditions: Conditions) -> Played {
-        let mut _every_turn = None;
-        if conditions.undisturbed {
-            // Or two such cells would wait for each other's turn.
-            locked(&self.turn).take();
-            _every_turn = self.runner.jobs.acquire_many(self.runner.options.jobs as u32).await.ok();
-        }
         let play = async |site: &Site| {
+            // Only once it has its cluster: the memory for that may be held by cells that wait for a turn.
+            let mut _every_turn = None;
+            if conditions.undisturbed {
+                // Or two such cells would wait for each other's turn.
+                locked(&self.turn).take();
+                _every_turn = self.runner.jobs.acquire_many(self.runner.options.jobs as u32).await.ok();
+            }
             let began = Instant::now();
             let mut played = attempt::play(self.runner, self.cell, &variant.script, site, conditions).await;
             played.outcome.seconds = began.elapsed().as_secs_f64();
