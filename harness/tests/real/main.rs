@@ -18,6 +18,7 @@ mod ruby;
 mod run;
 mod rust;
 mod security;
+mod starvation;
 mod support;
 mod upgrade;
 mod wire;
