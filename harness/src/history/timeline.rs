@@ -60,7 +60,8 @@ pub fn moments(history: &History, figures: &Figures, end_ms: f64) -> Vec<Moment>
             &member.name,
             member.joined_ms,
             member.left_ms.or(Some(end_ms)),
-            format!("in {}", member.group),
+            // It may never have got into the group.
+            format!("consumer for {}", member.group),
         )
     });
     let owners = ownerships(history, end_ms).into_iter().map(|span| {
