@@ -1,15 +1,16 @@
 //! A loopback port that stays ours while its node comes and goes.
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, Shutdown, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use socket2::SockRef;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Handle;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 use super::{Ending, Link, Tap, Termination};
 use crate::cluster::NodeId;
@@ -21,8 +22,22 @@ pub struct TapPort {
     _keeper: TcpSocket,
     address: SocketAddr,
     gate: Arc<Gate>,
-    listening: Shared<Option<DropGuard>>,
+    listening: Shared<Option<Listening>>,
     runtime: Handle,
+}
+
+/// From the moment that it is dropped, connections are refused.
+struct Listening {
+    listener: Arc<TcpListener>,
+    stop: CancellationToken,
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.stop.cancel();
+        // The socket closes only when its task next runs, and until then the kernel would go on accepting.
+        let _ = SockRef::from(&*self.listener).shutdown(Shutdown::Both);
+    }
 }
 
 /// What the port shares with the tasks that serve it.
@@ -82,21 +97,20 @@ impl TapPort {
             *listening = None;
         } else if listening.is_none() {
             match self.listen() {
-                Ok(guard) => *listening = Some(guard),
+                Ok(started) => *listening = Some(started),
                 Err(error) => tracing::error!("the tap could not listen on {}: {error}", self.address),
             }
         }
     }
 
-    fn listen(&self) -> io::Result<DropGuard> {
+    fn listen(&self) -> io::Result<Listening> {
         let _runtime = self.runtime.enter();
         let socket = TcpSocket::new_v4()?;
         socket.set_reuseport(true)?;
         socket.bind(self.address)?;
-        let accepting = self.gate.clone().accept(socket.listen(1024)?);
-        let stop = CancellationToken::new();
-        tokio::spawn(stop.clone().run_until_cancelled_owned(accepting));
-        Ok(stop.drop_guard())
+        let (listener, stop) = (Arc::new(socket.listen(1024)?), CancellationToken::new());
+        tokio::spawn(self.gate.clone().accept(listener.clone(), stop.clone()));
+        Ok(Listening { listener, stop })
     }
 }
 
@@ -107,12 +121,13 @@ impl Drop for TapPort {
 }
 
 impl Gate {
-    async fn accept(self: Arc<Self>, listener: TcpListener) {
-        loop {
-            match listener.accept().await {
+    async fn accept(self: Arc<Self>, listener: Arc<TcpListener>, stop: CancellationToken) {
+        while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+            match accepted {
                 Ok((client, _)) => {
                     tokio::spawn(self.dropped.clone().run_until_cancelled_owned(self.clone().serve(client)));
                 }
+                Err(_) if stop.is_cancelled() => return,
                 Err(error) => {
                     tracing::warn!("the tap could not accept a connection: {error}");
                     tokio::time::sleep(Duration::from_millis(100)).await;

@@ -150,13 +150,13 @@ async fn half_closes_and_resets_are_passed_on() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn an_unrouted_port_refuses_and_stays_taken() {
+async fn an_unrouted_port_refuses_at_once_and_stays_taken() {
     let bench = Bench::new().await;
     let address = ("127.0.0.1", bench.port.port());
     let (mut client, mut broker) = bench.connect().await;
     bench.port.route(None);
-    until(|| std::net::TcpStream::connect(address).is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused))
-        .await;
+    // A blocking call, so that no task of the tap runs in between.
+    assert_eq!(std::net::TcpStream::connect(address).unwrap_err().kind(), ErrorKind::ConnectionRefused);
     assert_eq!(TcpListener::bind(address).await.unwrap_err().kind(), ErrorKind::AddrInUse);
     passes(&mut client, &mut broker, &beat(1)).await;
     bench.port.route(bench.listener.local_addr().ok());
