@@ -16,6 +16,7 @@ mod import;
 mod init;
 mod list;
 mod offsets;
+mod out;
 mod plan;
 mod progress;
 mod report;

@@ -62,6 +62,7 @@ pub(super) fn refuse_to_overwrite(inputs: &[PathBuf], out: &Path) -> Result<(), 
 
 /// Writes a report with its evidence. `sources` has, for each cell, the `report.json` that it came from.
 pub(super) fn publish(report: &mut Report, sources: &[&Path], out: &Path) -> Result<()> {
+    let _out = super::out::OutLock::take(out)?;
     let mut missing = 0;
     for (cell, source) in report.cells.iter_mut().zip(sources) {
         missing += usize::from(!copy_evidence(source.parent().unwrap_or(Path::new("")), out, cell)?);

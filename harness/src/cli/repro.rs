@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::out::OutLock;
 use super::progress::Progress;
 use super::report::report_file;
 use super::run::{Engine, OLD_AND_NEW, command_line, publish};
@@ -109,6 +110,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.check {
         return print(&listed(&incident.parts)).map(Into::into);
     }
+    let _out = OutLock::take(&args.out)?;
     in_session(args.engine.offline, async |session| {
         let progress = Progress::new();
         let options = Options {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::out::OutLock;
 use super::progress::Progress;
 use super::table::{note, print};
 use super::{Interrupted, Session, in_session};
@@ -153,6 +154,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(shard) = &shard {
         plan = plan.shard(shard.index as usize, shard.count as usize);
     }
+    let _out = OutLock::take(&job.out)?;
     let fingerprint = plan.fingerprint();
     let finished = if args.resume { Journal::finished(&job.out, &fingerprint)? } else { Vec::new() };
     if args.resume {

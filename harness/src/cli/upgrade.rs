@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::out::OutLock;
 use super::progress::Progress;
 use super::run::{Job, OLD_AND_NEW, command_line, publish};
 use super::{Session, in_session};
@@ -115,6 +116,7 @@ impl GateArgs {
 
 pub fn gate(args: GateArgs) -> Result<ExitCode> {
     let matrix = Matrix::read(&args.common.job.matrix)?;
+    let _out = OutLock::take(&args.common.job.out)?;
     in_session(args.common.job.engine.offline, async |session| {
         let Some(gate) = session.interrupt.run_until_cancelled(args.gate(&matrix, &session)).await else {
             return Ok(Exit::Interrupted);
@@ -140,6 +142,7 @@ pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
     let matrix = Matrix::read(&common.job.matrix)?;
     let bisection = Bisection { matrix: &matrix, filters: &common.job.filters, vary: common.vary, from, to };
     bisection.plan_at("--from", from).and(bisection.plan_at("--to", to))?;
+    let _out = OutLock::take(&common.job.out)?;
     in_session(common.job.engine.offline, async |session| {
         let progress = Progress::new();
         let found =
