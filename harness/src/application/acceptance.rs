@@ -43,6 +43,8 @@ pub fn summary(used: &[ApiUse]) -> String {
         let versions: Vec<_> = versions.iter().map(|version| format!("v{version}")).collect();
         text += &format!("  {:<24} {}\n", api_name(*key), versions.join(", "));
     }
+    text += "Most clients negotiate: they send an older broker older versions, and may work with one that is not named\n\
+             below. `kmatrix run` finds out. These lines hold only for a client that always sends the versions above.\n";
     let brokers: Vec<_> = brokers().into_iter().map(|(version, apis)| (version, refused(&sent, &apis))).collect();
     let accepts = |(_, refused): &(Version, Vec<String>)| refused.is_empty();
     let (Some(oldest), Some(newest)) = (brokers.iter().position(accepts), brokers.iter().rposition(accepts)) else {
@@ -54,7 +56,7 @@ pub fn summary(used: &[ApiUse]) -> String {
     for (version, refused) in brokers.iter().take(newest + 2).skip(oldest.saturating_sub(1)).filter(|it| !accepts(it)) {
         text += &format!("  {version} refuses {}\n", refused.join(", "));
     }
-    text + "A client that negotiates may send other versions to another broker; `kmatrix run` finds out.\n"
+    text
 }
 
 #[cfg(test)]
@@ -80,5 +82,11 @@ mod tests {
         }
         assert!(of(&[(api::FETCH, 2), (api::FETCH, 99)]).contains("No known broker"));
         assert!(of(&[]).contains("no request"));
+    }
+
+    #[test]
+    fn says_that_a_client_may_go_lower_before_it_names_a_broker() {
+        let text = of(&[(api::FETCH, 12), (api::API_VERSIONS, 3)]);
+        assert!(text.find("negotiate").unwrap() < text.find("Oldest broker").unwrap(), "{text}");
     }
 }
