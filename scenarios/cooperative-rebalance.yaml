@@ -1,7 +1,7 @@
 name: cooperative-rebalance
-about: Members hand partitions over incrementally under traffic, and nothing is lost.
+about: Members hand partitions over under traffic without giving up those that they keep, and nothing is lost.
 suites: [groups]
-requires: [cooperative]
+requires: [cooperative, assignment]
 topics:
   orders: { partitions: 6 }
 settings:
@@ -12,8 +12,12 @@ steps:
   - traffic
   # The member that will leave commits only what it has read; close-with-backlog tries a close under automatic commits.
   - join: { member: first, commit-each-poll: true }
+  - balanced
   - consume: { until: fresh }
-  - join: { members: [second, third] }
+  # One at a time, as a second change may rightly undo the first.
+  - join: { member: second }
+  - balanced
+  - join: { member: third }
   - balanced
   - consume: { until: fresh }
   - leave: { member: first, remove: true }
@@ -21,4 +25,4 @@ steps:
   - consume: { until: fresh }
   - stop-traffic
   - consume: { until: end }
-checks: [no-loss, in-order, one-owner, committed-offsets]
+checks: [no-loss, in-order, one-owner, committed-offsets, no-needless-revocation]

@@ -46,6 +46,8 @@ pub struct History {
     pub held: Vec<Held>,
     /// From a change of members until the group was balanced.
     pub rebalances: Vec<(f64, f64)>,
+    /// When the tap saw a JoinGroup request, and from which client id.
+    pub joins: Vec<(f64, String)>,
     /// Past a cap, only the first ones and the last.
     pub errors: Vec<HandedError>,
     pub errors_left_out: usize,

@@ -174,6 +174,10 @@ pub enum Check {
     InOrder,
     CommittedOffsets,
     OneOwner,
+    /// A member that closes and joins again under its name makes no other member rejoin.
+    NoRestartRebalance,
+    /// When a member joins or leaves, no other gives up a partition that it then keeps.
+    NoNeedlessRevocation,
     NoAbortedReads,
     /// Each key is on the partition that the Java client would choose.
     JavaPartitioning,

@@ -3,6 +3,7 @@
 mod groups;
 mod placement;
 mod reads;
+mod rebalances;
 mod writes;
 
 use super::figures::Figures;
@@ -26,6 +27,8 @@ pub enum Damage {
     AbortedRead,
     WrongOutcome,
     TwoOwners,
+    RebalancedOnRestart,
+    RevokedInVain,
     WrongCommit,
     WrongPosition,
     Misplaced,
@@ -60,6 +63,8 @@ pub fn run(check: Check, history: &History, matching: &Matching<'_>, figures: &F
         Check::InOrder => writes::in_order(history, matching).and_then(|()| reads::in_order(history)),
         Check::CommittedOffsets => groups::commits_hold(history).and_then(|()| groups::starts_hold(history)),
         Check::OneOwner => groups::one_owner(history),
+        Check::NoRestartRebalance => rebalances::none_on_restart(history),
+        Check::NoNeedlessRevocation => rebalances::none_revoked_in_vain(history),
         Check::NoAbortedReads => reads::none_aborted(history),
         Check::JavaPartitioning => placement::as_java(history, matching),
         Check::SamePartitioning => placement::agreed(history, matching),
@@ -77,6 +82,8 @@ pub fn name(check: Check) -> &'static str {
         Check::InOrder => "in-order",
         Check::CommittedOffsets => "committed-offsets",
         Check::OneOwner => "one-owner",
+        Check::NoRestartRebalance => "no-restart-rebalance",
+        Check::NoNeedlessRevocation => "no-needless-revocation",
         Check::NoAbortedReads => "no-aborted-reads",
         Check::JavaPartitioning => "java-partitioning",
         Check::SamePartitioning => "same-partitioning",

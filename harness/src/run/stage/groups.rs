@@ -12,6 +12,7 @@ use crate::feature::Feature;
 use crate::history::{Held, History, Member, Start, StartReason, label};
 use crate::settings::{Properties, Role};
 use crate::spec::scenario::{Join, Leave, LogEnd, Step};
+use crate::wire::names::api::JOIN_GROUP;
 use crate::wire::observer::GroupState;
 
 /// The longest default of any library, and the broker's own under KIP-848.
@@ -146,6 +147,11 @@ impl Stage<'_> {
         let offsets = self.observer().committed(group, &self.partitions(&self.all_topics())).await?;
         self.board.state().history.held.push(Held { group: group.to_owned(), offsets });
         Ok(())
+    }
+
+    pub(super) fn note_joins(&self) {
+        let joins = self.watch.trace().exchanges.into_iter().filter(|exchange| exchange.key == JOIN_GROUP);
+        self.board.state().history.joins = joins.map(|join| (join.at_ms, join.client_id)).collect();
     }
 
     pub(super) async fn balanced(&mut self, group: &str) -> Done {

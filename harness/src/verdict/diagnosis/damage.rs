@@ -65,6 +65,17 @@ pub fn explain(case: &Case<'_>, violation: &Violation) -> Explained {
         ),
         Damage::WrongOutcome => ("wrong-outcome", "The client misreports what became of a write", ANOTHER_VERSION),
         Damage::TwoOwners => ("two-owners", "Two members own one partition", ANOTHER_VERSION),
+        // Both are tentative, as a member that is starved for a whole session loses its place in the group.
+        Damage::RebalancedOnRestart => {
+            let remedy = "A static member must close without leaving its group, and be back under the same group.instance.id within session.timeout.ms. The wire shows its LeaveGroup and JoinGroup requests.";
+            let title = "A restart rebalances the group";
+            return Explained::new("restart-rebalance", title, &violation.sentence, remedy).tentative();
+        }
+        Damage::RevokedInVain => {
+            let remedy = "The timeline shows when each partition had no owner. With a cooperative assignor only the partitions that move should stop; try another version of the library.";
+            let title = "A rebalance stops partitions that do not move";
+            return Explained::new("needless-revocation", title, &violation.sentence, remedy).tentative();
+        }
         Damage::WrongCommit => ("wrong-commit", "A commit is lost or goes back", ANOTHER_VERSION),
         Damage::WrongPosition => ("wrong-position", "A member reads from the wrong offset", ANOTHER_VERSION),
         Damage::Misplaced => (
