@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Session;
-use crate::cluster::{ClusterSpec, Launcher, RuntimeChoice};
+use crate::cluster::{Launcher, RuntimeChoice};
 use crate::driver::check::{Finding, Subject, check};
 use crate::driver::libraries;
 use crate::driver::process::Driver;
@@ -35,7 +35,8 @@ pub struct Args {
     /// How long to wait for each reply or event
     #[arg(long, default_value = "30s", value_parser = humantime::parse_duration)]
     timeout: Duration,
-    #[arg(long, value_enum, default_value_t)]
+    /// How to run the broker
+    #[arg(long, value_enum, default_value_t, env = "KMATRIX_RUNTIME")]
     runtime: RuntimeChoice,
     /// Use only what is in the cache
     #[arg(long)]
@@ -47,7 +48,7 @@ pub async fn run(args: Args, session: Session) -> Result<Exit> {
 }
 
 async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<Exit> {
-    let (request, spec) = (args.request()?, ClusterSpec::of(release::one(&args.broker).map_err(InputError::from)?));
+    let (request, spec) = (args.request()?, release::cluster(&args.broker).map_err(InputError::from)?);
     let installed = supply::install(machine, &request).await?;
     let driver = match Driver::start(machine, &installed, &[]).await {
         Ok(driver) => driver,

@@ -32,14 +32,14 @@ pub struct Args {
     /// A security mode, such as tls or sasl-scram-256+tls; its credentials are exported too
     #[arg(long, value_name = "MODE", default_value_t = SecurityMode::PLAINTEXT)]
     security: SecurityMode,
-    /// Where the release can have either [default: kraft from 3.3]
+    /// Where the release can have either [default: kraft from 3.3, or what an msk- name says]
     #[arg(long)]
     metadata: Option<Metadata>,
     /// A broker setting; may be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
     /// How to run the brokers
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, env = "KMATRIX_RUNTIME")]
     runtime: RuntimeChoice,
     /// Use only what is in the cache
     #[arg(long)]
@@ -56,9 +56,8 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 
 impl Args {
     fn spec(&self) -> Result<ClusterSpec, InputError> {
-        let version = release::one(&self.version);
-        let usual =
-            ClusterSpec::of(version.map_err(|problem| InputError::new(format!("{}: {}", problem.what, problem.hint)))?);
+        let usual = release::cluster(&self.version)
+            .map_err(|problem| InputError::new(format!("{}: {}", problem.what, problem.hint)))?;
         let needs_zookeeper = recipe::security::lack(&usual.version, usual.metadata, self.security).is_some();
         let spec = ClusterSpec {
             nodes: self.nodes,
@@ -119,8 +118,8 @@ async fn serve(cluster: &Cluster, mode: SecurityMode, command: &[OsString], sess
     command.args(args).env(BOOTSTRAP_VARIABLE, cluster.bootstrap(mode)).envs(cluster.export(mode)?);
     // Only the terminal's own process group may read from it, so there the command stays in ours.
     let on_terminal = std::io::stdin().is_terminal();
-    let child =
-        if on_terminal { command.kill_on_drop(true).spawn() } else { session.machine.reaper.spawn(&mut command) };
+    let reaper = &session.machine.reaper;
+    let child = if on_terminal { reaper.spawn_in_our_group(&mut command) } else { reaper.spawn(&mut command) };
     let mut child = child.with_context(|| format!("cannot start {}", program.display()))?;
 
     let Some(status) = session.interrupt.run_until_cancelled(child.wait()).await.transpose()? else {

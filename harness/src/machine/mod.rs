@@ -1,5 +1,6 @@
 //! The machine that a run borrows: its processes, its container engine and its toolchains.
 
+mod descendants;
 pub mod endpoint;
 pub mod engine;
 pub mod reaper;

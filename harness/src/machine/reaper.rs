@@ -13,10 +13,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, setsid};
 use tokio::process::{Child, Command};
 
+use super::descendants::kill_with_descendants;
 use super::engine::{self, Engine};
 use super::scratch::{Runs, Scratch};
 use crate::supply::cache::Cache;
@@ -24,7 +25,7 @@ use crate::supply::cache::Cache;
 /// The hidden subcommand that runs [`reap`].
 pub const SUBCOMMAND: &str = "reap";
 
-// A message is one `i32`: a process group's id, or one of these.
+// A message is one `i32`: a process group's id, a single process's id negated, or one of these.
 const ENGINE_IN_USE: i32 = -1;
 const ORDERLY_END: i32 = -2;
 
@@ -68,10 +69,19 @@ impl Reaper {
 
     /// Starts a child as the leader of a process group, which does not outlive the run.
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        self.spawn_announced(command.process_group(0), |leader| leader)
+    }
+
+    /// Starts a child that has to share kmatrix's process group. It and its descendants do not outlive the run.
+    pub fn spawn_in_our_group(&self, command: &mut Command) -> io::Result<Child> {
+        self.spawn_announced(command, |process| -process)
+    }
+
+    fn spawn_announced(&self, command: &mut Command, message: fn(i32) -> i32) -> io::Result<Child> {
         let pipe = self.pipe.as_ref().ok_or(io::ErrorKind::BrokenPipe)?.as_raw_fd();
         // The child announces itself before `exec`, so there is no moment at which killing the run would lose it.
         let announce = move || {
-            let message = Pid::this().as_raw().to_ne_bytes();
+            let message = message(Pid::this().as_raw()).to_ne_bytes();
             // SAFETY: these calls are async-signal-safe, and the pipe is open for as long as `self` is borrowed.
             unsafe {
                 let previous = libc::signal(libc::SIGPIPE, libc::SIG_IGN);
@@ -81,7 +91,7 @@ impl Reaper {
             Ok(())
         };
         // SAFETY: see above.
-        unsafe { command.pre_exec(announce) }.process_group(0).kill_on_drop(true).spawn()
+        unsafe { command.pre_exec(announce) }.kill_on_drop(true).spawn()
     }
 
     pub(super) fn watch_engine(&self) {
@@ -118,18 +128,22 @@ pub fn reap(scratch: &Path) -> Result<()> {
         while io::stdin().read_exact(&mut message).is_ok() && sender.send(i32::from_ne_bytes(message)).is_ok() {}
     });
     let (mut groups, mut engine_in_use, mut orderly) = (BTreeSet::new(), false, false);
+    let mut processes = BTreeSet::new();
     loop {
         match messages.recv_timeout(POLL) {
             Ok(ENGINE_IN_USE) => engine_in_use = true,
             Ok(ORDERLY_END) => orderly = true,
             Ok(group) if group > 1 => drop(groups.insert(Pid::from_raw(group))),
+            Ok(negated) if negated < 0 => drop(processes.insert(Pid::from_raw(-negated))),
             Ok(_) | Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => break,
         }
         // An id is not reused while its group exists, and is forgotten here long before it can come round again.
         groups.retain(|&group| killpg(group, None).is_ok());
+        processes.retain(|&process| kill(process, None).is_ok());
     }
 
+    processes.into_iter().for_each(kill_with_descendants);
     for &group in &groups {
         // This also ends a paused process. One that has just ended by itself is no error.
         let _ = killpg(group, Signal::SIGKILL);

@@ -21,21 +21,30 @@ impl From<Version> for BrokerEntry {
 }
 
 pub fn read(items: &[WordOr<BrokerItem>], list: &Node) -> Result<Vec<BrokerEntry>, InputError> {
-    let mut by_name: IndexMap<String, (BrokerEntry, usize)> = IndexMap::new();
+    let mut all = Vec::new();
     for (WordOr(item), node) in items.iter().zip(list.items()) {
-        for entry in entries(item, node)? {
-            let name = entry.broker.name.clone();
-            let (first, line) = by_name.entry(name.to_lowercase()).or_insert((entry.clone(), node.place.line));
-            let shape = |entry: &BrokerEntry| {
-                (entry.broker.version.clone(), entry.nodes, entry.metadata, entry.properties.clone())
-            };
-            if shape(first) != shape(&entry) {
-                let what = format!("another broker, on line {line}, is also called `{name}`");
-                return Err(node.at("name").error(what).hint("give each a `name` of its own"));
-            }
-            if first.broker.stands_in_for.is_none() {
-                first.broker = entry.broker;
-            }
+        all.extend(entries(item, node)?.into_iter().map(|entry| (entry, item, node)));
+    }
+    let modes: Vec<_> = all.iter().map(|(entry, ..)| (entry.broker.name.clone(), entry.metadata)).collect();
+    let mut by_name: IndexMap<String, (BrokerEntry, usize)> = IndexMap::new();
+    for (mut entry, item, node) in all {
+        // `msk-3.7.x` and `3.7` are one release in two modes, so beside the other the first goes by its vendor's name.
+        let has_namesake = modes.iter().any(|(name, mode)| *name == entry.broker.name && *mode != entry.metadata);
+        if has_namesake && entry.metadata != item.metadata && item.name.is_none() {
+            let name = entry.broker.stands_in_for.clone().unwrap_or_default();
+            check_name(&name, node.at("version"))?;
+            entry.broker = Arc::new(Broker { name, ..(*entry.broker).clone() });
+        }
+        let name = entry.broker.name.clone();
+        let (first, line) = by_name.entry(name.to_lowercase()).or_insert((entry.clone(), node.place.line));
+        let shape =
+            |entry: &BrokerEntry| (entry.broker.version.clone(), entry.nodes, entry.metadata, entry.properties.clone());
+        if shape(first) != shape(&entry) {
+            let what = format!("another broker, on line {line}, is also called `{name}`");
+            return Err(node.at("name").error(what).hint("give each a `name` of its own"));
+        }
+        if first.broker.stands_in_for.is_none() {
+            first.broker = entry.broker;
         }
     }
     Ok(by_name.into_values().map(|(entry, _)| entry).collect())
@@ -76,8 +85,10 @@ fn entries(item: &BrokerItem, node: &Node) -> Result<Vec<BrokerEntry>, InputErro
             Some(name) => name.clone(),
             None => version.to_string(),
         };
+        let usual = releases::metadata_modes(&version)[0];
+        let vendors = release::vendors_metadata(&item.version, &version).filter(|mode| *mode != usual);
         let broker = Arc::new(Broker { name, version, stands_in_for: release::vendor(&item.version) });
-        Ok(BrokerEntry { broker, nodes, metadata: item.metadata, properties: properties.clone() })
+        Ok(BrokerEntry { broker, nodes, metadata: item.metadata.or(vendors), properties: properties.clone() })
     };
     versions.into_iter().map(entry).collect()
 }

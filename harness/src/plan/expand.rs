@@ -59,6 +59,7 @@ pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
         warnings,
         expectations: matrix.expectations.clone(),
     };
+    super::upgrades::check(&plan.file, &plan.clusters)?;
     let lacking = plan.about_settings(|resolved| &resolved.inexpressible);
     plan.warnings.extend(lacking.into_iter().map(|(library, config, settings)| {
         format!(

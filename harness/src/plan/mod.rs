@@ -8,6 +8,7 @@ mod matrix;
 pub mod release;
 mod scenarios;
 mod select;
+pub mod upgrades;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::cluster::releases;
 pub use crate::cluster::releases::line;
+use crate::cluster::{ClusterSpec, Metadata, releases};
 use crate::spec::Problem;
 use crate::version::Version;
 
@@ -93,9 +93,23 @@ pub fn one(text: &str) -> Result<Version, Problem> {
     })
 }
 
+/// One plaintext node of the one release that `text` means.
+pub fn cluster(text: &str) -> Result<ClusterSpec, Problem> {
+    let usual = ClusterSpec::of(one(text)?);
+    Ok(ClusterSpec { metadata: vendors_metadata(text, &usual.version).unwrap_or(usual.metadata), ..usual })
+}
+
 /// The vendor's name, where `text` is one.
 pub fn vendor(text: &str) -> Option<String> {
     Some(text.trim().to_ascii_lowercase()).filter(|word| word.starts_with("cp-") || word.starts_with("msk-"))
+}
+
+/// The metadata mode that a vendor's name stands for. Amazon MSK runs ZooKeeper wherever Kafka has it, unless the name
+/// ends in `.kraft`.
+pub fn vendors_metadata(text: &str, version: &Version) -> Option<Metadata> {
+    let name = vendor(text).filter(|name| name.starts_with("msk-"))?;
+    let has_zookeeper = releases::metadata_modes(version).contains(&Metadata::Zookeeper);
+    Some(if has_zookeeper && !name.ends_with(".kraft") { Metadata::Zookeeper } else { Metadata::Kraft })
 }
 
 /// Takes a vendor's name, or the name of a download, to what Apache calls it.
@@ -106,7 +120,11 @@ fn apache_name(word: &str) -> Result<String, Problem> {
     let numbers = |text: &str| text.split(['.', '-']).map_while(|part| part.parse().ok()).take(3).collect::<Vec<u32>>();
     if let Some(release) = word.strip_prefix("msk-") {
         // Amazon adds to Apache's number: 2.4.1.1, 2.8.2.tiered, 3.7.x.
-        return Ok(Version::new(&numbers(release)).to_string());
+        let version = Version::new(&numbers(release));
+        if word.ends_with(".kraft") && !releases::metadata_modes(&version).contains(&Metadata::Kraft) {
+            return Err(Problem::new(format!("`{word}` names KRaft, which that release lacks"), "leave `.kraft` out"));
+        }
+        return Ok(version.to_string());
     }
     let Some(platform) = word.strip_prefix("cp-") else {
         return Ok(DOWNLOAD.replace(word, "$1").into_owned());
@@ -156,6 +174,7 @@ mod tests {
             ("msk-2.8.1", "2.8.1"),
             ("msk-2.4.1.1", "2.4.1"),
             ("msk-3.7.x", "3.7.2"),
+            ("msk-3.7.x.kraft", "3.7.2"),
         ] {
             assert_eq!(meaning(text).trim(), releases, "{text}");
         }
@@ -163,8 +182,19 @@ mod tests {
     }
 
     #[test]
+    fn msk_runs_zookeeper_unless_its_name_says_kraft() {
+        for text in ["msk-2.8.1", "msk-3.3.1", "MSK-3.6.0", "msk-3.9.x"] {
+            assert_eq!(cluster(text).unwrap().metadata, Metadata::Zookeeper, "{text}");
+        }
+        for text in ["msk-3.7.x.kraft", "msk-4.0.x.kraft", "msk-4.0", "3.7", "cp-7.7"] {
+            assert_eq!(cluster(text).unwrap().metadata, Metadata::Kraft, "{text}");
+        }
+    }
+
+    #[test]
     fn refuses_what_is_no_release() {
         assert!(meaning("2.12").contains("Scala") && meaning("2.13.8").contains("Scala"));
+        assert!(meaning("msk-2.8.1.kraft").contains("KRaft"));
         assert!(meaning("3.10").contains("`3.10`"));
         for text in ["0.1", "0.9.0.1", "2.8.2.1", ">99", "cp-5.9", "cp-", "msk-", "", "two", "2..8", "99999999999"] {
             assert!(resolve(text).is_err(), "{text}");

@@ -33,7 +33,6 @@ pub use budget::NODE_MIB;
 use clients::Clients;
 use results::Results;
 use site::Site;
-pub use stage::upgrade_target;
 
 #[derive(Clone, Debug)]
 pub struct Options {

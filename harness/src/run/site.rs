@@ -6,12 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use tokio_util::task::TaskTracker;
 
-use super::{Runner, upgrade_target};
+use super::Runner;
 use crate::cluster::{Cluster, ClusterSpec, READY_TOPIC};
 use crate::feature::Feature;
-use crate::plan::ClusterPlan;
+use crate::plan::{ClusterPlan, upgrades};
 use crate::report::model::ClusterReport;
-use crate::spec::scenario::Step;
 use crate::version::Version;
 use crate::wire::trace::ApiVersions;
 
@@ -36,12 +35,18 @@ impl Drop for Share {
 
 /// The releases that a cluster will run.
 pub fn releases_of(plan: &ClusterPlan) -> Vec<Version> {
-    let steps = plan.cells.iter().flat_map(|cell| &cell.scenario.variants).flat_map(|variant| &variant.script.steps);
-    let upgrades = steps.filter_map(|step| match step {
-        Step::RollingUpgrade(upgrade) => upgrade_target(&plan.spec, upgrade.to.as_deref()),
-        _ => None,
-    });
-    std::iter::once(plan.spec.version.clone()).chain(upgrades).collect()
+    std::iter::once(plan.spec.version.clone()).chain(upgrade_targets(plan).flatten()).collect()
+}
+
+/// Why the cluster cannot be upgraded as one of its cells asks. Such a cluster need not start.
+pub fn impossible_upgrade(plan: &ClusterPlan) -> Option<String> {
+    let why = upgrade_targets(plan).find_map(Result::err)?;
+    Some(format!("This cluster of Kafka {} cannot be upgraded: {why}.", plan.spec.version))
+}
+
+fn upgrade_targets(plan: &ClusterPlan) -> impl Iterator<Item = Result<Version, String>> {
+    let variants = plan.cells.iter().flat_map(|cell| &cell.scenario.variants);
+    variants.flat_map(|variant| upgrades::wishes(&variant.script)).map(|to| upgrades::target(&plan.spec, to))
 }
 
 impl Site {

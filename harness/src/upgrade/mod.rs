@@ -73,6 +73,7 @@ pub fn broker_pattern<'a>(
 pub fn with_broker(matrix: &Matrix, pattern: &BrokerEntry, flag: &str, wish: &str) -> Result<Matrix, InputError> {
     let version = release::one(wish).map_err(|problem| refused(flag, problem))?;
     let metadata = pattern.metadata.filter(|metadata| releases::metadata_modes(&version).contains(metadata));
+    let metadata = release::vendors_metadata(wish, &version).or(metadata);
     let broker = Arc::new(Broker { name: version.to_string(), version, stands_in_for: release::vendor(wish) });
     let mut matrix = Matrix { brokers: vec![BrokerEntry { broker, metadata, ..pattern.clone() }], ..matrix.clone() };
     matrix.expectations.entries.clear();

@@ -57,3 +57,38 @@ fn clean_empties_only_a_cache_of_its_own_that_no_run_is_using() {
     fs::create_dir(home.path().join("photos")).unwrap();
     assert_eq!((empty(home.path()), home.path().join("photos").exists()), (2, true));
 }
+
+#[test]
+fn up_and_check_driver_take_the_runtime_from_the_environment() {
+    for args in [["up", "2.8"], ["check-driver", "rdkafka"]] {
+        let cache = tempfile::tempdir().unwrap();
+        let mut command = Command::new(KMATRIX);
+        command.args(args).env_clear().env("KMATRIX_CACHE", cache.path()).env("KMATRIX_RUNTIME", "neither");
+        let output =
+            command.env("DOCKER_HOST", format!("unix://{}/none.sock", cache.path().display())).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && said.contains("invalid value 'neither'"), "{said}");
+    }
+}
+
+#[test]
+fn a_folder_that_another_run_is_writing_to_is_refused_at_the_start() {
+    let dir = tempfile::tempdir().unwrap();
+    let (matrix, out) = (dir.path().join("m.yaml"), dir.path().join("out"));
+    fs::write(&matrix, "{ brokers: [3.9], clients: [{ library: java, version: 3.9.1 }] }").unwrap();
+    fs::create_dir(&out).unwrap();
+    let other_run = fs::File::open(&out).unwrap();
+    other_run.lock().unwrap();
+    let matrix = matrix.to_str().unwrap();
+    for command in [
+        &["run", matrix][..],
+        &["gate", matrix, "--to", "4.0.0"],
+        &["bisect", matrix, "--from", "3.9.1", "--to", "4.0.0"],
+        &["repro", "unjoinable-group"],
+    ] {
+        let args = [command, &["--offline", "--out", out.to_str().unwrap()]].concat();
+        let (code, said) = kmatrix(&dir.path().join("cache"), "", &args);
+        assert!(code == 2 && said.contains("another kmatrix is writing"), "{command:?}: {code}, {said}");
+        assert_eq!(fs::read_dir(&out).unwrap().count(), 0);
+    }
+}

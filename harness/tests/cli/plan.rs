@@ -117,3 +117,30 @@ fn the_published_schemas_are_current() {
         assert!(published == succeeds(&[], &["schema", kind]), "stale; run: cargo run -- schema {kind} > {file}");
     }
 }
+
+#[test]
+fn msk_is_planned_on_zookeeper_unless_its_name_says_kraft() {
+    let plan = |brokers: &str| {
+        let matrix = format!("{{ brokers: [{brokers}], clients: [rdkafka], scenarios: [commit] }}");
+        let matrix = kmatrix::plan::Matrix::parse(Path::new("m.yaml"), &matrix).unwrap();
+        let clusters = kmatrix::plan::expand(&matrix, &Default::default()).unwrap().clusters;
+        clusters.iter().map(|cluster| format!("{} {:?}", cluster.name, cluster.spec.metadata)).collect::<Vec<_>>()
+    };
+    assert_eq!(plan("msk-3.3.1, msk-3.7.x.kraft"), ["3.3.1 Zookeeper", "3.7.2 Kraft"]);
+    assert_eq!(plan("{ version: msk-3.7.x, metadata: kraft }"), ["3.7.2 Kraft"]);
+    assert_eq!(plan("msk-3.7.x, 3.7, msk-3.7.x.kraft"), ["msk-3.7.x Zookeeper", "3.7.2 Kraft"]);
+    assert_eq!(plan("msk-2.8.2, 2.8"), ["2.8.2 Zookeeper"]);
+}
+
+#[test]
+fn plan_refuses_an_upgrade_that_the_cluster_cannot_make() {
+    let scenario = "{ name: far, topics: { orders: {} }, steps: [rolling-upgrade: { to: 4.1 }] }";
+    let plan = |rest: &str| {
+        let matrix = format!("{{ clients: [rdkafka], scenarios: [./far.yaml, rolling-upgrade], {rest} }}");
+        kmatrix(&[("m.yaml", &matrix), ("far.yaml", scenario)], &["plan", "m.yaml"])
+    };
+    let refused = plan("brokers: [2.8, 3.9]");
+    assert_eq!(refused.code, Some(2));
+    assert!(refused.stderr.contains("`far` cannot take Kafka 2.8.2 to 4.1"), "{}", refused.stderr);
+    assert_eq!(plan("brokers: [2.8, 3.9], exclude: [{ broker: 2.8, scenario: far }]").code, Some(0));
+}

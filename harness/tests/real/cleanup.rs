@@ -156,3 +156,18 @@ async fn up_exits_as_its_command_did(runtime: RuntimeChoice) {
     assert_eq!(output.status.code(), Some(42));
     assert!(output.stdout.starts_with(b"127.0.0.1:"));
 }
+
+#[tokio::test]
+#[ignore = "needs a broker"]
+async fn on_a_terminal_the_command_and_its_children_do_not_outlive_a_sigkill() {
+    let terminal = fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap();
+    let mut up = kmatrix_up(RuntimeChoice::Process, "sleep 600 & echo $$ $!; wait").stdin(terminal).spawn().unwrap();
+    let said = BufReader::new(up.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
+    let pids: Vec<i32> = said.split(' ').map(|pid| pid.parse().unwrap()).collect();
+    up.kill().await.unwrap();
+    let began = Instant::now();
+    while pids.iter().any(|&pid| arguments(pid).len() > 1) {
+        assert!(began.elapsed() < Duration::from_secs(60), "one of {pids:?} is left");
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}

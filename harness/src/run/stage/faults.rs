@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::{Done, Stage};
-use crate::cluster::{ClusterSpec, NodeAction, NodeId, releases};
+use crate::cluster::{NodeAction, NodeId};
 use crate::driver::protocol::Request;
+use crate::plan::upgrades;
 use crate::spec::scenario::{NodeStep, Stall, Step, WireFault};
 use crate::verdict::Cause;
 use crate::version::Version;
@@ -17,18 +18,6 @@ use crate::wire::tap::{Effect, Fault};
 const OFFSETS_TOPIC: &str = "__consumer_offsets";
 /// A client that is going to send a request at all does so well within this.
 const TIME_TO_FIRE: Duration = Duration::from_secs(15);
-
-/// The release that a rolling upgrade goes to: the one named, or else the next line. It must keep the metadata mode.
-pub fn upgrade_target(spec: &ClusterSpec, to: Option<&str>) -> Option<Version> {
-    let target = match to {
-        Some(to) => {
-            let wish: Version = to.parse().ok()?;
-            releases::newest(&wish).unwrap_or(wish)
-        }
-        None => releases::lines().into_iter().find(|newest| releases::line(newest) > releases::line(&spec.version))?,
-    };
-    releases::metadata_modes(&target).contains(&spec.metadata).then_some(target)
-}
 
 pub fn error_reply(fault: &WireFault) -> Result<Effect> {
     let name = fault.error.as_deref().context("reply-error needs an `error`")?;
@@ -40,17 +29,9 @@ pub fn error_reply(fault: &WireFault) -> Result<Effect> {
 }
 
 impl Stage<'_> {
-    pub(super) fn check_upgrades(&self) -> Done {
-        let spec = &self.site.spec;
-        let stranded = |step: &Step| matches!(step, Step::RollingUpgrade(upgrade) if upgrade_target(spec, upgrade.to.as_deref()).is_none());
-        if self.script.steps.iter().any(stranded) {
-            return Err(Cause::BrokerLacks(format!(
-                "There is no release to upgrade {} to that keeps its metadata mode.",
-                spec.version
-            ))
-            .into());
-        }
-        Ok(())
+    pub(super) async fn upgrade(&mut self, to: Option<&str>) -> Done {
+        let target = upgrades::target(&self.site.spec, to).map_err(anyhow::Error::msg)?;
+        self.roll(Some(target)).await
     }
 
     async fn node(&mut self, target: &NodeStep) -> Result<NodeId> {

@@ -39,7 +39,6 @@ use crate::wire::observer::Observer;
 use crate::wire::tap::{Armed, Effect, Watch};
 use actors::Actor;
 use board::Board;
-pub use faults::upgrade_target;
 use groups::LiveMember;
 use watchdog::Watchdog;
 
@@ -147,6 +146,7 @@ impl<'a> Stage<'a> {
             cause = cluster.death() => Some(Cause::Harness(cause).into()),
             done = self.play(&mut watchdog, &mut steps) => done.err(),
         };
+        self.note_joins();
         self.gather(stop, steps, watchdog).await
     }
 
@@ -186,7 +186,6 @@ impl<'a> Stage<'a> {
             ))
             .into());
         }
-        self.check_upgrades()?;
         self.fit_application()?;
         self.check_libraries().await?;
         self.create_topics().await
@@ -223,7 +222,7 @@ impl<'a> Stage<'a> {
             Step::RestartNode(target) => self.restart_node(target).await,
             Step::RestoreNodes(_) => self.restore_nodes().await,
             Step::RollingRestart(_) => self.roll(None).await,
-            Step::RollingUpgrade(upgrade) => self.roll(upgrade_target(&self.site.spec, upgrade.to.as_deref())).await,
+            Step::RollingUpgrade(upgrade) => self.upgrade(upgrade.to.as_deref()).await,
             Step::KillMember(step) => self.kill_member(&step.member).await,
             Step::FreezeMember(step) => self.freeze_member(&step.member, true).await,
             Step::ThawMember(step) => self.freeze_member(&step.member, false).await,
