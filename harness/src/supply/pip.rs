@@ -31,7 +31,11 @@ impl Ecosystem for Pip {
         let python = Python::find(machine, request).await?;
         let library = libraries::get(&request.library)?;
         let listing = python.pip().args(["index", "versions"]).args(wheels_only(library));
-        let listing = listing.arg(library.package).output(machine).await.map_err(explained)?;
+        let listing = listing
+            .arg(library.package)
+            .output(machine)
+            .await
+            .map_err(|error| explained(error, library, &python.name()))?;
         let versions = listing.lines().find_map(|line| line.strip_prefix("Available versions:"));
         let versions = versions.with_context(|| format!("pip lists no release of {}", request.library))?;
         Ok(versions.split(',').map(|version| version.trim().to_owned()).collect())
@@ -71,6 +75,14 @@ impl Python {
         Ok(Self { toolchain, identity: identity.to_owned() })
     }
 
+    /// Such as `Python 3.13.1`, or `the Python of python:3.11-bookworm`.
+    fn name(&self) -> String {
+        match &self.toolchain.image {
+            Some(image) => format!("the Python of {image}"),
+            None => format!("Python {}", self.identity.split(' ').next().unwrap_or_default()),
+        }
+    }
+
     fn pip(&self) -> Launch {
         // These two of the user's settings would forbid an install into a folder.
         let pip = self.toolchain.command().env("PIP_REQUIRE_VIRTUALENV", "0").env("PIP_USER", "0");
@@ -104,7 +116,7 @@ impl Python {
                     pip.arg(format!("{}{extras}", copy.display()))
                 }
             };
-            let installed = pip.output(machine).await.map_err(explained);
+            let installed = pip.output(machine).await.map_err(|error| explained(error, library, &self.name()));
             installed.map(drop).with_context(|| format!("pip cannot install {name} {label}"))
         };
         Ok(machine.cache.fetched(&key, download).await?.join(PACKAGES))
@@ -121,11 +133,13 @@ fn wheels_only(library: &Library) -> Option<String> {
 }
 
 /// pip takes a registry that fails for one that has nothing, and a download that was cut short for a bad package.
-fn explained(error: anyhow::Error) -> anyhow::Error {
+fn explained(error: anyhow::Error, library: &Library, python: &str) -> anyhow::Error {
     let said = error.to_string();
     let saw_releases = said.contains("(from versions: ") && !said.contains("(from versions: none)");
     if said.contains("No matching distribution") && !saw_releases {
-        error.context("the registry does not answer, or has nothing that fits this Python")
+        error.context(format!("the registry does not answer, or has nothing that fits {python}"))
+    } else if library.wheels_only && said.contains(&format!("No matching distribution found for {}", library.package)) {
+        error.context(format!("the registry has no wheel of it for {python}"))
     } else if said.contains(".whl is invalid") || said.contains("DO NOT MATCH THE HASHES") {
         error.context("a download from the registry was cut short or damaged")
     } else {
@@ -216,6 +230,17 @@ mod tests {
         {
             assert!(pin(name, version).is_err(), "{name} {version}");
         }
+    }
+
+    #[test]
+    fn a_release_without_a_wheel_is_told_from_a_registry_that_is_down() {
+        let why = |versions: &str| {
+            let said =
+                format!("(from versions: {versions})\nNo matching distribution found for confluent-kafka==2.5.3");
+            explained(anyhow::anyhow!(said), libraries::get("confluent-kafka").unwrap(), "Python 3.13.1").to_string()
+        };
+        assert_eq!(why("2.6.0"), "the registry has no wheel of it for Python 3.13.1");
+        assert!(why("none").starts_with("the registry does not answer"));
     }
 
     #[test]

@@ -49,7 +49,14 @@ pub async fn install(
         (Some(release), _) => ecosystem.install(machine, request, Origin::Release(release)).await,
         // Lists leave out pre-releases and commits, and an offline list may be old, so the tool knows better.
         (None, Some((_, error))) if machine.cache.offline() || wish.parse::<Version>().is_err() => Err(error),
-        (None, _) => Err(anyhow!("{library} has no release {wish}{}", nearest(&releases, wish))),
+        // A list can also lack what exists: a mirror's is partial, and pip's has only what fits the interpreter.
+        (None, Some((_, error))) => {
+            Err(anyhow!("{error:#}\nThe registry does not list {wish}{}", nearest(&releases, wish)))
+        }
+        (None, None) => Err(anyhow!(
+            "the registry lists no release {wish} of {library} for this runtime{}",
+            nearest(&releases, wish)
+        )),
     }
 }
 
@@ -157,8 +164,8 @@ mod tests {
             ("2.1", "2.1.1"),
             ("v2.9", "2.9.1"),
             ("2.11.0rc1", "2.11.0rc1"),
-            ("2.11", "lib has no release 2.11; the nearest are 2.9.1, 2.10.0"),
-            ("2.5.0", "lib has no release 2.5.0; the nearest are 2.1.0, 2.1.1, 2.9.0, 2.9.1"),
+            ("2.11", "the registry lists no release 2.11 of lib for this runtime; the nearest are 2.9.1, 2.10.0"),
+            ("2.5.0", "404\nThe registry does not list 2.5.0; the nearest are 2.1.0, 2.1.1, 2.9.0, 2.9.1"),
             ("2.1.0", "no wheel for this Python"),
             ("--pre", "`--pre` is not a version of lib"),
             ("1/../2", "`1/../2` is not a version of lib"),
