@@ -4,6 +4,7 @@
 #   type          integer, decimal, boolean or list; text unless given
 #   values        all that it can be, in the spelling that the tables in libraries/ use
 #   spellings     other spellings of those values
+#   pattern       a regular expression for further values, which hold a parameter
 #   aliases       librdkafka's names for it; `alias-in-kib` counts KiB where the property counts bytes
 #   only          java or librdkafka, where the other does not know this name, or reads it with another meaning
 #   tuning        a library that cannot express it still gives an answer that counts
@@ -58,6 +59,8 @@ properties:
     role: consumer
     values: [earliest, latest, none]
     spellings: { smallest: earliest, beginning: earliest, largest: latest, end: latest, error: none }
+    # From Java 4.0, with an ISO 8601 duration.
+    pattern: '^by_duration:(?i)P(\d+D|(\d+D)?T(\d+[HM]|\d+([.,]\d*)?S)+)$'
   enable.auto.commit: { role: consumer, type: boolean }
   isolation.level: { role: consumer, values: [read_uncommitted, read_committed] }
   group.instance.id: { role: consumer }

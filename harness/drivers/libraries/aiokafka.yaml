@@ -16,7 +16,7 @@ settings:
   transaction.timeout.ms: { to: transaction_timeout_ms }
   partitioner: { fixed: murmur2_random }
 
-  auto.offset.reset: { to: auto_offset_reset }
+  auto.offset.reset: { to: auto_offset_reset, values: { earliest: earliest, latest: latest, none: none } }
   enable.auto.commit: { to: enable_auto_commit }
   auto.commit.interval.ms: { to: auto_commit_interval_ms }
   session.timeout.ms: { to: session_timeout_ms }

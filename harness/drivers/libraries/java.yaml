@@ -1,6 +1,7 @@
 # kafka-clients. The driver refuses a name that the loaded version does not know.
 passthrough: java
 text: true
+ignores-unknown: true
 settings:
   partition.assignment.strategy:
     to: partition.assignment.strategy

@@ -1,5 +1,6 @@
 # Options of the client, of producer() and send(), or of consumer(), subscribe() and run().
 # batchSize is the driver's: see docs/clients/kafkajs.md.
+ignores-unknown: true
 settings:
   acks: { to: acks, values: { all: -1, "1": 1, "0": 0 } }
   compression.type: { to: compression, values: { none: 0, gzip: 1, snappy: 2, lz4: 3, zstd: 4 } }

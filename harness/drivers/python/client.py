@@ -30,6 +30,11 @@ class Outgoing(NamedTuple):
     timestamp: int | None
     headers: list[tuple[str, bytes | None]]
 
+    def keywords(self, *, timestamp: str) -> Json:
+        """The optional arguments that are given. A library may tell an empty list of headers from none."""
+        optional = {"partition": self.partition, timestamp: self.timestamp, "headers": self.headers or None}
+        return {name: value for name, value in optional.items() if value is not None}
+
 
 class Incoming(NamedTuple):
     topic: str
@@ -46,6 +51,8 @@ class Client(ABC):
         self.name = name
         self.inbox: queue.SimpleQueue[Json] = queue.SimpleQueue()
         self.opened = False
+        # The options that have no effect on this client, each with the reason.
+        self.ignored: dict[str, str] = {}
 
     @abstractmethod
     def open(self, request: Json) -> None: ...
@@ -98,9 +105,10 @@ class Client(ABC):
                 raise UnsupportedError(f"this library has no api `{request['api']}`")
             self.open(request)
             self.opened = True
-        elif request["op"] != "close":
+            return {"ignored": self.ignored}
+        if request["op"] != "close":
             return self.handle(request)
-        elif self.opened:
+        if self.opened:
             self.close()
         return {}
 

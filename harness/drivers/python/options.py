@@ -29,11 +29,17 @@ def find(*modules: str, name: str) -> Any:
 
 
 class Dialect:
-    """The options of one loaded library. `packages` are where it may keep its codecs and assignors."""
+    """The options of one loaded library.
 
-    def __init__(self, packages: tuple[str, ...], producer: Collection[str], consumer: Collection[str]) -> None:
+    `packages` are where it may keep its codecs and assignors. `idle` are the options that it accepts and does not use.
+    """
+
+    def __init__(
+        self, packages: tuple[str, ...], producer: Collection[str], consumer: Collection[str], idle: Collection[str]
+    ) -> None:
         self.packages = packages
         self.known = {"producer": producer, "consumer": consumer}
+        self.idle = idle
 
     def features(self) -> list[str]:
         always = "produce consume headers timestamps assignment seek stall pause tls mtls encrypted-key sasl-plain"
@@ -51,13 +57,17 @@ class Dialect:
         }
         return always.split() + [feature for feature, present in probed.items() if present]
 
-    def options(self, request: Json) -> Json:
-        """All but the TLS files and the token provider, which the libraries take differently."""
+    def options(self, request: Json, ignored: dict[str, str]) -> Json:
+        """All but the TLS files and the token provider, which the libraries take differently. Adds to `ignored`."""
         options = {}
         for name, value in request.get("settings", {}).items():
             if name in self.known[request["op"]]:
                 options[name] = self._value(name, value)
-            elif all(name not in known for known in self.known.values()) and (name, value) not in IMPLIED:
+                if name in self.idle:
+                    ignored[name] = f"this version of the library accepts {name} and does not use it"
+            elif any(name in known for known in self.known.values()):
+                ignored[name] = f"the library's {request['op']} has no option {name}"
+            elif (name, value) not in IMPLIED:
                 raise UnsupportedError(f"this version of the library has no option {name}")
         options.update(bootstrap_servers=request["bootstrap"].split(","), client_id=request["client"])
         if "group" in request:
@@ -65,11 +75,8 @@ class Dialect:
         return {**options, **_security(request.get("security", {}))}
 
     def _value(self, name: str, value: Any) -> Any:
-        if name == "compression_type":
-            if value in (None, "none"):
-                return None
-            if not self._has_codec(value):
-                raise UnsupportedError(f"this version of the library, as installed, has no codec {value}")
+        if name == "compression_type" and value == "none":
+            return None
         if name == "partition_assignment_strategy":
             assignors = {each: self._assignor(each) for each in (value.split(",") if isinstance(value, str) else value)}
             for strategy, assignor in assignors.items():

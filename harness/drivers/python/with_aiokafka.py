@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import functools
 import inspect
 import threading
@@ -18,11 +19,14 @@ from protocol import Json
 
 T = TypeVar("T")
 
+PRODUCER = inspect.signature(aiokafka.AIOKafkaProducer).parameters
 DIALECT = Dialect(
     # Before 0.9 it takes its codecs and assignors from kafka-python.
     ("aiokafka", "kafka"),
-    inspect.signature(aiokafka.AIOKafkaProducer).parameters,
+    PRODUCER,
     inspect.signature(aiokafka.AIOKafkaConsumer).parameters,
+    # The releases that use this option default it to "auto".
+    idle=["api_version"] if "api_version" in PRODUCER and PRODUCER["api_version"].default is None else [],
 )
 
 
@@ -38,8 +42,8 @@ class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
         return self._token
 
 
-def _options(request: Json) -> Json:
-    options = DIALECT.options(request)
+def _options(request: Json, ignored: dict[str, str]) -> Json:
+    options = DIALECT.options(request, ignored)
     security = request.get("security", {})
     if "tls" in security:
         tls = security["tls"]
@@ -54,8 +58,7 @@ def _options(request: Json) -> Json:
 class Loop:
     """Runs a started producer or consumer, for the thread that takes its requests."""
 
-    def __init__(self, role: Any, request: Json) -> None:
-        options = _options(request)
+    def __init__(self, role: Any, options: Json) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -64,7 +67,9 @@ class Loop:
             self.client = self.call(lambda: role(**options))
             self.run(self.client.start())
         except Exception:
-            self.close()
+            # The error of the start is the one to report.
+            with contextlib.suppress(Exception):
+                self.close()
             raise
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
@@ -94,7 +99,7 @@ def _written(delivery: asyncio.Future[Any]) -> tuple[int, int]:
 
 class Producer(BaseProducer):
     def open(self, request: Json) -> None:
-        self.loop = Loop(aiokafka.AIOKafkaProducer, request)
+        self.loop = Loop(aiokafka.AIOKafkaProducer, _options(request, self.ignored))
         self.producer = self.loop.client
 
     def send(self, sending: Sending) -> None:
@@ -104,14 +109,8 @@ class Producer(BaseProducer):
         deliveries = []
         for record in sending:
             with sending.attempt():
-                delivery = await self.producer.send(
-                    record.topic,
-                    key=record.key,
-                    value=record.value,
-                    partition=record.partition,
-                    timestamp_ms=record.timestamp,
-                    headers=record.headers,
-                )
+                optional = record.keywords(timestamp="timestamp_ms")
+                delivery = await self.producer.send(record.topic, record.value, record.key, **optional)
                 deliveries.append(delivery)
                 sending.outcomes.append(functools.partial(_written, delivery))
         await asyncio.gather(*deliveries, return_exceptions=True)
@@ -134,7 +133,7 @@ class Listener(Rebalances, aiokafka.ConsumerRebalanceListener):  # type: ignore[
 class Consumer(BaseConsumer):
     def subscribe(self, request: Json) -> None:
         # Subscribed only once started, or start() would wait for the join.
-        self.loop = Loop(aiokafka.AIOKafkaConsumer, request)
+        self.loop = Loop(aiokafka.AIOKafkaConsumer, _options(request, self.ignored))
         self.consumer = self.loop.client
         self.loop.call(lambda: self.consumer.subscribe(request["topics"], listener=Listener(self)))
 

@@ -16,6 +16,7 @@ from protocol import Json, UnsupportedError, error_of
 RECORDS_A_POLL = 500
 # How the releases without these properties behave.
 IMPLIED = (("group.protocol", "classic"),)
+NO_SUCH_PROPERTY = ("No such configuration property", "not supported in this build")
 TLS_PROPERTIES = {
     "ca": "ssl.ca.location",
     "cert": "ssl.certificate.location",
@@ -63,7 +64,8 @@ def _config(client: Client, request: Json) -> Json:
     config = {}
     for name, value in {**request.get("settings", {}), **_security(request.get("security", {}))}.items():
         refusal = None if callable(value) else _refusal(name, value)
-        if refusal is None:
+        # A refused value is passed on, for the library to raise its own error.
+        if refusal is None or not any(words in refusal for words in NO_SUCH_PROPERTY):
             config[name] = value
         elif (name, value) not in IMPLIED:
             raise UnsupportedError(refusal)
@@ -132,8 +134,7 @@ class Producer(BaseProducer):
 
     def _hand_over(self, record: Outgoing) -> Outcome:
         reports: list[tuple[Any, int, int | None]] = []
-        given = {"partition": record.partition, "timestamp": record.timestamp, "headers": record.headers or None}
-        options = {name: value for name, value in given.items() if value is not None}
+        options = record.keywords(timestamp="timestamp")
 
         def on_delivery(error: Any, message: Any) -> None:
             reports.append((error, message.partition(), message.offset()))

@@ -15,7 +15,10 @@ from protocol import Json, UnsupportedError
 LONG_POLL_SECONDS = 1.0
 SHORT_POLLS_FOR_SECONDS = 0.5
 
-DIALECT = Dialect(("kafka",), kafka.KafkaProducer.DEFAULT_CONFIG, kafka.KafkaConsumer.DEFAULT_CONFIG)
+DEPRECATED = getattr(kafka.KafkaProducer, "DEPRECATED_CONFIGS", ())
+DIALECT = Dialect(
+    ("kafka",), [*kafka.KafkaProducer.DEFAULT_CONFIG, *DEPRECATED], kafka.KafkaConsumer.DEFAULT_CONFIG, idle=DEPRECATED
+)
 AbstractTokenProvider = find("kafka.net.sasl.oauth", "kafka.sasl.oauth", "kafka.oauth", name="AbstractTokenProvider")
 
 
@@ -31,8 +34,8 @@ class TokenProvider(AbstractTokenProvider):  # type: ignore[misc, valid-type]
         return self._token
 
 
-def _options(request: Json) -> Json:
-    options = DIALECT.options(request)
+def _options(request: Json, ignored: dict[str, str]) -> Json:
+    options = DIALECT.options(request, ignored)
     # JSON has no tuples.
     version = options.get("api_version")
     if version not in (None, "auto"):
@@ -49,7 +52,7 @@ def _options(request: Json) -> Json:
 
 class Producer(BaseProducer):
     def open(self, request: Json) -> None:
-        self.producer = kafka.KafkaProducer(**_options(request))
+        self.producer = kafka.KafkaProducer(**_options(request, self.ignored))
 
     def send(self, sending: Sending) -> None:
         for record in sending:
@@ -57,14 +60,7 @@ class Producer(BaseProducer):
                 sending.outcomes.append(self._hand_over(record))
 
     def _hand_over(self, record: Outgoing) -> Outcome:
-        future = self.producer.send(
-            record.topic,
-            key=record.key,
-            value=record.value,
-            partition=record.partition,
-            timestamp_ms=record.timestamp,
-            headers=record.headers,
-        )
+        future = self.producer.send(record.topic, record.value, record.key, **record.keywords(timestamp="timestamp_ms"))
         if future.failed():
             raise future.exception
 
@@ -103,7 +99,7 @@ class Consumer(BaseConsumer):
     short_polls_until = 0.0
 
     def subscribe(self, request: Json) -> None:
-        self.consumer = kafka.KafkaConsumer(**_options(request))
+        self.consumer = kafka.KafkaConsumer(**_options(request, self.ignored))
         self.consumer.subscribe(request["topics"], listener=Listener(self))
 
     def poll(self) -> None:

@@ -156,6 +156,8 @@ impl Digest {
 #[serde(default)]
 pub struct Reply {
     pub results: Vec<SendResult>,
+    /// The options of a new client that have no effect, each with the reason.
+    pub ignored: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -172,6 +174,13 @@ pub struct ClientError {
     pub kind: ErrorKind,
     pub class: String,
     pub message: String,
+}
+
+impl ClientError {
+    /// Whether the library cannot work on the runtime that its driver was started on, such as this Java.
+    pub fn blames_the_runtime(&self) -> bool {
+        self.kind == ErrorKind::Driver && self.class == "UnsuitableRuntime"
+    }
 }
 
 impl std::fmt::Display for ClientError {

@@ -118,6 +118,7 @@ fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputErr
                 security,
                 scenario: scenario.clone(),
                 roles: roles.clone(),
+                role_configs: role_configs(matrix, roles, config),
                 selection: Vec::new(),
             };
             cell.id = id(&cell);
@@ -170,6 +171,17 @@ fn casts(
         casts = casts.iter().flat_map(|cast| players.iter().map(move |player| with(cast, player))).collect();
     }
     Some(casts)
+}
+
+/// A player gets the cell's config if its entry has that one, or if it has no entry, and otherwise its entry's first.
+fn role_configs(matrix: &Matrix, roles: &Cast, config: &Config) -> BTreeMap<String, Arc<Config>> {
+    let other = |(role, player): (&String, &Arc<Client>)| {
+        let entries = matrix.clients.iter().filter(|entry| entry.client == *player);
+        let own: Vec<_> = entries.flat_map(|entry| entry.configs.as_ref().unwrap_or(&matrix.configs)).collect();
+        let first = own.first().filter(|_| own.iter().all(|own| own.name != config.name))?;
+        Some((role.clone(), Arc::clone(first)))
+    };
+    roles.iter().filter_map(other).collect()
 }
 
 /// Made of what the matrix says, so that it depends neither on the other cells nor on what `latest` is today.
@@ -229,13 +241,21 @@ fn idle_rules(matrix: &Matrix, all: &[(&BrokerEntry, Arc<Cell>)]) -> Vec<String>
     idle.map(|(key, _, place)| format!("{place}: this `{key}` entry covers no cell.")).collect()
 }
 
+impl Cell {
+    /// The config of the client that plays `role`, or without one, of the client under test.
+    pub fn config_of(&self, role: Option<&str>) -> &Config {
+        role.and_then(|role| self.role_configs.get(role)).unwrap_or(&self.config)
+    }
+}
+
 impl Plan {
     /// For each library and config, what `pick` finds in the settings of either role, where it finds anything.
     pub fn about_settings(&self, pick: fn(&Resolved) -> &Vec<String>) -> Vec<(String, String, Vec<String>)> {
         let mut pairs: IndexMap<(&str, &str), &Config> = IndexMap::new();
         for cell in &self.cells {
-            for client in [&cell.client].into_iter().chain(cell.roles.values()) {
-                pairs.insert((client.dialect(), &cell.config.name), &cell.config);
+            let players = cell.roles.iter().map(|(role, player)| (player, cell.config_of(Some(role))));
+            for (client, config) in [(&cell.client, &*cell.config)].into_iter().chain(players) {
+                pairs.insert((client.dialect(), &config.name), config);
             }
         }
         let none = Properties::new();
@@ -246,5 +266,28 @@ impl Plan {
             (library.to_owned(), name.to_owned(), Vec::from_iter(found))
         });
         found.filter(|(.., found)| !found.is_empty()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_player_gets_a_config_of_its_own_entry() {
+        let text = "
+            brokers: [3.9]
+            configs: { static: { consumer: { group.instance.id: pod } }, plain: {} }
+            clients:
+              - { library: java, version: 2.8.2, configs: [static], scenarios: [{ use: interop-group, roles: { peer: PEER } }] }
+              - { library: java, name: old, version: 2.2.2, configs: [plain, default] }
+              - { library: java, name: both, version: 3.9.1, configs: [plain, static] }
+              - { library: java, name: all, version: 3.9.1 }";
+        for (peer, config) in [("old", "plain"), ("both", "static"), ("all", "static"), ("sarama", "static")] {
+            let matrix = Matrix::parse("m.yaml".as_ref(), &text.replace("PEER", peer)).unwrap();
+            let plan = expand(&matrix, &Filters::default()).unwrap();
+            assert_eq!(plan.cells[0].config_of(Some("peer")).name, config, "{peer}");
+            assert_eq!(plan.cells[0].config_of(None).name, "static");
+        }
     }
 }

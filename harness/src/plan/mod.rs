@@ -66,6 +66,8 @@ pub struct Cell {
     pub scenario: Arc<Scenario>,
     /// Who plays each of the scenario's roles.
     pub roles: BTreeMap<String, Arc<Client>>,
+    /// The config of each role whose player's entry does not have the cell's.
+    pub role_configs: BTreeMap<String, Arc<Config>>,
     /// The flags of `kmatrix run` that select just this cell.
     pub selection: Vec<String>,
 }
@@ -162,7 +164,8 @@ impl Plan {
                 let client = (&request.with, &request.features, api);
                 let scenario = (&cell.scenario.params, cell.scenario.source.lines().collect::<Vec<_>>());
                 let application = cell.client.application().map(|it| it.outline()).unwrap_or_default();
-                format!("{:?}{application}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
+                let peers: String = cell.role_configs.iter().map(|config| format!("{config:?}")).collect();
+                format!("{:?}{application}{peers}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
             })
         });
         crate::supply::cache::fingerprint(cells)

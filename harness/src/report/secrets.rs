@@ -35,6 +35,12 @@ pub fn without_secrets(mut sentence: String, detail: &CellDetail) -> String {
 /// Secrets that a cell's settings do not show: the run's own, the broker's, and those of the config that were not applied.
 pub struct Secrets(BTreeSet<String>);
 
+impl From<Secrets> for Vec<String> {
+    fn from(secrets: Secrets) -> Self {
+        secrets.0.into_iter().collect()
+    }
+}
+
 impl Secrets {
     pub fn given(config: &Config, broker: &Properties) -> Self {
         let properties = [&config.common, &config.producer, &config.consumer, broker].into_iter().flatten();
@@ -101,7 +107,7 @@ fn secret_options<'a>(value: &'a Value, secret: bool, found: &mut Vec<&'a str>) 
 
 fn free_text(detail: &mut CellDetail) -> impl Iterator<Item = &mut String> {
     (detail.broker_log.iter_mut().chain(&mut detail.client_log).map(|line| &mut line.text))
-        .chain(detail.settings.values_mut().flat_map(|settings| &mut settings.overrides))
+        .chain(detail.settings.values_mut().flat_map(|it| it.overrides.iter_mut().chain(it.reasons.values_mut())))
         .chain(detail.diagnosis.iter_mut().flat_map(|found| found.evidence.iter_mut().chain([&mut found.title])))
         .chain(detail.wire.exchanges.iter_mut().filter_map(|exchange| exchange.facts.error_message.as_mut()))
         .chain(detail.attempts.iter_mut().map(|attempt| &mut attempt.summary))

@@ -44,6 +44,9 @@ impl Results {
 
     pub fn record(&self, cell: &Cell, cluster: &ClusterPlan, mut outcome: Outcome) {
         let mut secrets = report::Secrets::given(&cell.config, &cluster.spec.properties);
+        for config in cell.role_configs.values() {
+            secrets.extend(report::Secrets::given(config, &cluster.spec.properties).into());
+        }
         secrets.extend(self.runner.launcher.secrets());
         secrets.hide(&mut outcome.summary, &mut outcome.detail);
         let stored = self

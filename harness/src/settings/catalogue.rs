@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use indexmap::{IndexMap, IndexSet};
+use regex::Regex;
 use serde::Deserialize;
 
 use super::{Properties, Role};
@@ -47,6 +48,7 @@ pub struct Property {
     pub tuning: bool,
     pub values: Vec<String>,
     spellings: BTreeMap<String, String>,
+    pattern: Option<String>,
     aliases: Vec<String>,
     alias_in_kib: Option<String>,
 }
@@ -111,6 +113,7 @@ impl Property {
                 _ => Err("it takes true or false".to_owned()),
             },
             Kind::Text if self.values.is_empty() => Ok(text.to_owned()),
+            Kind::Text if self.fits_pattern(text) => Ok(text.to_owned()),
             Kind::Text => self.choice(text),
             Kind::List => {
                 // Java's own dump of a config reads `[class a.B, class c.D]`.
@@ -121,6 +124,10 @@ impl Property {
                 Ok(items.map(item).collect::<Result<Vec<_>, _>>()?.join(","))
             }
         }
+    }
+
+    fn fits_pattern(&self, text: &str) -> bool {
+        self.pattern.as_ref().is_some_and(|pattern| Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text)))
     }
 
     fn choice(&self, text: &str) -> Result<String, String> {

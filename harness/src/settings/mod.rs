@@ -3,6 +3,7 @@
 mod catalogue;
 mod clash;
 pub mod names;
+mod offer;
 mod resolve;
 mod secrets;
 mod table;
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 pub use catalogue::{canonical, is_harness_own, read_properties};
 pub(crate) use clash::clash;
-pub use resolve::{resolve, without_refused_tuning};
+pub use offer::Offer;
+pub use resolve::resolve;
 pub use secrets::{HIDDEN, hide_secrets, is_secret};
 
 /// Property names, as the Java client has them where it has them, to their values as text.
@@ -52,6 +54,7 @@ pub struct Config {
 }
 
 /// All that has a say in one client's settings. Later fields win.
+#[derive(Clone, Copy)]
 pub struct Layers<'a> {
     /// What the scenario would like, for speed. Left out without a word where it cannot be had, or would clash with the config.
     pub preferred: &'a Properties,
@@ -74,10 +77,19 @@ pub struct Resolved {
     pub native: Native,
     /// A sentence for each of the user's settings that the scenario or the harness overrode.
     pub overrides: Vec<String>,
-    /// Mere tuning that the library cannot express, as `name=value`.
+    /// Settings that the client ran without, as `name=value`: tuning that the library cannot express, and `ignored`.
     pub not_applied: Vec<String>,
     /// Settings that matter and that the library cannot express, as `name=value`. They make the cell `unsupported`.
     pub inexpressible: Vec<String>,
+    /// Those of `not_applied` that the release accepts, though they have no effect.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    /// Why, for each entry of `not_applied` and `inexpressible`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reasons: BTreeMap<String, String>,
+    /// The names of the user's own settings that were applied, as the config spells them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub applied: Vec<String>,
 }
 
 #[cfg(test)]

@@ -1,16 +1,44 @@
 //! Lays the scenario's settings over the user's, and those over the scenario's preferences.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::catalogue::{self, canonical, is_harness_own};
 use super::clash::clash;
-use super::secrets::shown;
+use super::secrets::{hide_in, shown};
 use super::table::{self, Table, Translation};
 use super::{Layers, Native, Properties, Resolved, Role};
 
+/// What a driver has said against one of the library's options.
+#[derive(Clone)]
+pub(super) struct Lack {
+    pub why: String,
+    /// The client was created with it, but it has no effect.
+    pub accepted: bool,
+}
+
 /// The settings of one client of `library`. A library that is not built in gets the properties as they are.
 pub fn resolve(library: &str, role: Role, layers: &Layers<'_>) -> Resolved {
-    let mut work = Work { table: table::of(library), role, layers, resolved: Resolved::default(), also: Native::new() };
+    resolve_without(library, role, layers, &BTreeMap::new())
+}
+
+/// The same for a release that lacks some of the options in its library's table.
+pub(super) fn resolve_without(
+    library: &str,
+    role: Role,
+    layers: &Layers<'_>,
+    lacks: &BTreeMap<String, Lack>,
+) -> Resolved {
+    let mut work = Work {
+        table: table::of(library),
+        role,
+        layers,
+        lacks,
+        spellings: BTreeMap::new(),
+        resolved: Resolved::default(),
+        also: Native::new(),
+    };
     let config = layers.config;
     let own = if role == Role::Producer { &config.producer } else { &config.consumer };
 
@@ -19,18 +47,23 @@ pub fn resolve(library: &str, role: Role, layers: &Layers<'_>) -> Resolved {
     user.extend(work.canonical(own, true));
     work.fit_to_scenario(&mut user, &scenario);
     for (name, value) in &scenario {
-        work.apply(name, value);
+        work.apply(name, value, true);
     }
     let mut in_force = scenario.clone();
     in_force.extend(work.pass_through(config.native.get(library), &scenario));
     for (name, value) in user {
         if work.gives_way(&name, &name, &value, &scenario) {
+            if work.resolved.properties.get(&name) == Some(&value) {
+                work.note_applied(&name);
+            }
             continue;
         }
         match in_force.get(&name).filter(|other| **other != value) {
             Some(_) => work.overrode(&name, &value, "the library's own option under `native` wins"),
             None => {
-                work.apply(&name, &value);
+                if work.apply(&name, &value, false) {
+                    work.note_applied(&name);
+                }
                 in_force.insert(name, value);
             }
         }
@@ -44,33 +77,14 @@ pub fn resolve(library: &str, role: Role, layers: &Layers<'_>) -> Resolved {
     Resolved { native: also, ..resolved }
 }
 
-/// Takes out the tuning whose option a version of the library has refused, in these words, unless it is `needed`.
-pub fn without_refused_tuning(
-    library: &str,
-    role: Role,
-    resolved: &Resolved,
-    refusal: &str,
-    needed: impl Fn(&str) -> bool,
-) -> Option<Resolved> {
-    let table = table::of(library)?;
-    let is_named = |option: &String| refusal.split([' ', '`', '"', '\'']).any(|word| word == option);
-    resolved.properties.iter().find_map(|(name, value)| {
-        catalogue::find(name, role).filter(|(_, property)| property.tuning && !needed(name))?;
-        let options = table.translate(name, value, role)?.options;
-        options.keys().find(|option| is_named(option))?;
-        let mut rest = resolved.clone();
-        rest.properties.remove(name);
-        rest.native.retain(|option, _| !options.contains_key(option));
-        rest.not_applied.push(format!("{name}={}", shown(name, value)));
-        Some(rest)
-    })
-}
-
 /// Stronger settings are applied first, and an option keeps the first value that it gets.
 struct Work<'a> {
     table: Option<&'static Table>,
     role: Role,
     layers: &'a Layers<'a>,
+    lacks: &'a BTreeMap<String, Lack>,
+    /// The user's name for each of their properties, by its main name.
+    spellings: BTreeMap<String, String>,
     resolved: Resolved,
     also: Native,
 }
@@ -101,6 +115,9 @@ impl Work<'_> {
                     self.harness_overrode(name);
                 }
                 continue;
+            }
+            if let Some((main, _)) = catalogue::find(name, self.role).filter(|_| users) {
+                self.spellings.insert(main.to_owned(), name.clone());
             }
             match canonical(name, &self.fill(written), self.role) {
                 Some(Ok((name @ "transactional.id", id))) if !written.contains("{cell}") => {
@@ -157,16 +174,39 @@ impl Work<'_> {
                 self.harness_overrode(&option);
                 continue;
             }
+            let mut tuning = false;
             if let Some((name, meant)) = self.table.and_then(|table| table.meaning(&option, &value, self.role)) {
+                tuning = self.is_tuning(name);
                 if self.gives_way(&option, name, &meant, scenario) {
                     continue;
                 }
                 meanings.insert(name.to_owned(), meant);
             }
             let value = self.table.map_or(value.clone(), |table| table.finish(value));
-            self.resolved.native.entry(option).or_insert(value);
+            self.apply_option(option, value, tuning);
         }
         meanings
+    }
+
+    fn apply_option(&mut self, option: String, value: Value, tuning: bool) {
+        let mut visible = value.clone();
+        hide_in(&option, &mut visible);
+        let visible = table::text(&visible);
+        if self.resolved.native.get(&option).is_some_and(|other| *other != value) {
+            return self.overrode(&option, &visible, "the scenario needs another value");
+        }
+        let lack = self.lacks.get(&option);
+        match lack {
+            // The user wrote this very name, so their application starts only if the library overlooks it.
+            Some(lack) => {
+                let runs = lack.accepted || (tuning && self.table.is_some_and(|table| table.ignores_unknown));
+                self.leave_out(&option, &visible, lack.clone(), runs);
+            }
+            None => self.resolved.applied.push(option.clone()),
+        }
+        if lack.is_none_or(|lack| lack.accepted) {
+            self.resolved.native.insert(option, value);
+        }
     }
 
     /// Leaves out what is under the other role's key, and what the table knows as the other role's alone.
@@ -192,17 +232,50 @@ impl Work<'_> {
         }
     }
 
-    fn apply(&mut self, name: &str, value: &str) {
-        let tuning = catalogue::find(name, self.role).is_some_and(|(_, property)| property.tuning);
-        let setting = format!("{name}={}", shown(name, value));
-        match self.translate(name, value) {
-            Some(translation) if self.is_shut_out(&translation) => {
-                self.overrode(name, value, "the library has one option for it and for another setting");
-            }
-            Some(translation) => self.add(name, value, translation),
-            None if tuning => self.resolved.not_applied.push(setting),
-            None => self.resolved.inexpressible.push(setting),
+    fn is_tuning(&self, name: &str) -> bool {
+        catalogue::find(name, self.role).is_some_and(|(_, property)| property.tuning)
+    }
+
+    /// Whether the property was applied. The scenario depends on a `needed` one.
+    fn apply(&mut self, name: &str, value: &str, needed: bool) -> bool {
+        let tuning = self.is_tuning(name);
+        let Some(translation) = self.translate(name, value) else {
+            let lack = Lack { why: "the library has no option that takes it".to_owned(), accepted: false };
+            self.leave_out(name, shown(name, value), lack, tuning);
+            return false;
+        };
+        if self.is_shut_out(&translation) {
+            self.overrode(name, value, "the library has one option for it and for another setting");
+            return false;
         }
+        let Some(lack) = translation.options.keys().find_map(|option| self.lacks.get(option)) else {
+            self.add(name, value, translation);
+            return true;
+        };
+        self.leave_out(name, shown(name, value), lack.clone(), tuning && (lack.accepted || !needed));
+        if lack.accepted {
+            self.give(translation);
+        }
+        false
+    }
+
+    fn note_applied(&mut self, name: &str) {
+        self.resolved.applied.extend(self.spellings.get(name).cloned());
+    }
+
+    /// Records a setting that does not reach the library. Unless the client `runs` without it, the cell is unsupported.
+    fn leave_out(&mut self, name: &str, value: &str, Lack { mut why, accepted }: Lack, runs: bool) {
+        if let Some(spelling) = self.spellings.get(name).filter(|spelling| *spelling != name) {
+            why += &format!(" (written as {spelling})");
+        }
+        let entry = format!("{name}={value}");
+        if self.resolved.reasons.insert(entry.clone(), why).is_some() {
+            return;
+        }
+        if runs && accepted {
+            self.resolved.ignored.push(entry.clone());
+        }
+        if runs { self.resolved.not_applied.push(entry) } else { self.resolved.inexpressible.push(entry) }
     }
 
     fn is_shut_out(&self, translation: &Translation) -> bool {
@@ -213,7 +286,11 @@ impl Work<'_> {
     fn prefer(&mut self, name: &str, value: &str, in_force: &Properties) {
         let clashes =
             in_force.iter().any(|(other, other_value)| other == name || clash((name, value), (other, other_value)));
-        let free = |option: &String| !self.resolved.native.contains_key(option) && !self.also.contains_key(option);
+        let free = |option: &String| {
+            !(self.resolved.native.contains_key(option)
+                || self.also.contains_key(option)
+                || self.lacks.contains_key(option))
+        };
         if let Some(translation) =
             self.translate(name, value).filter(|found| !clashes && found.options.keys().all(free))
         {
@@ -223,6 +300,10 @@ impl Work<'_> {
 
     fn add(&mut self, name: &str, value: &str, translation: Translation) {
         self.resolved.properties.insert(name.to_owned(), value.to_owned());
+        self.give(translation);
+    }
+
+    fn give(&mut self, translation: Translation) {
         for (option, value) in translation.options {
             self.resolved.native.entry(option).or_insert(value);
         }

@@ -29,7 +29,7 @@ pub(super) fn shown<'a>(name: &str, value: &'a str) -> &'a str {
     if is_secret(name) { HIDDEN } else { value }
 }
 
-fn hide_in(name: &str, value: &mut Value) {
+pub(super) fn hide_in(name: &str, value: &mut Value) {
     match value {
         Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| hide_in(name, value)),
         Value::Array(items) => items.iter_mut().for_each(|item| hide_in(name, item)),

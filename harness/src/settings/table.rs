@@ -19,6 +19,8 @@ static FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/libra
 pub struct Table {
     passthrough: Option<Family>,
     text: bool,
+    #[serde(rename = "ignores-unknown")]
+    pub ignores_unknown: bool,
     pub settings: BTreeMap<String, Vec<Rule>>,
 }
 

@@ -5,14 +5,29 @@ use super::*;
 use crate::driver::libraries::LIBRARIES;
 use crate::spec::yaml;
 
-/// `text` has any of `common`, `native`, `scenario` and `preferred`.
+pub(super) struct Given {
+    preferred: Properties,
+    config: Config,
+    scenario: Properties,
+}
+
+impl Given {
+    /// `text` has any of `common`, `native`, `scenario` and `preferred`.
+    pub fn new(library: &str, text: &str) -> Self {
+        let root = yaml::parse("test", &format!("{{ {text} }}")).unwrap();
+        let layer = |key| root.get(key).map(|map| read_properties(map, None).unwrap()).unwrap_or_default();
+        let native = root.get("native").map(|map| (library.to_owned(), map.to().unwrap())).into_iter().collect();
+        let config = Config { common: layer("common"), native, ..Config::default() };
+        Self { preferred: layer("preferred"), config, scenario: layer("scenario") }
+    }
+
+    pub fn layers(&self) -> Layers<'_> {
+        Layers { preferred: &self.preferred, config: &self.config, scenario: &self.scenario, member: "m1", cell: "c7" }
+    }
+}
+
 fn resolved(library: &str, role: Role, text: &str) -> Resolved {
-    let root = yaml::parse("test", &format!("{{ {text} }}")).unwrap();
-    let layer = |key| root.get(key).map(|map| read_properties(map, None).unwrap()).unwrap_or_default();
-    let native = root.get("native").map(|map| (library.to_owned(), map.to().unwrap())).into_iter().collect();
-    let config = Config { common: layer("common"), native, ..Config::default() };
-    let (preferred, scenario) = (&layer("preferred"), &layer("scenario"));
-    resolve(library, role, &Layers { preferred, config: &config, scenario, member: "m1", cell: "c7" })
+    resolve(library, role, &Given::new(library, text).layers())
 }
 
 fn native(library: &str, role: Role, text: &str) -> Value {
@@ -185,17 +200,17 @@ fn secrets_are_hidden_at_any_depth() {
 }
 
 #[test]
-fn tuning_that_one_version_lacks_is_not_applied() {
-    let producer = [("buffer.memory", "1000000"), ("acks", "1")].map(|(name, value)| (name.into(), value.into()));
-    let (config, none) = (Config { producer: producer.into(), ..Config::default() }, Properties::new());
-    let layers = Layers { preferred: &none, config: &config, scenario: &none, member: "m", cell: "c" };
-    let resolved = resolve("kafka-python", Role::Producer, &layers);
-    let after =
-        |refusal, needed| without_refused_tuning("kafka-python", Role::Producer, &resolved, refusal, |_| needed);
-
-    let rest = after("it has no option buffer_memory", false).unwrap();
-    assert_eq!(rest.not_applied, ["buffer.memory=1000000"]);
-    assert!(rest.native.contains_key("acks") && !rest.native.contains_key("buffer_memory"));
-    assert_eq!(after("it has no option buffer_memory", true), None);
-    assert_eq!(after("it has no option acks", false), None);
+fn only_java_resets_offsets_by_duration() {
+    let config = "common: { auto.offset.reset: 'by_duration:PT1H' }";
+    for library in LIBRARIES {
+        let found = resolved(library.name, Consumer, config);
+        if library.name == "java" {
+            assert_eq!(found.native["auto.offset.reset"], "by_duration:PT1H");
+        } else {
+            assert_eq!(found.inexpressible, ["auto.offset.reset=by_duration:PT1H"], "{}", library.name);
+        }
+    }
+    let is_taken = |span| canonical("auto.offset.reset", &format!("by_duration:{span}"), Consumer).unwrap().is_ok();
+    assert!(["P30D", "p1dt2h30m", "PT0.5S"].into_iter().all(is_taken));
+    assert!(!["", "P", "PT", "1h", "P1Y", "-PT1H"].into_iter().any(is_taken));
 }

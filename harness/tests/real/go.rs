@@ -32,3 +32,24 @@ scenarios: [interop-group]");
         run.assert(&format!("{newcomer} range"), Verdict::Pass);
     }
 }
+
+#[test]
+#[ignore = "needs a real broker, Go and its module proxy"]
+fn settings_that_the_go_libraries_do_not_take() {
+    let run = run("
+brokers: [2.8]
+configs:
+  in-flight: { producer: { max.in.flight.requests.per.connection: 3 } }
+  no-version: { native: { sarama: { Version: newest } } }
+  async: { producer: { acks: all }, native: { kafka-go: { Async: true } } }
+clients:
+  - { library: franz-go, version: 1.22.4, configs: [in-flight] }
+  - { library: sarama, version: 1.41.2, configs: [no-version] }
+  - { library: kafka-go, version: 0.4.48, configs: [async] }
+scenarios: [timestamps]");
+    let producer = &run.assert("franz-go", Verdict::Pass).detail.settings["producer"];
+    assert_eq!(producer.not_applied, ["max.in.flight.requests.per.connection=3"]);
+    run.assert_says("sarama", Verdict::Fail, &["newest"]);
+    let settings = &run.assert("kafka-go", Verdict::Pass).detail.settings;
+    assert!(settings.values().any(|it| it.ignored == ["Async=true"]), "{settings:?}");
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kmatrix::driver::process::Driver;
 use kmatrix::feature::Feature;
 use kmatrix::machine::Machine;
-use kmatrix::report::model::Verdict::{Fail, Pass, Unsupported};
+use kmatrix::report::model::Verdict::{Error, Fail, Pass, Unsupported};
 use kmatrix::supply::maven::{self, Dependency};
 use kmatrix::supply::{self, ClientRequest, Source};
 
@@ -20,6 +20,7 @@ fn the_newest_and_oldest_client_on_old_brokers() {
           default: {}
           unknown-tuning: { consumer: { max.poll.interval.ms: 60000 } }
           unknown-promise: { consumer: { isolation.level: read_committed } }
+          native-tuning: { native: { java: { max.poll.interval.ms: 60000 } } }
         clients:
           - { library: java, version: 4.4.0, configs: [default] }
           - { library: java, version: 0.10.0.1, name: oldest }
@@ -28,9 +29,40 @@ fn the_newest_and_oldest_client_on_old_brokers() {
     run.assert_says("0.10.2.2 java@4.4.0", Fail, &["no version of Fetch in common"]);
     run.assert("0.11.0.3 java@4.4.0", Pass);
     run.assert("0.10.2.2 oldest default", Pass);
-    let settings = &run.assert("0.10.2.2 oldest unknown-tuning", Pass).detail.settings;
-    assert!(settings.values().any(|it| it.not_applied == ["max.poll.interval.ms=60000"]), "{settings:?}");
-    run.assert("0.10.2.2 oldest unknown-promise", Unsupported);
+    for config in ["unknown-tuning", "native-tuning"] {
+        let settings = &run.assert(&format!("0.10.2.2 oldest {config}"), Pass).detail.settings;
+        assert!(settings.values().any(|it| it.not_applied == ["max.poll.interval.ms=60000"]), "{settings:?}");
+    }
+    let settings = &run.assert("0.10.2.2 oldest unknown-promise", Unsupported).detail.settings;
+    assert!(settings.values().any(|it| it.inexpressible == ["isolation.level=read_committed"]), "{settings:?}");
+}
+
+#[test]
+#[ignore = "needs a broker and Maven's repository"]
+fn a_value_that_the_client_refuses_is_a_failure() {
+    let run = run("
+        brokers: [2.8.2]
+        configs:
+          sticky: { producer: { partitioner.class: org.apache.kafka.clients.producer.UniformStickyPartitioner } }
+        clients:
+          - { library: java, versions: [3.9.1, 4.4.0] }
+        scenarios: [headers]
+    ");
+    run.assert("java@3.9.1", Pass);
+    run.assert_says("java@4.4.0", Fail, &["UniformStickyPartitioner"]);
+}
+
+/// The SCRAM of 0.10.2 uses `javax.xml.bind`, which Java 11 removed.
+#[test]
+#[ignore = "needs a broker and Maven's repository"]
+fn a_client_that_needs_another_java_is_an_error_that_names_this_one() {
+    let run = run("
+        brokers: [2.8.2]
+        security: [sasl-scram-256]
+        clients: [{ library: java, version: 0.10.2.2 }]
+        scenarios: [commit]
+    ");
+    run.assert_says("java", Error, &["does not work on Java", "DatatypeConverter"]);
 }
 
 #[test]

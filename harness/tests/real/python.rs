@@ -17,6 +17,7 @@ fn on_kafka_0_10() {
           - { library: confluent-kafka, versions: [2.5.3, 2.6.0, 2.6.1], scenarios: [commit] }
           - { library: confluent-kafka, version: 2.16.2, name: new, scenarios: [headers, compression] }
           - { library: aiokafka, versions: [0.8.0, 0.15.0] }
+          - { library: aiokafka, versions: [0.12.0, 0.13.0], scenarios: [produce-consume] }
         scenarios: [commit]
     ");
     run.assert("confluent-kafka@2.5.3", Pass);
@@ -26,6 +27,34 @@ fn on_kafka_0_10() {
     run.assert_says("new compression", Degraded, &["zstd", "uncompressed", "Kafka 2.1"]);
     run.assert("aiokafka@0.8.0", Pass);
     run.assert("aiokafka@0.15.0", Pass);
+    run.assert("aiokafka@0.12.0", Pass);
+    let broken = run.assert("aiokafka@0.13.0", Fail);
+    assert!(!broken.summary.contains("Headers"), "{}", broken.summary);
+}
+
+#[test]
+#[ignore = "needs a broker and pip's index"]
+fn a_setting_that_a_release_does_not_take_is_listed_and_a_refused_value_fails() {
+    let run = run("
+        brokers: [2.8.2]
+        configs:
+          buffer: { producer: { buffer.memory: 67108864 } }
+          codec: { native: { kafka-python: { compression_type: brotli }, confluent-kafka: { compression.level: x } } }
+        clients:
+          - { library: kafka-python, versions: [2.0.2, 2.3.3, 3.0.13] }
+          - { library: confluent-kafka, version: 2.16.2, configs: [codec] }
+        scenarios: [headers]
+    ");
+    let producer = |version| &run.assert(&format!("kafka-python@{version} buffer"), Pass).detail.settings["producer"];
+    assert_eq!(producer("2.0.2").applied, ["buffer.memory"]);
+    for (version, accepted) in [("2.3.3", true), ("3.0.13", false)] {
+        let settings = producer(version);
+        assert_eq!(settings.not_applied, ["buffer.memory=67108864"]);
+        assert!(settings.reasons["buffer.memory=67108864"].contains("buffer_memory"));
+        assert_eq!(settings.ignored.len(), usize::from(accepted));
+    }
+    run.assert_says("kafka-python@3.0.13 codec", Fail, &["brotli"]);
+    run.assert_says("confluent-kafka codec", Fail, &["compression.level"]);
 }
 
 #[test]

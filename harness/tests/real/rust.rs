@@ -22,12 +22,16 @@ brokers: [2.8]
 clients:
   - { library: librdkafka, version: 1.9 }
   - { library: rdkafka, version: 0.34, with: { librdkafka: 1.9.2 } }
-configs: { default: {}, too-new: { native: { librdkafka: { group.protocol: classic } } } }
-exclude: [{ client: rdkafka, config: too-new }]
+configs:
+  default: {}
+  too-new: { native: { librdkafka: { group.protocol: classic } } }
+  bad-value: { native: { librdkafka: { compression.level: x } } }
+exclude: [{ client: rdkafka, config: [too-new, bad-value] }]
 scenarios: [produce-consume]");
     run.assert("librdkafka@1.9.2 default", Verdict::Pass);
     run.assert("rdkafka@0.34.0", Verdict::Pass);
     run.assert_says("too-new", Verdict::Unsupported, &["group.protocol"]);
+    run.assert_says("bad-value", Verdict::Fail, &["compression.level"]);
     assert_eq!(loaded_librdkafka(&run, "librdkafka"), "1.9.2");
     assert_eq!(loaded_librdkafka(&run, "rdkafka"), "1.9.2");
 }

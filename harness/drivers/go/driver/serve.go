@@ -59,6 +59,15 @@ type Request struct {
 	Offsets       []Position
 	Commit, Pause bool
 	Ms            int64
+	ignored       map[string]string
+}
+
+// Ignore notes an option that has no effect on the client that the request creates.
+func (r *Request) Ignore(option, why string) { r.ignored[option] = why }
+
+// SkipOtherRoles notes an option that only the other role has.
+func (r *Request) SkipOtherRoles(option string) {
+	r.Ignore(option, "the library's "+r.Op+" has no option "+option)
 }
 
 // Position is the next offset to read in a partition.
@@ -77,7 +86,7 @@ func Serve(library Library) {
 	sessions := map[string]*session{}
 	input := json.NewDecoder(os.Stdin)
 	for {
-		request := &Request{Settings: Settings{}}
+		request := &Request{Settings: Settings{}, ignored: map[string]string{}}
 		if err := input.Decode(request); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
@@ -135,9 +144,9 @@ func (s *session) answer(r *Request) {
 	body, err := object{}, Unsupported("%s cannot do `%s` on this client", s.library.Name, r.Op)
 	switch r.Op {
 	case "producer":
-		err = s.open(s.library.NewProducer, r)
+		body["ignored"], err = r.ignored, s.open(s.library.NewProducer, r)
 	case "consumer":
-		err = s.open(s.library.NewConsumer, r)
+		body["ignored"], err = r.ignored, s.open(s.library.NewConsumer, r)
 	case "send":
 		if client, ok := s.client.(sender); ok {
 			body["results"], err = client.Send(r.Topic, r.Records), nil

@@ -48,6 +48,7 @@ func options(request *driver.Request, events *driver.Events, otherRole ...string
 			return nil, driver.Unsupported("this version of franz-go has no option %s that takes one value or none", name)
 		}
 		if slices.Contains(otherRole, function.Type().Out(0).Name()) {
+			request.SkipOtherRoles(name)
 			continue
 		}
 		option, err := call(function, name, settings)

@@ -13,6 +13,8 @@ type producer struct {
 	client *kgo.Client
 	// Without acknowledgements, old versions make offsets up.
 	acknowledged bool
+	// Whether the user set ManualFlushing. Otherwise a flush would cut the linger short, and hide a batch that is never sent.
+	flushes bool
 }
 
 func newProducer(request *driver.Request, events *driver.Events) (driver.Client, error) {
@@ -24,7 +26,7 @@ func newProducer(request *driver.Request, events *driver.Events) (driver.Client,
 	const inFlight = "MaxProduceRequestsInflightPerBroker"
 	if settings.Has(inFlight) && settings.Text("DisableIdempotentWrite") != "true" {
 		if settings.Text(inFlight) != "5" {
-			return nil, driver.Unsupported("with idempotence, franz-go always allows 5 requests in flight")
+			return nil, driver.Unsupported("with idempotence, franz-go takes no %s: it allows 5 requests in flight", inFlight)
 		}
 		delete(settings, inFlight)
 	}
@@ -38,7 +40,7 @@ func newProducer(request *driver.Request, events *driver.Events) (driver.Client,
 		return nil, err
 	}
 	client, err := kgo.NewClient(append(all, kgo.RecordPartitioner(namedOr{usual}))...)
-	return &producer{client, settings.Text("RequiredAcks") != "NoAck"}, err
+	return &producer{client, settings.Text("RequiredAcks") != "NoAck", settings.Text("ManualFlushing") == "true"}, err
 }
 
 func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
@@ -67,8 +69,10 @@ func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
 			}
 		})
 	}
-	// Each record's own outcome tells all that a flush could.
-	_ = p.client.Flush(context.Background())
+	if p.flushes {
+		// Each record's own outcome tells all that the flush could.
+		_ = p.client.Flush(context.Background())
+	}
 	pending.Wait()
 	return results
 }

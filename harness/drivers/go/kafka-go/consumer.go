@@ -52,7 +52,7 @@ func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Clien
 		request.Settings.Default("WatchPartitionChanges", "true")
 	}
 	use := usage{AutoCommit: true}
-	if err := configure(request.Settings, []any{&config, &dialer, &use}, &kafka.Writer{}, &kafka.Transport{}); err != nil {
+	if err := configure(request, []any{&config, &dialer, &use}, &kafka.Writer{}, &kafka.Transport{}); err != nil {
 		return nil, err
 	}
 	if !use.AutoCommit || request.CommitEachPoll {

@@ -35,13 +35,16 @@ func main() {
 }
 
 // configure sets fields of the role's own structures, and skips those that only the other role's have.
-func configure(settings driver.Settings, own []any, others ...any) error {
+func configure(request *driver.Request, own []any, others ...any) error {
+	settings := request.Settings
 	for name := range settings {
 		if field := driver.Field(name, own...); field.IsValid() {
 			if err := settings.Assign(name, field); err != nil {
 				return err
 			}
-		} else if !driver.Field(name, others...).IsValid() {
+		} else if driver.Field(name, others...).IsValid() {
+			request.SkipOtherRoles(name)
+		} else {
 			return driver.Unsupported("this version of kafka-go has no %s", name)
 		}
 	}

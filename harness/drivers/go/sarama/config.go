@@ -31,7 +31,11 @@ func newConfig(request *driver.Request, otherRole string) (*sarama.Config, error
 	config, settings := sarama.NewConfig(), request.Settings
 	config.ClientID = request.Client
 	for name := range settings {
-		if name == "Version" || strings.HasPrefix(name, otherRole) {
+		if name == "Version" {
+			continue
+		}
+		if strings.HasPrefix(name, otherRole) {
+			request.SkipOtherRoles(name)
 			continue
 		}
 		field := driver.Field(name, config)
@@ -55,10 +59,8 @@ func newConfig(request *driver.Request, otherRole string) (*sarama.Config, error
 // Unless the user names a Version, it is the default, or the least with which sarama accepts the other settings.
 func setVersion(config *sarama.Config, settings driver.Settings) (err error) {
 	if settings.Has("Version") {
-		if config.Version, err = sarama.ParseKafkaVersion(settings.Text("Version")); err != nil {
-			return driver.Unsupported("sarama cannot take this Version: %v", err)
-		}
-		return nil
+		config.Version, err = sarama.ParseKafkaVersion(settings.Text("Version"))
+		return err
 	}
 	need := func(version sarama.KafkaVersion, needed bool) {
 		if needed && !config.Version.IsAtLeast(version) {

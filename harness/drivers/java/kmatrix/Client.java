@@ -12,6 +12,8 @@ abstract class Client {
     final Logs.Allowance logAllowance = new Logs.Allowance();
     final BlockingQueue<JsonObject> inbox = new LinkedBlockingQueue<>();
     final String name;
+    /** The settings that have no effect on this client, each with the reason. */
+    final JsonObject ignored = new JsonObject();
     private boolean opened;
     private boolean closed;
 
@@ -48,6 +50,13 @@ abstract class Client {
         }
     }
 
+    final void report(Throwable thrown, boolean fatal) {
+        JsonObject event = Output.event("error");
+        event.addProperty("fatal", fatal);
+        event.add("error", Output.error(thrown));
+        emit(event);
+    }
+
     private void serve(JsonObject first) {
         CURRENT.set(this);
         try {
@@ -75,9 +84,11 @@ abstract class Client {
     }
 
     private JsonObject carryOut(String op, JsonObject request) throws InterruptedException {
+        JsonObject body = new JsonObject();
         if ("producer".equals(op) || "consumer".equals(op)) {
             open(request);
             opened = true;
+            body.add("ignored", ignored);
         } else if ("close".equals(op)) {
             if (opened) {
                 close();
@@ -87,6 +98,6 @@ abstract class Client {
         } else {
             throw new IllegalStateException(name + " could not be created");
         }
-        return new JsonObject();
+        return body;
     }
 }

@@ -48,7 +48,7 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
         commitEachPoll = request.has("commit_each_poll") && request.get("commit_each_poll").getAsBoolean();
         List<String> topics = new ArrayList<>();
         request.getAsJsonArray("topics").forEach(topic -> topics.add(topic.getAsString()));
-        consumer = Security.connect(request, Settings.consumer(name, request), KafkaConsumer::new);
+        consumer = Security.connect(request, Settings.consumer(this, request), KafkaConsumer::new);
         consumer.subscribe(topics, this);
     }
 
@@ -206,10 +206,7 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
     }
 
     private void report(Throwable thrown) {
-        JsonObject event = Output.event("error");
-        event.addProperty("fatal", gaveUp);
-        event.add("error", Output.error(thrown));
-        emit(event);
+        report(thrown, gaveUp);
     }
 
     private void reportAssignment() {

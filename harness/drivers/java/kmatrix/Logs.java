@@ -42,6 +42,10 @@ final class Logs extends Handler {
             Output.write(event);
         } else {
             client.emit(event);
+            // The library only logs what its own threads catch, and then tries again for ever.
+            if (Output.runtimeFault(thrown) != null) {
+                client.report(thrown, true);
+            }
         }
     }
 

@@ -41,6 +41,14 @@ final class Output {
 
     static JsonObject error(Throwable thrown) {
         JsonObject error = new JsonObject();
+        Throwable fault = runtimeFault(thrown);
+        if (fault != null) {
+            String java = "Java " + System.getProperty("java.version") + " (" + System.getProperty("os.arch") + ")";
+            error.addProperty("kind", "driver");
+            error.addProperty("class", "UnsuitableRuntime");
+            error.addProperty("message", "This kafka-clients does not work on " + java + ": " + fault);
+            return error;
+        }
         error.addProperty("kind", kind(thrown));
         error.addProperty("class", thrown.getClass().getSimpleName());
         error.addProperty("message", describe(thrown));
@@ -56,16 +64,31 @@ final class Output {
         return text.toString();
     }
 
+    /** The cause that shows that the library needs another Java or processor, and so says nothing of Kafka; or null. */
+    static Throwable runtimeFault(Throwable thrown) {
+        for (Throwable cause : chain(thrown)) {
+            StackTraceElement[] stack = cause.getStackTrace();
+            // Java 23 withdrew the call through which older releases find their SASL login.
+            boolean withdrawn = cause instanceof UnsupportedOperationException
+                    && stack.length > 0 && "javax.security.auth.Subject".equals(stack[0].getClassName());
+            boolean unloadable = cause instanceof LinkageError || cause.getClass().getName().endsWith("SnappyError");
+            if (withdrawn || unloadable && !isOurs(cause)) {
+                return cause;
+            }
+        }
+        return null;
+    }
+
+    private static boolean isOurs(Throwable thrown) {
+        StackTraceElement[] stack = thrown.getStackTrace();
+        return stack.length > 0 && stack[0].getClassName().startsWith("kmatrix.");
+    }
+
     private static String kind(Throwable thrown) {
         if (thrown instanceof Unsupported) {
             return "unsupported";
         }
-        // A class or a native codec that does not load on this runtime says nothing of Kafka.
-        boolean unloadable = chain(thrown).stream()
-                .anyMatch(cause -> cause instanceof LinkageError || cause.getClass().getName().endsWith("SnappyError"));
-        StackTraceElement[] stack = thrown.getStackTrace();
-        boolean ours = stack.length > 0 && stack[0].getClassName().startsWith("kmatrix.");
-        return unloadable || ours ? "driver" : "client";
+        return isOurs(thrown) ? "driver" : "client";
     }
 
     private static List<Throwable> chain(Throwable thrown) {

@@ -26,7 +26,7 @@ final class ProducerClient extends Client {
 
     @Override
     void open(JsonObject request) {
-        producer = Security.connect(request, Settings.producer(name, request), KafkaProducer::new);
+        producer = Security.connect(request, Settings.producer(this, request), KafkaProducer::new);
     }
 
     @Override

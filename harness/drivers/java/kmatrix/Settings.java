@@ -8,11 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** A client's properties. The library ignores those that it does not know, so they are checked here. */
+/** A client's properties. The library ignores those that it does not know, so their names are checked here. */
 final class Settings {
     /** How the releases without these properties behave. */
     private static final List<String> IMPLIED =
@@ -20,30 +19,22 @@ final class Settings {
 
     private Settings() {}
 
-    static Map<String, Object> producer(String name, JsonObject request) {
-        Map<String, Object> properties = known(name, request, Library.PRODUCER, Library.CONSUMER);
+    static Map<String, Object> producer(Client client, JsonObject request) {
+        Map<String, Object> properties = known(client, request, Library.PRODUCER, Library.CONSUMER);
         properties.put("key.serializer", ByteArraySerializer.class.getName());
         properties.put("value.serializer", ByteArraySerializer.class.getName());
-        if ("zstd".equals(properties.get("compression.type"))) {
-            Library.require("zstd");
-        }
-        return validated(properties, Library.PRODUCER);
+        return properties;
     }
 
-    static Map<String, Object> consumer(String name, JsonObject request) {
-        Map<String, Object> properties = known(name, request, Library.CONSUMER, Library.PRODUCER);
+    static Map<String, Object> consumer(Client client, JsonObject request) {
+        Map<String, Object> properties = known(client, request, Library.CONSUMER, Library.PRODUCER);
         properties.put("key.deserializer", ByteArrayDeserializer.class.getName());
         properties.put("value.deserializer", ByteArrayDeserializer.class.getName());
         properties.put("group.id", request.get("group").getAsString());
-        for (String assignor : properties.getOrDefault("partition.assignment.strategy", "").toString().split(",")) {
-            if (!assignor.isEmpty() && !Library.hasClass(assignor.trim())) {
-                throw new Unsupported("this version of kafka-clients has no " + assignor.trim());
-            }
-        }
-        return validated(properties, Library.CONSUMER);
+        return properties;
     }
 
-    private static Map<String, Object> known(String name, JsonObject request, ConfigDef role, ConfigDef otherRole) {
+    private static Map<String, Object> known(Client client, JsonObject request, ConfigDef role, ConfigDef otherRole) {
         if (request.has("api")) {
             throw new Unsupported("kafka-clients has no api " + request.get("api"));
         }
@@ -53,22 +44,15 @@ final class Settings {
             String value = text(settings.get(key));
             if (role.names().contains(key)) {
                 properties.put(key, value);
-            } else if (!otherRole.names().contains(key) && !IMPLIED.contains(key + "=" + value)) {
+            } else if (otherRole.names().contains(key)) {
+                String op = request.get("op").getAsString();
+                client.ignored.addProperty(key, "the " + op + " of kafka-clients has no setting " + key);
+            } else if (!IMPLIED.contains(key + "=" + value)) {
                 throw new Unsupported("this version of kafka-clients has no setting " + key);
             }
         }
         properties.put("bootstrap.servers", request.get("bootstrap").getAsString());
-        properties.put("client.id", name);
-        return properties;
-    }
-
-    /** Checks each value by itself. Values that clash are for the client to refuse. */
-    private static Map<String, Object> validated(Map<String, Object> properties, ConfigDef role) {
-        try {
-            role.parse(properties);
-        } catch (ConfigException unknownValue) {
-            throw new Unsupported(unknownValue.getMessage());
-        }
+        properties.put("client.id", client.name);
         return properties;
     }
 

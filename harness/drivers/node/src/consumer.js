@@ -37,7 +37,7 @@ function restarts({ error, restart }) {
  * @param {import('./protocol').Report} report
  */
 async function createConsumer(request, report) {
-  const { kafka, options } = createClient(request, report)
+  const { kafka, options, ignored } = createClient(request, report)
   const consumer = kafka.consumer({ ...options.consumer, groupId: request.group })
   let stalled = Promise.resolve()
   let endStall = () => {}
@@ -83,6 +83,8 @@ async function createConsumer(request, report) {
   consumer.run({ ...options.run, eachBatch }).catch(error => reportError(error, true))
 
   return {
+    ignored,
+
     /** @param {{ offsets: Position[] }} request */
     async commit({ offsets }) {
       await commit(offsets)

@@ -55,6 +55,8 @@ const OPTIONS = {
   run: optionsOf(sampleConsumer.run),
 }
 
+const CALLS = { producer: ['client', 'producer', 'send', 'batching'], consumer: ['client', 'consumer', 'subscribe', 'run'] }
+
 /**
  * @param {Record<string, unknown>} choices
  * @param {string} name
@@ -65,11 +67,14 @@ function choose(choices, name) {
 }
 
 /**
- * Gives each setting to the call that takes it. Those of the other role's calls are so left unused.
+ * Gives each setting to the call that takes it. One that only the other role's calls take is ignored.
  *
  * @param {Record<string, unknown>} settings
+ * @param {'producer' | 'consumer'} role
  */
-function sort(settings) {
+function sort(settings, role) {
+  /** @type {Record<string, string>} */
+  const ignored = {}
   /** @type {Record<Call, Record<string, any>>} */
   const options = { client: {}, producer: {}, send: {}, batching: {}, consumer: {}, subscribe: {}, run: {} }
   for (let [name, value] of Object.entries(settings)) {
@@ -78,9 +83,10 @@ function sort(settings) {
     const [option, part] = name.split('.')
     const calls = /** @type {Call[]} */ (Object.keys(OPTIONS)).filter(call => OPTIONS[call].includes(option))
     if (calls.length === 0) throw new Unsupported(`kafkajs ${version} has no option ${name}`)
+    if (!calls.some(call => CALLS[role].includes(call))) ignored[name] = `the ${role} of kafkajs has no option ${name}`
     for (const call of calls) options[call][option] = part ? { ...options[call][option], [part]: value } : value
   }
-  return options
+  return { options, ignored }
 }
 
 /** @param {import('./protocol').Tls} tls */
@@ -107,8 +113,8 @@ function saslOptions({ mechanism, username, password = '', token = '' }) {
  * @param {import('./protocol').Connection} request
  * @param {import('./protocol').Report} report
  */
-function createClient({ client, bootstrap, settings = {}, security: { tls, sasl } = {} }, report) {
-  const options = sort(settings)
+function createClient({ op, client, bootstrap, settings = {}, security: { tls, sasl } = {} }, report) {
+  const { options, ignored } = sort(settings, op)
   const kafka = new Kafka({
     ...options.client,
     clientId: client,
@@ -119,7 +125,7 @@ function createClient({ client, bootstrap, settings = {}, security: { tls, sasl 
     logCreator: () => ({ label, log }) =>
       report('log', { level: label.toLowerCase(), message: [log.message, log.error].filter(Boolean).join(': ') }),
   })
-  return { kafka, options }
+  return { kafka, options, ignored }
 }
 
 module.exports = { createClient, features, version }

@@ -35,9 +35,11 @@ class Session {
     if (request.op === 'producer' || request.op === 'consumer') {
       this.closed = false
       const create = request.op === 'producer' ? createProducer : createConsumer
-      const client = await create(request, (event, fields) => this.closed || emit({ event, client: this.name, ...fields }))
-      this.verbs = new Map(Object.entries(client))
-      return
+      /** @type {import('./protocol').Report} */
+      const report = (event, fields) => this.closed || emit({ event, client: this.name, ...fields })
+      const { ignored, ...verbs } = await create(request, report)
+      this.verbs = new Map(Object.entries(verbs))
+      return { ignored }
     }
     const verb = this.verbs.get(request.op)
     if (verb) return verb(request)

@@ -19,8 +19,14 @@ function toMessage({ partition, key, value, headers = [], timestamp }) {
     // A repeated header is a list.
     byName[name] = name in byName ? [byName[name], bytes(recipe)].flat() : bytes(recipe)
   }
-  const time = timestamp === undefined ? undefined : String(timestamp)
-  return { partition, key: bytes(key), value: bytes(value), headers: byName, timestamp: time }
+  // What the record leaves open is left out, as kafkajs may tell that from an empty value.
+  return {
+    key: bytes(key),
+    value: bytes(value),
+    ...(partition !== undefined && { partition }),
+    ...(headers.length > 0 && { headers: byName }),
+    ...(timestamp !== undefined && { timestamp: String(timestamp) }),
+  }
 }
 
 /**
@@ -68,13 +74,15 @@ function positions(messages, written) {
  * @param {import('./protocol').Report} report
  */
 async function createProducer(request, report) {
-  const { kafka, options } = createClient(request, report)
+  const { kafka, options, ignored } = createClient(request, report)
   const producer = kafka.producer(options.producer)
   await producer.connect()
   /** @type {import('kafkajs').Transaction | undefined} */
   let transaction
 
   return {
+    ignored,
+
     /** @param {{ topic: string, records: import('./protocol').Outgoing[] }} request */
     async send({ topic, records }) {
       const results = []

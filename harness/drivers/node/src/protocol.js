@@ -15,6 +15,7 @@ const crc32 = require('crc-32')
  * @typedef {(event: string, fields: object) => void} Report
  *
  * @typedef {object} Connection
+ * @property {'producer' | 'consumer'} op
  * @property {string} client
  * @property {string} bootstrap
  * @property {Record<string, unknown>} [settings]
@@ -37,11 +38,23 @@ function emit(line) {
  */
 function describe(thrown) {
   /** @type {Error & { originalError?: unknown }} */
-  const error = thrown instanceof Error ? thrown : new Error(String(thrown))
+  const error = thrown instanceof Error ? thrown : { name: 'Error', message: String(thrown) }
   const cause = error.cause || error.originalError
   const because = cause ? describe(cause) : null
   const message = because && !error.message.includes(because.message) ? `${error.message}: ${because.message}` : error.message
-  return { kind: error instanceof Unsupported ? 'unsupported' : 'client', class: error.name, message }
+  return { kind: kindOf(error), class: error.name, message }
+}
+
+/**
+ * An error that was thrown in the driver's own files says nothing of the library.
+ *
+ * @param {Error} error
+ */
+function kindOf(error) {
+  if (error instanceof Unsupported) return 'unsupported'
+  const [frame = ''] = /^ +at .*/m.exec(error.stack ?? '') ?? []
+  const [, file = ''] = frame.split(__dirname)
+  return file && !file.includes('node_modules') ? 'driver' : 'client'
 }
 
 let noise = Buffer.alloc(0)

@@ -16,7 +16,8 @@ module Driver
           give_token(client, sasl) if sasl && sasl[:token]
           client
         rescue Rdkafka::Config::ConfigError => e
-          raise if e.message.include?('outside allowed range')
+          # A refused value is the application's error.
+          raise unless e.message.match?(/No such configuration property|not supported in this build/)
 
           raise Unsupported, e.message, cause: nil
         end

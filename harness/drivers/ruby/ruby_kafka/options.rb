@@ -38,19 +38,18 @@ module Driver
 
       def name_codec
         codec = @rest.delete(:compression_codec)
-        return if codec.nil? || codec == 'none'
-        raise Unsupported, "this ruby-kafka, with the gems at hand, has no #{codec}" unless RubyKafka.codec?(codec)
-
-        @rest[:compression_codec] = codec.to_sym
+        @rest[:compression_codec] = codec.to_sym unless codec.nil? || codec == 'none'
       end
 
       def choose_partitioner
         hash = @rest.delete(:hash_function)
         return if hash.nil? || hash == 'crc32'
 
+        unless RubyKafka.keywords(Kafka::Partitioner, :initialize).include?(:hash_function)
+          raise Unsupported, "ruby-kafka #{Kafka::VERSION} has no option hash_function"
+        end
+
         @rest[:partitioner] = Kafka::Partitioner.new(hash_function: hash.to_sym)
-      rescue LoadError, ArgumentError => e
-        raise Unsupported, "this ruby-kafka cannot partition by #{hash}: #{e.message}"
       end
 
       def security(security)

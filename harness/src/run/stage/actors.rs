@@ -12,7 +12,7 @@ use crate::driver::protocol::{ClientError, Connection, ErrorKind, Event, Reply, 
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
 use crate::plan::Client;
-use crate::settings::{self, Layers, Properties, Resolved, Role};
+use crate::settings::{Layers, Offer, Properties, Resolved, Role};
 use crate::spec::scenario::Step;
 use crate::verdict::{Cause, Stop};
 
@@ -144,18 +144,11 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    fn resolve(&self, casting: &Casting<'_>, preferred: &Properties) -> Result<Resolved, Stop> {
-        let library = self.player(casting.role).dialect();
-        let layers = Layers {
-            preferred,
-            config: &self.cell.config,
-            scenario: &casting.settings,
-            member: casting.name,
-            cell: &self.prefix,
-        };
-        let resolved = settings::resolve(library, casting.kind, &layers);
+    /// Keeps a client's settings for the report, and ends the attempt if one that matters cannot be expressed.
+    fn record_settings(&mut self, name: &str, library: &str, resolved: &Resolved) -> Done {
+        self.settings.insert(name.to_owned(), resolved.clone());
         if resolved.inexpressible.is_empty() {
-            return Ok(resolved);
+            return Ok(());
         }
         Err(Cause::LibraryLacks(format!("{library} has no way to set {}.", resolved.inexpressible.join(" or "))).into())
     }
@@ -178,33 +171,33 @@ impl<'a> Stage<'a> {
             Role::Producer => (&self.script.prefer.producer, "Creating the producer"),
             Role::Consumer => (&self.script.prefer.consumer, "Creating the consumer"),
         };
-        let (bootstrap, security, mut preferred) = match &casting.access {
+        let (bootstrap, security, preferred) = match &casting.access {
             Some(access) => {
                 driver.reach(&access.bootstrap).await?;
-                (access.bootstrap.clone(), access.security.clone(), access.preferred.clone())
+                (access.bootstrap.clone(), access.security.clone(), &access.preferred)
             }
-            None => (self.site.cluster.bootstrap(self.cell.security), self.credentials(None), preferred.clone()),
+            None => (self.site.cluster.bootstrap(self.cell.security), self.credentials(None), preferred),
         };
         let tries_the_door = casting.access.is_some();
-        let mut resolved = self.resolve(&casting, &preferred)?;
+        let (config, prefix) = (self.cell.config_of(casting.role), self.prefix.clone());
+        let layers = Layers { preferred, config, scenario: &casting.settings, member: casting.name, cell: &prefix };
+        let mut offer = Offer::new(client.dialect(), casting.kind, layers);
+        let library = format!("{} {}", client.request.library, driver.hello().version);
         loop {
-            let properties = resolved.properties.clone();
+            let resolved = offer.resolved();
+            self.record_settings(casting.name, &library, &resolved)?;
             let actor = Actor {
                 name: casting.name.to_owned(),
                 client_id: self.named(casting.name),
                 driver: driver.clone(),
-                uses: asked_for(&properties),
+                uses: asked_for(&resolved.properties),
             };
             let connection = Connection {
                 bootstrap: bootstrap.clone(),
-                settings: resolved.native.clone(),
+                settings: resolved.native,
                 security: security.clone(),
                 api: client.api.clone(),
             };
-            if !tries_the_door && casting.role.is_none() {
-                self.first_of_each_kind.entry(casting.kind).or_insert((casting.settings.clone(), properties.clone()));
-            }
-            self.settings.insert(actor.name.clone(), resolved.clone());
             let (board, member) = (self.board.clone(), casting.member);
             // The sink lives in the driver, and so must not hold the driver.
             let speaker = Speaker {
@@ -214,30 +207,38 @@ impl<'a> Stage<'a> {
                 member,
             };
             let hear = move |event| match event {
-                Event::Error { error, .. } if tries_the_door => board.handed(&speaker.name, error, false),
+                Event::Error { error, .. } if tries_the_door && error.kind != ErrorKind::Driver => {
+                    board.handed(&speaker.name, error, false)
+                }
                 event => board.hear(&speaker, event),
             };
             driver.listen(&actor.client_id, Box::new(hear));
             self.open.retain(|open| open.client_id != actor.client_id);
             self.open.push(actor.clone());
             self.board.await_clients([&actor], format!("the library had not yet created {}", actor.name));
-            let Err(stop) = actor.call(doing, request(connection)).await else { return Ok((actor, properties)) };
-            let refusal = match &stop.cause {
-                Cause::ClientError { error, .. } if error.kind == ErrorKind::Unsupported => &error.message,
-                _ => return Err(stop),
-            };
-            // Neither mere tuning nor what only saves time may cost a verdict.
-            let needed = |name: &str| casting.settings.contains_key(name) || preferred.contains_key(name);
-            resolved =
-                match settings::without_refused_tuning(client.dialect(), casting.kind, &resolved, refusal, needed) {
-                    Some(rest) => rest,
-                    None if preferred.is_empty() => return Err(stop),
-                    None => {
-                        let named: Vec<_> = preferred.keys().filter(|name| refusal.contains(*name)).cloned().collect();
-                        preferred.retain(|name, _| !named.is_empty() && !named.contains(name));
-                        self.resolve(&casting, &preferred)?
+            let stop = match actor.call(doing, request(connection)).await {
+                Err(stop) => stop,
+                Ok(reply) => {
+                    offer.note_ignored(reply.ignored);
+                    let resolved = offer.resolved();
+                    self.record_settings(casting.name, &library, &resolved)?;
+                    if !tries_the_door && casting.role.is_none() {
+                        let first = (casting.settings.clone(), resolved.properties.clone());
+                        self.first_of_each_kind.entry(casting.kind).or_insert(first);
                     }
-                };
+                    return Ok((actor, resolved.properties));
+                }
+            };
+            let Cause::ClientError { error, .. } = &stop.cause else { return Err(stop) };
+            if offer.withdraw(error) {
+                continue;
+            }
+            // A library may refuse a value that stands for a feature it lacks. Only the scenario's values are excused.
+            let lacking = asked_for(&casting.settings).into_iter().find(|feature| !driver.hello().has(*feature));
+            return Err(match lacking.filter(|_| error.kind == ErrorKind::Client && client.application().is_none()) {
+                Some(feature) => Cause::LibraryLacks(format!("{library} has no {}.", feature.in_words())).into(),
+                None => stop,
+            });
         }
     }
 

@@ -98,6 +98,10 @@ pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
             let (summary, diagnosis) = no_answer(cause);
             Explained { summary, diagnosis, definite: true }
         }
+        Cause::ClientError { error, .. } if error.blames_the_runtime() => {
+            let remedy = "Name a runtime that suits this release, with `interpreter` or `image` in the client's entry.";
+            Explained::new("unsuitable-runtime", "The library does not work on this runtime", &error.message, remedy)
+        }
         Cause::ClientError { error, .. } if error.kind == ErrorKind::Driver => Explained::new(
             "driver",
             "The driver failed",

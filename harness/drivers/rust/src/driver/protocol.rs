@@ -177,13 +177,8 @@ impl From<KafkaError> for Failure {
     fn from(error: KafkaError) -> Self {
         match &error {
             // Its own text ends with the value, which may be a secret.
-            KafkaError::ClientConfig(code, reason, ..) if reason.contains("outside allowed range") => {
-                Self::client(code, reason)
-            }
-            KafkaError::ClientConfig(_, reason, ..) => Self::unsupported(reason),
-            KafkaError::ClientCreation(reason) if reason.starts_with("Unsupported partition.assignment") => {
-                Self::unsupported(reason)
-            }
+            KafkaError::ClientConfig(_, reason, ..) if lacks_the_property(reason) => Self::unsupported(reason),
+            KafkaError::ClientConfig(code, reason, ..) => Self::client(code, reason),
             KafkaError::Transaction(cause) => Self::client(cause.code(), error.to_string()),
             _ => match error.rdkafka_error_code() {
                 Some(code) => Self::client(code, error.to_string()),
@@ -191,6 +186,11 @@ impl From<KafkaError> for Failure {
             },
         }
     }
+}
+
+/// Whether librdkafka refused a property as such. A refused value is the application's error.
+fn lacks_the_property(reason: &str) -> bool {
+    reason.contains("No such configuration property") || reason.contains("not supported in this build")
 }
 
 pub type Outcome = Result<Value, Failure>;
