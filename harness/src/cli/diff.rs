@@ -30,12 +30,19 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let files = [report_file(&args.old), report_file(&args.new)];
-    let (old, new) = (read_run(&files[0])?, read_run(&files[1])?);
-    let mut compared = compare(&old, &new, args.vary);
+    let read = |file: &Path| {
+        let mut run = read_run(file)?;
+        if args.out.is_none() {
+            run.cells.iter_mut().for_each(|cell| crate::report::drop_logs(&mut cell.detail));
+        }
+        Ok::<_, InputError>(run)
+    };
+    let (old, new) = (read(&files[0])?, read(&files[1])?);
+    let sources: Vec<_> = repeat_n(&*files[0], old.cells.len()).chain(repeat_n(&*files[1], new.cells.len())).collect();
+    let mut compared = compare(old, new, args.vary);
     if let Some(out) = &args.out {
         refuse_to_overwrite(&files, out)?;
-        let sources = repeat_n(files[0].as_path(), old.cells.len()).chain(repeat_n(&*files[1], new.cells.len()));
-        publish(&mut compared, &sources.collect::<Vec<_>>(), out)?;
+        publish(&mut compared, &sources, out)?;
     }
     conclude(&compared)
 }

@@ -49,7 +49,7 @@ pub struct BisectArgs {
     /// One end of the search
     #[arg(long, value_name = "VERSION")]
     from: String,
-    /// The other end, where some cell has another verdict
+    /// The other end, where some cell observes something else
     #[arg(long, value_name = "VERSION")]
     to: String,
     #[command(flatten)]
@@ -151,7 +151,7 @@ pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
         match found? {
             Found::Interrupted => Ok(Exit::Interrupted),
             Found::NoChange(mut ends) => {
-                outln!("Every cell has the same verdict at {from} and at {to}, so there is no change to find.");
+                outln!("Every cell observes the same at {from} and at {to}, so there is no change to find.");
                 outln!("A fault that came and went in between shows only with one end inside it.");
                 common.publish(&mut ends, &["--from", from, "--to", to], "")?;
                 Ok(Exit::Incompatible)
@@ -185,6 +185,12 @@ fn print_neighbours(report: &Report) {
                 outln!("      {}", line(evidence));
             }
         }
+    }
+    let differences =
+        report.comparison.iter().flat_map(|comparison| &comparison.pairs).flat_map(|pair| &pair.differences);
+    let differences: indexmap::IndexSet<_> = differences.map(ToString::to_string).collect();
+    for difference in differences {
+        outln!("{}", line(&difference));
     }
     for change in report.comparison.iter().flat_map(|comparison| &comparison.changes) {
         outln!("Changed: {}", line(&change.to_string()));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::attempts::counted;
 use super::model::{Axis, Change};
 use super::pairing::Sides;
 use crate::report::model::{CellReport, Verdict};
@@ -33,7 +34,9 @@ pub fn changes(pairs: &[Sides<'_>], vary: Axis) -> Vec<Change> {
         seen.extend(lowest_broker(pairs).filter(|_| vary == Axis::Client).map(|lowest| (lowest, IndexSet::new())));
         let answered = pairs.iter().copied().filter(|both| both.iter().all(|cell| cell.verdict != Verdict::Error));
         for ([_, broker], pairs) in group(answered, |both| both.map(CellReport::broker_label)) {
-            for difference in pairs.iter().flat_map(behaviour).chain(api_versions(&pairs)) {
+            for difference in
+                pairs.iter().flat_map(behaviour).chain(pairs.iter().filter_map(cause)).chain(api_versions(&pairs))
+            {
                 seen.entry(difference).or_default().insert(broker.clone());
             }
         }
@@ -48,12 +51,30 @@ pub fn changes(pairs: &[Sides<'_>], vary: Axis) -> Vec<Change> {
     changes
 }
 
-fn behaviour(&[old, new]: &Both<'_>) -> Vec<Difference> {
-    let differing = old.detail.behaviour.iter().filter_map(|(what, before)| {
-        let after = new.detail.behaviour.get(what).filter(|after| *after != before)?;
-        Some((what.clone(), before.clone(), after.clone()))
+/// What the client chose otherwise, in any variant.
+pub fn behaviour(both: &Both<'_>) -> Vec<Difference> {
+    let [old, new] = both.map(|cell| {
+        let mut facts = BTreeMap::<_, BTreeSet<_>>::new();
+        for attempt in counted(cell) {
+            for (what, value) in attempt.observations.iter().flat_map(|seen| &seen.facts) {
+                facts.entry((attempt.variant, what.clone())).or_default().insert(value.clone());
+            }
+        }
+        facts
+    });
+    let either = |values: &BTreeSet<String>| Vec::from_iter(values.iter().cloned()).join(" or ");
+    let differing = old.iter().filter_map(|(key, before)| {
+        let after = new.get(key).filter(|after| *after != before)?;
+        Some((key.1.clone(), either(before), either(after)))
     });
     differing.collect()
+}
+
+/// Of a cell that passes on neither side.
+fn cause(&[old, new]: &Both<'_>) -> Option<Difference> {
+    let (before, after) = old.detail.diagnosis.as_ref().zip(new.detail.diagnosis.as_ref())?;
+    (before.cause != after.cause)
+        .then(|| (format!("why {} does not pass", new.case_label()), before.title.clone(), after.title.clone()))
 }
 
 fn api_versions(pairs: &[Both<'_>]) -> Vec<Difference> {

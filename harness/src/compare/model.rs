@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::report::model::{CellReport, Verdict};
+use crate::report::model::{CellReport, Exit, Verdict};
 use crate::report::text::some_of;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +21,57 @@ pub struct Comparison {
     pub together: Vec<Together>,
     /// What the client does differently, whether or not anything failed.
     pub changes: Vec<Change>,
+    /// With `gate --base`: what became of each of the project's Kafka clients.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clients: Vec<ClientAccount>,
+    /// With `gate --base`: what only the base's matrix has, such as `broker 2.6.3`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClientAccount {
+    pub name: String,
+    pub coverage: Coverage,
+    /// A phrase such as `2.3.3 → 3.0.13`.
+    pub why: String,
+    /// The place and the reason of the entry that accepts it untested.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Coverage {
+    Compared,
+    Unchanged,
+    Added,
+    Removed,
+    /// It changed, and the gate could not test it.
+    NotTested,
+}
+
+impl ClientAccount {
+    pub fn blocks(&self) -> bool {
+        self.coverage == Coverage::NotTested && self.accepted.is_none()
+    }
+}
+
+impl fmt::Display for ClientAccount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let coverage = match self.coverage {
+            Coverage::Compared => "compared",
+            Coverage::Unchanged => "unchanged",
+            Coverage::Added => "added",
+            Coverage::Removed => "removed",
+            Coverage::NotTested => "not tested",
+        };
+        write!(f, "{}: {coverage}", self.name)?;
+        if !self.why.is_empty() {
+            write!(f, " ({})", self.why)?;
+        }
+        self.accepted.iter().try_for_each(|note| write!(f, ", accepted by {note}"))
+    }
 }
 
 /// What differs between the two sides.
@@ -59,9 +110,92 @@ pub struct Pair {
     pub old: Option<String>,
     pub new: Option<String>,
     pub outcome: Outcome,
-    /// Of the new cell, where it was run again to confirm a regression.
+    /// Each thing that one side shows more often than the other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
+    /// What could not be compared, such as the steps after one that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<String>,
+    /// In a gate that kmatrix 0.1.0 stored: the second run of the new cell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub second_run: Option<SecondRun>,
+}
+
+/// Something bad, and how often each side showed it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub variant: String,
+    pub subject: Subject,
+    /// The verdict, the step, the check or the setting.
+    pub name: String,
+    pub sentence: String,
+    /// Records were lost, altered, duplicated or reordered against what the config promises.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub damage: bool,
+    pub old: Count,
+    pub new: Count,
+    pub standing: Standing,
+    /// The place and the reason of the entry that accepts it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
+}
+
+/// Such as `Now (codec=gzip): The check no-loss fails: …`.
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let when = match self.standing {
+            Standing::Better => "No longer",
+            Standing::Flaky => "At times",
+            Standing::Worse | Standing::Unsettled | Standing::Accepted => "Now",
+        };
+        let within = if self.variant.is_empty() { String::new() } else { format!(" ({})", self.variant) };
+        write!(f, "{when}{within}: {}", self.sentence)
+    }
+}
+
+impl Difference {
+    pub fn is_for_the_worse(&self) -> bool {
+        u64::from(self.new.seen) * u64::from(self.old.runs) > u64::from(self.old.seen) * u64::from(self.new.runs)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Subject {
+    /// The variant has this verdict, or a worse one.
+    Verdict,
+    /// It stops at this step, or earlier.
+    Step,
+    Check,
+    /// The setting is not applied.
+    Setting,
+}
+
+/// In how many runs something was seen, of those that could have shown it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Count {
+    pub seen: u32,
+    pub runs: u32,
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", self.seen, self.runs)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "DifferenceStanding")]
+pub enum Standing {
+    Worse,
+    /// Too few runs had an answer to tell.
+    Unsettled,
+    Accepted,
+    /// Chance could account for the counts.
+    Flaky,
+    Better,
 }
 
 /// What became of a cell. The first three are reasons for a non-zero exit.
@@ -69,13 +203,16 @@ pub struct Pair {
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "PairOutcome")]
 pub enum Outcome {
-    /// One side is `error`.
+    /// One side is `error`, or too few of its repeats had an answer.
     NoAnswer,
-    /// It passed, and no longer does.
+    /// Something got worse, whether or not the cell passed before.
     Regressed,
     Vanished,
-    /// It regressed, but passed when it ran again.
-    Unconfirmed,
+    /// It got worse, and the matrix accepts that.
+    Accepted,
+    /// Its runs differ, by no more than chance.
+    #[serde(rename = "unconfirmed")]
+    Flaky,
     Fixed,
     /// It passes on neither side.
     AlreadyBroken,
@@ -93,7 +230,8 @@ impl Outcome {
             Self::NoAnswer => "without an answer",
             Self::Regressed => "regressed",
             Self::Vanished => "vanished",
-            Self::Unconfirmed => "not confirmed",
+            Self::Accepted => "accepted",
+            Self::Flaky => "flaky",
             Self::Fixed => "fixed",
             Self::AlreadyBroken => "already broken",
             Self::Added => "new",
@@ -162,18 +300,46 @@ impl Comparison {
         format!("from {kind}{} to {}", some_of(&self.old, 3), some_of(&self.new, 3))
     }
 
+    /// Cells ran, and none of them showed anything to work. New cells that are known not to pass claim nothing.
     pub fn nothing_passed(&self, cells: &[CellReport]) -> bool {
         let sides = self.sides();
-        let paired = |cell: &CellReport| sides.get(cell.id.as_str()).is_some_and(|&side| side != Side::Together);
-        !cells.iter().any(|cell| cell.verdict == Verdict::Pass && paired(cell))
+        let added: HashSet<_> =
+            self.pairs.iter().filter(|pair| pair.old.is_none()).flat_map(|pair| &pair.new).collect();
+        let known = |cell: &CellReport| {
+            cell.verdict == Verdict::Unsupported
+                || cell.expectation.as_ref().is_some_and(|it| it.verdict == cell.verdict)
+        };
+        let mut paired = (cells.iter())
+            .filter(|cell| sides.get(cell.id.as_str()).is_some_and(|&side| side != Side::Together))
+            .filter(|cell| !(added.contains(&cell.id) && known(cell)))
+            .peekable();
+        paired.peek().is_some() && !paired.any(|cell| cell.verdict == Verdict::Pass)
+    }
+
+    /// A regression is an answer, so it wins over cells that have none.
+    pub fn exit(&self, cells: &[CellReport]) -> Exit {
+        let any = |outcome| self.pairs.iter().any(|pair| pair.outcome == outcome);
+        if any(Outcome::Regressed) || any(Outcome::Vanished) || self.together.iter().any(|entry| entry.blocks) {
+            Exit::Incompatible
+        } else if any(Outcome::NoAnswer) || cells.iter().any(|cell| cell.verdict == Verdict::Error) {
+            Exit::NoAnswer
+        } else if self.nothing_passed(cells) {
+            Exit::Incompatible
+        } else if self.clients.iter().any(ClientAccount::blocks) {
+            Exit::NoAnswer
+        } else {
+            Exit::Success
+        }
     }
 
     /// Sets `expected` by what got worse. `expect` entries have no say.
     pub(crate) fn settle(&self, cells: &mut [CellReport]) {
         let nothing_passed = self.nothing_passed(cells);
         let pairs = self.pairs.iter().filter(|pair| match pair.outcome {
-            // The side that is `error` is the reason, unless it was the second run.
-            Outcome::NoAnswer => pair.second_run.is_some(),
+            // The side that is `error` is the reason, unless it was a repeat.
+            Outcome::NoAnswer => {
+                pair.second_run.is_some() || pair.differences.iter().any(|it| it.standing == Standing::Unsettled)
+            }
             outcome => outcome.blocks() || nothing_passed,
         });
         let together = self.together.iter().filter(|entry| entry.blocks).map(|entry| &entry.cell);

@@ -1,6 +1,6 @@
 //! Which old cell answers to which new one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
@@ -45,6 +45,24 @@ pub fn pair<'a>(old: &'a [CellReport], new: &'a [CellReport], vary: Axis) -> Vec
         }
     }
 
+    with_the_unpaired(old, new, &successors)
+}
+
+/// Like [`pair`], where the caller knows the ids that belong together.
+pub fn as_given<'a>(old: &'a [CellReport], new: &'a [CellReport], ids: &'a [(String, String)]) -> Vec<Sides<'a>> {
+    let by_id: HashMap<_, _> = new.iter().map(|cell| (&cell.id, cell)).collect();
+    let mut successors = IndexMap::<&str, Vec<&CellReport>>::new();
+    for (old, new) in ids.iter().filter_map(|(old, new)| Some((old, *by_id.get(new)?))) {
+        successors.entry(old).or_default().push(new);
+    }
+    with_the_unpaired(old, new, &successors)
+}
+
+fn with_the_unpaired<'a>(
+    old: &'a [CellReport],
+    new: &'a [CellReport],
+    successors: &IndexMap<&str, Vec<&'a CellReport>>,
+) -> Vec<Sides<'a>> {
     let paired: HashSet<_> = successors.values().flatten().map(|cell| &cell.id).collect();
     let kept = old.iter().flat_map(|cell| match successors.get(cell.id.as_str()) {
         Some(successors) => successors.iter().map(|&new| (Some(cell), Some(new))).collect(),

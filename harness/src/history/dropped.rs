@@ -10,9 +10,36 @@ use crate::wire::trace::Trace;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dropped {
-    pub feature: Feature,
+    pub asked: Asked,
     /// A sentence without its full stop, so that a cause can follow.
     pub what: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Asked {
+    /// Of a producer.
+    Written(Feature),
+    /// Of a member.
+    Read(Feature),
+    Acks,
+}
+
+impl Asked {
+    pub fn feature(self) -> Option<Feature> {
+        match self {
+            Self::Written(feature) | Self::Read(feature) => Some(feature),
+            Self::Acks => None,
+        }
+    }
+
+    /// The same in every run that drops it, such as `producer headers`.
+    pub fn kind(self) -> String {
+        match self {
+            Self::Written(feature) => format!("producer {feature}"),
+            Self::Read(feature) => format!("consumer {feature}"),
+            Self::Acks => "producer acks".to_owned(),
+        }
+    }
 }
 
 /// The features that these settings ask for.
@@ -46,17 +73,34 @@ pub fn codec_feature(codec: Codec) -> Option<Feature> {
 /// `timestamps` says whether the scenario depends on the timestamps that members are given.
 pub fn find(history: &History, matching: &Matching<'_>, trace: &Trace, timestamps: bool) -> Vec<Dropped> {
     let mut all = Vec::new();
-    let mut report = |feature, what: &str| all.push(Dropped { feature, what: what.to_owned() });
+    let mut report = |asked, what: &str| all.push(Dropped { asked, what: what.to_owned() });
     for (producer, properties) in &history.producers {
         let stored: Vec<_> = (history.sends.iter().zip(&matching.copies))
             .filter(|(send, _)| send.producer.as_deref() == Some(producer))
             .filter_map(|(send, copies)| Some((send, copies.first()?.1)))
             .collect();
-        by_producer(history, properties, &stored, &mut report);
+        by_producer(history, properties, &stored, &mut |feature, what| report(Asked::Written(feature), what));
+        if let Some(what) = other_acks(producer, properties, trace) {
+            report(Asked::Acks, &what);
+        }
     }
-    by_members(history, trace, timestamps, &mut report);
+    by_members(history, trace, timestamps, &mut |feature, what| report(Asked::Read(feature), what));
     all.dedup();
     all
+}
+
+/// As a config writes the `acks` of a Produce request.
+pub fn acks_in_words(acks: i16) -> String {
+    if acks < 0 { "all".to_owned() } else { acks.to_string() }
+}
+
+fn other_acks(producer: &str, properties: &Properties, trace: &Trace) -> Option<String> {
+    let asked = properties.get("acks")?;
+    let asked = asked.parse().map_or(asked.clone(), acks_in_words);
+    // A client id is the attempt's prefix, a dash and the producer's name.
+    let own = trace.exchanges.iter().filter(|sent| sent.client_id.split_once('-').is_some_and(|id| id.1 == producer));
+    let sent = own.filter_map(|exchange| exchange.facts.acks).map(acks_in_words).find(|sent| *sent != asked)?;
+    Some(format!("The client was asked for acks={asked}, but sent its records with acks={sent}"))
 }
 
 fn by_producer(
@@ -177,7 +221,10 @@ mod tests {
     use crate::wire::trace::{Exchange, Facts};
 
     fn dropped(history: &History, trace: &Trace) -> Vec<Feature> {
-        find(history, &Matching::of(history), trace, true).into_iter().map(|dropped| dropped.feature).collect()
+        find(history, &Matching::of(history), trace, true)
+            .into_iter()
+            .filter_map(|dropped| dropped.asked.feature())
+            .collect()
     }
 
     fn asking(name: &str, value: &str) -> History {
@@ -199,6 +246,21 @@ mod tests {
         history.topics.get_mut(ORDERS).unwrap().recompressed = false;
         log_mut(&mut history)[0].codec = Codec::Zstd;
         assert_eq!(dropped(&history, &Trace::default()), []);
+    }
+
+    #[test]
+    fn acks_are_read_from_the_producers_own_requests() {
+        let found = |asked, client_id: &str, acks| {
+            let facts = Facts { acks: Some(acks), ..Facts::default() };
+            let exchanges = vec![Exchange { client_id: client_id.into(), facts, ..Exchange::default() }];
+            let history = asking("acks", asked);
+            find(&history, &Matching::of(&history), &Trace { exchanges, ..Trace::default() }, true)
+        };
+        let what = "The client was asked for acks=all, but sent its records with acks=1".to_owned();
+        assert_eq!(found("all", "km1-producer", 1), [Dropped { asked: Asked::Acks, what }]);
+        assert_eq!(found("1", "km1-producer", 0).len(), 1);
+        assert_eq!(found("all", "km1-other-producer", 1), []);
+        assert!(found("all", "km1-producer", -1).is_empty() && found("-1", "km1-producer", -1).is_empty());
     }
 
     #[test]

@@ -94,10 +94,8 @@ mod tests {
         let matching = Matching::of(&history);
         let run = |check| checks::run(check, &history, &matching, &Figures::default());
         let all = [Check::NoLoss, Check::NoDuplicates, Check::InOrder];
-        checks::intact(&history, &matching, false)
-            .and_then(|()| all.into_iter().try_for_each(run))
-            .err()
-            .map(|it| it.damage)
+        let found = checks::intact(&history, &matching, false).into_iter().chain(all.into_iter().flat_map(run));
+        found.map(|it| it.damage).next()
     }
 
     #[test]

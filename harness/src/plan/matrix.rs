@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::select::{Pattern, Selector};
-use super::{Broker, Client, Expectation, Expectations, brokers, clients, scenarios};
+use super::{Broker, Client, Expectation, Expectations, accept, brokers, clients, scenarios};
 use crate::cluster::Metadata;
+use crate::compare::accept::Acceptance;
 use crate::driver::libraries;
 use crate::report::model::Verdict;
 use crate::security::{Rights, SecurityMode};
@@ -33,6 +34,7 @@ pub struct Matrix {
     /// Each with its `file:line`.
     pub exclude: Vec<(Selector, String)>,
     pub expectations: Expectations,
+    pub accept: Vec<(Selector, Acceptance)>,
 }
 
 pub type Players = BTreeMap<String, Vec<Arc<Client>>>;
@@ -199,6 +201,9 @@ impl Matrix {
             let expectation = Expectation { verdict, reason, place: node.place.to_string() };
             let selector = self.selector(rule, node)?;
             self.expectations.entries.push((selector, expectation));
+        }
+        for (item, node) in written.accept.iter().zip(root.at("accept").items()) {
+            self.accept.push(accept::read(item, node)?);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! From a matrix to the cells that it means, and the clusters that they need.
 
+mod accept;
 mod brokers;
 mod clients;
 mod clusters;

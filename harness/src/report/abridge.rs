@@ -31,6 +31,11 @@ pub fn abridge(mut detail: CellDetail, verdict: Verdict) -> CellDetail {
     detail
 }
 
+/// Frees what only a page shows.
+pub fn drop_logs(detail: &mut CellDetail) {
+    (detail.timeline, detail.wire.exchanges, detail.broker_log, detail.client_log) = Default::default();
+}
+
 fn went_wrong(exchange: &Exchange) -> bool {
     !exchange.errors.is_empty() || !matches!(exchange.outcome, Outcome::Answered | Outcome::NoReplyExpected)
 }

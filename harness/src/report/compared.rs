@@ -2,10 +2,15 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
+
 use super::model::{CellReport, Report, Verdict};
 use super::outline::{Finding, Section, group, stale_entries};
-use super::text::count;
-use crate::compare::model::{Comparison, Outcome, Pair, Together};
+use super::text::{count, some_of};
+use crate::compare::model::{Comparison, Count, Coverage, Difference, Outcome, Pair, Standing, Subject, Together};
+
+/// Past this many differences of one cell, the rest are only counted.
+const MOST_DIFFERENCES: usize = 3;
 
 /// A comparison, with its cells looked up.
 pub struct Compared<'a> {
@@ -36,18 +41,70 @@ impl<'a> Sides<'a> {
         self.old.filter(|old| old.verdict == Verdict::Error).unwrap_or(self.subject)
     }
 
-    pub fn sentence(&self) -> String {
-        let summary = &self.telling().summary;
-        match (self.pair.outcome, &self.pair.second_run, self.old) {
-            (Outcome::Vanished, ..) => "The new run has no such cell.".into(),
-            (Outcome::Fixed, _, Some(old)) => format!("It was: {}", old.summary),
-            (Outcome::Added, ..) if self.subject.verdict == Verdict::Pass => "The old run has no such cell.".into(),
-            (Outcome::Unconfirmed, ..) => format!("{summary} A second run passed."),
-            (Outcome::NoAnswer, Some(second), _) => format!("{summary} A second run had no answer: {}", second.summary),
-            (Outcome::Regressed, Some(_), _) => format!("{summary} A second run confirmed it."),
-            _ => summary.clone(),
-        }
+    /// The differences that gave the pair its outcome.
+    fn deciding(&self) -> impl Iterator<Item = &'a Difference> {
+        let standing = match self.pair.outcome {
+            Outcome::Regressed => Standing::Worse,
+            Outcome::NoAnswer => Standing::Unsettled,
+            Outcome::Accepted => Standing::Accepted,
+            Outcome::Flaky => Standing::Flaky,
+            _ => Standing::Better,
+        };
+        self.pair.differences.iter().filter(move |difference| difference.standing == standing)
     }
+
+    fn sentence(&self) -> String {
+        let summary = &self.telling().summary;
+        let said = match (self.pair.outcome, self.old) {
+            (Outcome::Vanished, _) => return "The new run has no such cell.".into(),
+            (Outcome::Added, _) if self.subject.verdict == Verdict::Pass => {
+                return "The old run has no such cell.".into();
+            }
+            (Outcome::Fixed, Some(old)) => format!("It was: {}", old.summary),
+            (Outcome::Flaky, Some(old)) if self.subject.verdict == Verdict::Pass => {
+                format!("The old side: {}", old.summary)
+            }
+            (Outcome::Regressed | Outcome::Accepted, Some(old)) if self.deciding().next().is_some() => {
+                self.what_got_worse(old)
+            }
+            (Outcome::NoAnswer, _) if self.telling().verdict != Verdict::Error && self.pair.second_run.is_none() => {
+                format!("{summary} Too few of its repeats had an answer.")
+            }
+            (Outcome::AlreadyBroken, _) => {
+                self.deciding().take(1).fold(summary.clone(), |said, it| format!("{said} {it}"))
+            }
+            _ => summary.clone(),
+        };
+        let accepted: IndexSet<_> = self.deciding().filter_map(|difference| difference.accepted.as_ref()).collect();
+        let notes = accepted.into_iter().map(|note| format!(" Accepted by {note}"));
+        let second = self.pair.second_run.iter().map(|second| format!(" A second run was {}.", second.verdict));
+        notes.chain(second).fold(said, |said, more| said + &more)
+    }
+
+    /// Where the cell passed, its own sentence says it. Otherwise that may be about what was wrong already.
+    fn what_got_worse(&self, old: &CellReport) -> String {
+        let by_summary = |it: &&Difference| old.verdict == Verdict::Pass && it.subject != Subject::Setting;
+        let (summed_up, rest): (Vec<_>, Vec<_>) = self.deciding().partition(by_summary);
+        let mut sentences: IndexSet<_> = summed_up.iter().map(|_| self.subject.summary.clone()).collect();
+        sentences.extend(rest.iter().map(ToString::to_string));
+        let more = sentences.split_off(sentences.len().min(MOST_DIFFERENCES)).len();
+        sentences.extend((more > 0).then(|| format!("The cell's page has {more} more.")));
+        Vec::from_iter(sentences).join(" ")
+    }
+}
+
+/// What is said of pairs that share a sentence, with how often each side showed it where cells were repeated.
+pub fn sentence_of(pairs: &[&Sides<'_>]) -> String {
+    let sentence = pairs.first().map(|sides| sides.sentence()).unwrap_or_default();
+    let firsts: Vec<_> = pairs.iter().filter_map(|sides| sides.deciding().next()).collect();
+    let total = |side: fn(&Difference) -> Count| Count {
+        seen: firsts.iter().map(|it| side(it).seen).fold(0, u32::saturating_add),
+        runs: firsts.iter().map(|it| side(it).runs).fold(0, u32::saturating_add),
+    };
+    if firsts.iter().all(|it| it.new.runs < 2 && it.old.runs < 2) {
+        return sentence;
+    }
+    format!("{sentence} Seen in {} new runs, and in {} old ones.", total(|it| it.new), total(|it| it.old))
 }
 
 impl<'a> Compared<'a> {
@@ -81,19 +138,54 @@ impl<'a> Compared<'a> {
         let worse = worse.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{} {what}", count(*n, "cell")));
         let worse = worse.collect::<Vec<_>>().join(", ");
 
+        let untested = self.comparison.clients.iter().filter(|client| client.blocks());
+        let untested = some_of(&untested.map(|client| client.name.clone()).collect::<Vec<_>>(), 3);
+        let gaps = [
+            (unanswered > 0).then(|| format!("the harness or its machine failed in {}", count(unanswered, "cell"))),
+            (!untested.is_empty()).then(|| format!("{untested} changed and went untested")),
+        ];
+        let gaps: Vec<_> = gaps.into_iter().flatten().collect();
+        let also = |rest: &[String]| rest.iter().map(|part| format!("; {part}")).collect::<String>();
+
         if self.report.run.interrupted {
             format!("Interrupted: no answer {step}.")
-        } else if unanswered > 0 {
-            let also = if worse.is_empty() { worse } else { format!("; {worse}") };
-            format!("No answer {step}: the harness or its machine failed in {}{also}.", count(unanswered, "cell"))
         } else if !worse.is_empty() {
-            format!("Worse {step}: {worse}.")
-        } else if self.comparison.nothing_passed(&self.report.cells) {
+            format!("Worse {step}: {worse}{}.", also(&gaps))
+        } else if unanswered == 0 && self.comparison.nothing_passed(&self.report.cells) {
             format!("Nothing was shown to work {step}: no cell passed on either side.")
+        } else if let [first, rest @ ..] = &gaps[..] {
+            let step = if self.pairs.is_empty() { String::new() } else { format!(" {step}") };
+            format!("No answer{step}: {first}{}.", also(rest))
+        } else if self.pairs.is_empty() && self.accepted_untested() > 0 {
+            format!("Nothing was tested: the matrix accepts {} untested.", count(self.accepted_untested(), "client"))
+        } else if self.pairs.is_empty() {
+            "Nothing that a client depends on changed, so nothing was tested.".into()
         } else {
             let passing = self.pairs.iter().filter(|sides| sides.subject.verdict == Verdict::Pass).count();
-            format!("Nothing got worse {step}: {passing} of {all} passed.")
+            let new_and_broken =
+                self.having(Outcome::Added).filter(|sides| sides.subject.verdict > Verdict::Unsupported);
+            let rest = [
+                (new_and_broken.count(), "new and not working"),
+                (number(Outcome::Flaky), "flaky"),
+                (self.partly_compared(), "not fully compared"),
+            ];
+            let rest: Vec<_> = rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+            let but = if number(Outcome::Accepted) + self.accepted_untested() > 0 {
+                ", but for what is accepted"
+            } else {
+                ""
+            };
+            format!("Nothing got worse {step}{but}: {passing} of {all} passed{}.", also(&rest))
         }
+    }
+
+    fn accepted_untested(&self) -> usize {
+        let untested = self.comparison.clients.iter().filter(|client| client.coverage == Coverage::NotTested);
+        untested.filter(|client| !client.blocks()).count()
+    }
+
+    fn partly_compared(&self) -> usize {
+        self.pairs.iter().filter(|sides| !sides.pair.not_compared.is_empty()).count()
     }
 
     pub fn tally(&self) -> Vec<String> {
@@ -101,15 +193,19 @@ impl<'a> Compared<'a> {
         outcomes.sort_keys();
         let pairs = outcomes.iter().map(|(outcome, pairs)| format!("{} {}", pairs.len(), outcome.words()));
         let together = self.together.len();
-        pairs.chain((together > 0).then(|| format!("{together} with old and new together"))).collect()
+        let more = [(self.partly_compared(), "not fully compared"), (together, "with old and new together")];
+        pairs.chain(more.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}"))).collect()
     }
 
     pub fn sections(&self) -> Vec<Section<'a>> {
         let pairs = |title, outcome| {
             let groups = group(self.having(outcome), |sides| (sides.heading(), sides.sentence())).into_iter();
             let findings = groups.map(|((heading, sentence), pairs)| {
-                let finding = Finding::new(heading, sentence, pairs.iter().map(|sides| sides.telling()).collect());
-                Finding { remedy: finding.remedy.filter(|_| outcome != Outcome::Vanished), ..finding }
+                let cells: Vec<_> = pairs.iter().map(|sides| sides.telling()).collect();
+                // A cell's remedy is for its own sentence.
+                let fits = sentence.contains(&cells[0].summary);
+                let finding = Finding::new(heading, sentence_of(&pairs), cells);
+                Finding { remedy: finding.remedy.filter(|_| fits), ..finding }
             });
             Section { title, findings: findings.collect() }
         };
@@ -124,11 +220,12 @@ impl<'a> Compared<'a> {
         };
         let stale = stale_entries(self.pairs.iter().filter_map(|sides| sides.new));
         vec![
-            pairs("No answer", Outcome::NoAnswer),
             pairs("Regressions", Outcome::Regressed),
             pairs("Vanished cells", Outcome::Vanished),
             together("Old and new do not work together", true),
-            pairs("Not confirmed by a second run", Outcome::Unconfirmed),
+            pairs("No answer", Outcome::NoAnswer),
+            pairs("Accepted changes", Outcome::Accepted),
+            pairs("Flaky cells, which do not block", Outcome::Flaky),
             pairs("Fixes", Outcome::Fixed),
             pairs("Already broken", Outcome::AlreadyBroken),
             together("Old and new together, not held against the upgrade", false),

@@ -1,7 +1,9 @@
 //! Small reports for tests.
 
-use super::model::{CellReport, Diagnosis, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
-use crate::compare::{self, model::Axis};
+use super::model::{Attempt, CellReport, Diagnosis, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
+use super::observations::Observations;
+use crate::compare::model::Axis;
+use crate::compare::{ALL_OLD, Comparer};
 
 /// `client` is `name@version`.
 pub fn cell(broker: &str, client: &str, scenario: &str, verdict: Verdict) -> CellReport {
@@ -26,6 +28,20 @@ pub fn cell(broker: &str, client: &str, scenario: &str, verdict: Verdict) -> Cel
         cell.detail.diagnosis =
             Some(Diagnosis { title: format!("Cause of {verdict}"), remedy: "Change it.".into(), ..Default::default() });
     }
+    cell
+}
+
+/// The cell with an attempt that observed this.
+pub fn observing(mut cell: CellReport, variant: &str, verdict: Verdict, observations: Observations) -> CellReport {
+    let summary = if verdict == cell.verdict { cell.summary.clone() } else { format!("It is {verdict}.") };
+    let observations = Some(observations).filter(|_| verdict != Verdict::Error);
+    cell.detail.attempts.push(Attempt {
+        variant: variant.into(),
+        verdict,
+        summary,
+        observations,
+        ..Attempt::default()
+    });
     cell
 }
 
@@ -60,24 +76,40 @@ pub fn mixed() -> Report {
 /// A gate with one of nearly everything.
 pub fn upgrade() -> Report {
     use Verdict::{Fail, Pass};
-    let side = |client: &str, acks: &str, cells: &[(&str, &str, Verdict)]| {
-        report(cells.iter().map(|&(broker, scenario, verdict)| {
-            let mut cell = cell(broker, client, scenario, verdict);
-            cell.detail.behaviour.insert("acks".into(), acks.into());
-            cell
-        }))
+    let ran = |broker: &str, client: &str, scenario: &str, verdict| {
+        let acks = if client == "py@2.5.3" { "1" } else { "all" };
+        let seen = Observations { facts: [("acks".into(), acks.into())].into(), ..Observations::default() };
+        observing(cell(broker, client, scenario, verdict), "", verdict, seen)
+    };
+    let side = |client: &str, cells: &[(&str, &str, Verdict)]| {
+        report(cells.iter().map(|&(broker, scenario, verdict)| ran(broker, client, scenario, verdict)))
     };
     let (low, high) = ("2.6.3", "3.9.1");
     let old = [(low, "commit", Pass), (low, "zstd", Fail), (low, "lz4", Fail), (low, "seek", Pass)];
     let new = [(low, "commit", Fail), (low, "zstd", Fail), (low, "lz4", Pass)];
-    let old = side("py@2.5.3", "1", &[&old[..], &[(high, "commit", Pass), (high, "seek", Pass)]].concat());
-    let new = side("py@2.6.0", "all", &[&new[..], &[(high, "commit", Fail), (high, "seek", Pass)]].concat());
-    let mut gate = compare::compare(&old, &new, Axis::Client);
-    compare::confirm(&mut gate, &[cell(low, "py@2.6.0", "commit", Fail), cell(high, "py@2.6.0", "commit", Pass)]);
-    let mut mixed = cell(high, "py@2.6.0", "same-keys", Fail);
+    let old = side("py@2.5.3", &[&old[..], &[(high, "commit", Pass), (high, "seek", Pass)]].concat());
+    let new = side("py@2.6.0", &[&new[..], &[(high, "commit", Fail), (high, "seek", Pass)]].concat());
+    let mut mixed = ran(high, "py@2.6.0", "same-keys", Fail);
     mixed.roles.insert("peer".into(), "py@2.5.3".into());
-    compare::add_together(&mut gate, mixed, true, "It passes with the old version in every role.");
-    gate
+
+    let (flake, all_old) = (new.cells[3].id.clone(), format!("{ALL_OLD}{}", mixed.id));
+    let mut again: Vec<_> =
+        old.cells.iter().chain(&new.cells).chain([&mixed]).filter(|it| it.id != flake).cloned().collect();
+    again.push(ran(high, "py@2.6.0", "commit", Pass));
+    again.push(CellReport { id: all_old, ..ran(high, "py@2.5.3", "same-keys", Pass) });
+    let mut gate = Comparer::new(old, new, Axis::Client, None).with_repeats();
+    gate.add_together(report([mixed]));
+    repeat(gate, |id| again.iter().find(|cell| cell.id == id).unwrap().clone())
+}
+
+/// Gives a gate every run that it asks for, in up to six rounds.
+pub fn repeat(mut gate: Comparer, mut run: impl FnMut(&str) -> CellReport) -> Report {
+    for _ in 0..6 {
+        for (id, runs) in gate.wanted() {
+            (0..runs).for_each(|_| gate.absorb(&id, run(&id)));
+        }
+    }
+    gate.conclude()
 }
 
 pub const HOSTILE: &str = "</script><img src=x>]]>|\x1b[2J\0\u{ffff}\n::error::x";

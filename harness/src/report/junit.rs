@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::compared::{Compared, Sides};
+use super::compared::{Compared, Sides, sentence_of};
 use super::model::{CellReport, Report, Verdict};
 use super::outline::group;
 use super::replayed::{self, Column, Table};
 use super::text::{block, line};
-use crate::compare::model::{Axis, Outcome};
+use crate::compare::model::{Axis, ClientAccount, Coverage, Outcome};
 
 /// The name of its suite, the cell, and what became of it.
 type Case<'a> = (String, &'a CellReport, TestCaseStatus);
@@ -35,13 +35,27 @@ pub fn render(report: &Report) -> Result<String> {
         }
         junit.add_test_suite(suite);
     }
+    let clients = report.comparison.iter().flat_map(|comparison| &comparison.clients);
+    let untested: Vec<_> = clients.filter(|client| client.coverage == Coverage::NotTested).map(untested_case).collect();
+    if !untested.is_empty() {
+        let mut suite = TestSuite::new("clients that were not tested");
+        suite.add_test_cases(untested);
+        junit.add_test_suite(suite);
+    }
     Ok(junit.to_string()?)
+}
+
+fn untested_case(client: &ClientAccount) -> TestCase {
+    let mut status =
+        if client.blocks() { TestCaseStatus::non_success(NonSuccessKind::Error) } else { TestCaseStatus::skipped() };
+    status.set_message(line(&client.to_string()));
+    TestCase::new(line(&client.name), status)
 }
 
 /// A case for each pair, which fails only where the pair blocks.
 fn compared_cases<'a>(compared: &Compared<'a>) -> Vec<Case<'a>> {
     let pairs = compared.pairs.iter().map(|sides| {
-        let (cell, message) = (sides.subject, format!("{}: {}", sides.heading(), sides.sentence()));
+        let (cell, message) = (sides.subject, format!("{}: {}", sides.heading(), sentence_of(&[sides])));
         let status = match sides.pair.outcome {
             Outcome::NoAnswer => explained(TestCaseStatus::non_success(NonSuccessKind::Error), cell, &message),
             _ => status(cell, &message),

@@ -3,8 +3,8 @@
 use super::grid::{GRID_KEY, Grid};
 use super::model::{Exit, Report, Verdict};
 use super::outline::{self, Finding};
-use super::replayed;
 use super::text::{clip, count, markdown};
+use super::{lists, replayed};
 use crate::incident::model::Replay;
 
 /// GitHub takes 1 MiB for a step's summary; this leaves room for what a workflow adds.
@@ -28,10 +28,9 @@ pub fn render(report: &Report) -> String {
         blocks.push(format!("### {}", section.title));
         blocks.extend(section.findings.iter().map(entry));
     }
-    if let Some(comparison) = report.comparison.as_ref().filter(|comparison| !comparison.changes.is_empty()) {
-        let changes: Vec<_> =
-            comparison.changes.iter().map(|change| format!("- {}", safe(&change.to_string()))).collect();
-        blocks.extend(["### What changed".into(), changes.join("\n")]);
+    for list in lists::with_changes(report) {
+        let items: Vec<_> = list.lines.iter().map(|item| format!("- {}", safe(item))).collect();
+        blocks.extend([format!("### {}", list.title), items.join("\n")]);
     }
     within_limit(&blocks)
 }

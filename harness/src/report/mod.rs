@@ -8,9 +8,11 @@ pub(crate) mod fixture;
 mod grid;
 mod html;
 mod junit;
+mod lists;
 mod markdown;
 mod merge;
 pub mod model;
+pub mod observations;
 pub mod outline;
 mod replayed;
 mod secrets;
@@ -23,7 +25,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-pub use abridge::abridge;
+pub use abridge::{abridge, drop_logs};
 pub use evidence::{copy_evidence, write_evidence};
 pub use merge::merge;
 use model::Report;

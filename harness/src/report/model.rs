@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::observations::Observations;
 use crate::cluster::ClusterFacts;
-use crate::compare::model::{Comparison, Outcome};
+use crate::compare::model::Comparison;
 use crate::driver::protocol::Hello;
 use crate::incident::model::Replay;
 use crate::security::Rights;
@@ -53,6 +54,20 @@ pub struct RunFacts {
     /// Set where this is one part of a run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+}
+
+impl RunFacts {
+    /// Of a run that begins now, on this machine.
+    pub fn begin(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            kmatrix_version: env!("CARGO_PKG_VERSION").to_owned(),
+            started: humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
+            os: std::env::consts::OS.to_owned(),
+            arch: std::env::consts::ARCH.to_owned(),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -157,7 +172,7 @@ pub struct CellReport {
     /// Its evidence folder, relative to the report.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<String>,
-    /// With `--repeat`.
+    /// With `--repeat`, or where a gate ran it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
     /// It missed a deadline on a starved machine, and ran again with room.
@@ -215,7 +230,7 @@ pub struct CellDetail {
     pub checks: Vec<CheckReport>,
     /// Such as `max_stall_ms`, `max_rebalance_ms`, `latency_p99_ms` and `records_per_second`.
     pub figures: BTreeMap<String, f64>,
-    /// What the client chose, as seen on the wire and in the log: `acks`, `assignors`, `idempotence`, `partitioner`.
+    /// What the client chose, as seen on the wire and in the log, such as `acks`, `assignors` and `partitioner`.
     pub behaviour: BTreeMap<String, String>,
     /// By producer or member.
     pub settings: BTreeMap<String, Resolved>,
@@ -252,6 +267,20 @@ pub struct Attempt {
     /// Why this attempt does not count, if it does not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set_aside: Option<String>,
+    /// Absent where it had no answer, and in the reports of kmatrix 0.1.0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observations: Option<Observations>,
+}
+
+impl Attempt {
+    /// Whether it says anything about the pairing.
+    pub fn counts(&self) -> bool {
+        self.set_aside.is_none() && self.verdict != Verdict::Error
+    }
+
+    pub fn shows_damage(&self) -> bool {
+        self.observations.as_ref().is_some_and(Observations::shows_damage)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -322,10 +351,11 @@ pub enum Exit {
 impl Report {
     pub fn exit(&self) -> Exit {
         let any = |test: fn(&CellReport) -> bool| self.cells.iter().any(test);
-        let mut pairs = self.comparison.iter().flat_map(|comparison| &comparison.pairs);
         if self.run.interrupted {
             Exit::Interrupted
-        } else if any(|cell| cell.verdict == Verdict::Error) || pairs.any(|pair| pair.outcome == Outcome::NoAnswer) {
+        } else if let Some(comparison) = &self.comparison {
+            comparison.exit(&self.cells)
+        } else if any(|cell| cell.verdict == Verdict::Error) {
             Exit::NoAnswer
         } else if any(|cell| !cell.expected) {
             Exit::Incompatible

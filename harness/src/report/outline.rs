@@ -6,7 +6,7 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 
 use super::compared::Compared;
-use super::model::{CellReport, ExpectationReport, Report, Verdict};
+use super::model::{CellReport, ExpectationReport, Repeats, Report, Verdict};
 use super::text::count;
 
 impl CellReport {
@@ -172,8 +172,8 @@ pub fn findings<'a>(cells: impl IntoIterator<Item = &'a CellReport>) -> Vec<Find
 pub fn places(cells: &[&CellReport]) -> Vec<String> {
     let cases = |cells: &[&CellReport]| {
         let case = |cell: &&CellReport| match cell.repeats {
-            Some(repeats) => format!("{} ({} of {} runs)", cell.case_label(), repeats.failed, repeats.runs),
-            None => cell.case_label(),
+            Some(Repeats { runs, failed: failed @ 1.. }) => format!("{} ({failed} of {runs} runs)", cell.case_label()),
+            _ => cell.case_label(),
         };
         cells.iter().map(case).collect::<Vec<_>>().join(", ")
     };

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::model::CellDetail;
+use super::observations::Observations;
 use crate::settings::{Config, HIDDEN, Properties, is_secret};
 
 /// Shorter values would match ordinary words and numbers in a log.
@@ -110,7 +111,10 @@ fn free_text(detail: &mut CellDetail) -> impl Iterator<Item = &mut String> {
         .chain(detail.settings.values_mut().flat_map(|it| it.overrides.iter_mut().chain(it.reasons.values_mut())))
         .chain(detail.diagnosis.iter_mut().flat_map(|found| found.evidence.iter_mut().chain([&mut found.title])))
         .chain(detail.wire.exchanges.iter_mut().filter_map(|exchange| exchange.facts.error_message.as_mut()))
-        .chain(detail.attempts.iter_mut().map(|attempt| &mut attempt.summary))
+        .chain(detail.attempts.iter_mut().flat_map(|attempt| {
+            let problems = attempt.observations.iter_mut().flat_map(Observations::problems_mut);
+            problems.map(|problem| &mut problem.sentence).chain([&mut attempt.summary])
+        }))
         .chain(detail.steps.iter_mut().filter_map(|step| step.problem.as_mut()))
         .chain(detail.checks.iter_mut().filter_map(|check| check.problem.as_mut()))
         .chain(detail.timeline.iter_mut().map(|moment| &mut moment.text))

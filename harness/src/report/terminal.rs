@@ -5,8 +5,8 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use super::grid::{GRID_KEY, Grid};
 use super::model::{Exit, Report, Verdict};
 use super::outline::{self, Finding};
-use super::replayed;
 use super::text::{clip, line};
+use super::{lists, replayed};
 use crate::incident::model::Replay;
 
 /// A wider grid continues in another band below.
@@ -29,9 +29,9 @@ pub fn render(report: &Report, colour: bool) -> String {
             section.findings.iter().for_each(|finding| screen.finding(finding));
         }
     }
-    if let Some(comparison) = report.comparison.as_ref().filter(|comparison| !comparison.changes.is_empty()) {
-        screen.title("What changed");
-        screen.lines.extend(comparison.changes.iter().map(|change| format!("  - {}", line(&change.to_string()))));
+    for list in lists::with_changes(report) {
+        screen.title(list.title);
+        screen.lines.extend(list.lines.iter().map(|item| format!("  - {}", line(item))));
     }
     screen.lines.push(String::new());
     screen.lines.extend(report.run.warnings.iter().map(|warning| format!("warning: {}", line(warning))));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Runner;
 use super::cell::Outcome;
+use super::observe;
 use super::site::Site;
 use super::stage::{Performance, Stage};
 use super::starvation::{self, STARVED};
@@ -11,6 +12,7 @@ use crate::driver::protocol::ErrorKind;
 use crate::history::{HandedError, timeline};
 use crate::plan::Cell;
 use crate::report::model::{CellDetail, Verdict};
+use crate::report::observations::Observations;
 use crate::spec::scenario::Script;
 use crate::verdict::{self, Cause, Evidence, Stop};
 
@@ -45,7 +47,7 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
     let judged = verdict::judge(&evidence);
 
     let mut doubt = shared_trouble.filter(|_| judged.verdict != Verdict::Pass).map(Doubt::SharedProcess);
-    if judged.only_late && doubt.is_none() {
+    if judged.starvation_could_explain && doubt.is_none() {
         slowdowns.push(starvation::slowdown().await);
         let slowdown = slowdowns.iter().sum::<f64>() / slowdowns.len() as f64;
         if slowdown >= STARVED {
@@ -56,6 +58,10 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
             ));
         }
     }
+
+    let observations = observe::observations(&cell.config, &evidence, &judged, &steps, &settings);
+    // Damaged data is a fact, whatever else went wrong meanwhile.
+    doubt.take_if(|_| observations.as_ref().is_some_and(Observations::shows_damage));
 
     let detail = CellDetail {
         diagnosis: judged.diagnosis,
@@ -70,7 +76,8 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
         client_log: evidence.client_log,
         ..CellDetail::default()
     };
-    let outcome = Outcome { verdict: judged.verdict, summary: judged.summary, detail, ..Outcome::default() };
+    let outcome =
+        Outcome { verdict: judged.verdict, summary: judged.summary, detail, observations, ..Outcome::default() };
     Played { outcome: without_prefix(outcome, &prefix), doubt }
 }
 
@@ -90,6 +97,7 @@ fn without_prefix(mut outcome: Outcome, prefix: &str) -> Outcome {
     let diagnosis = detail.diagnosis.iter_mut().flat_map(|diagnosis| [&mut diagnosis.title, &mut diagnosis.remedy]);
     let texts = std::iter::once(&mut outcome.summary)
         .chain(diagnosis)
+        .chain(outcome.observations.iter_mut().flat_map(Observations::problems_mut).map(|found| &mut found.sentence))
         .chain(detail.steps.iter_mut().filter_map(|step| step.problem.as_mut()))
         .chain(detail.checks.iter_mut().filter_map(|check| check.problem.as_mut()))
         .chain(detail.timeline.iter_mut().flat_map(|moment| [&mut moment.lane, &mut moment.text]));

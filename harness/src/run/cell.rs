@@ -13,6 +13,7 @@ use super::site::Site;
 use crate::lock::locked;
 use crate::plan::{Cell, ClusterPlan};
 use crate::report::model::{Attempt, CellDetail, Repeats, Verdict};
+use crate::report::observations::Observations;
 use crate::spec::scenario::{Step, Variant};
 
 /// How much longer deadlines are in a second attempt.
@@ -28,6 +29,8 @@ pub struct Outcome {
     pub retried: bool,
     pub repeats: Option<Repeats>,
     pub detail: CellDetail,
+    /// Of a single attempt. A cell's are in `detail.attempts`.
+    pub observations: Option<Observations>,
 }
 
 impl Outcome {
@@ -71,24 +74,12 @@ pub async fn run(
         }
     }
     let job = Job { runner, cell, plan, shared, results, turn: Mutex::default() };
-    let mut all = Outcome { verdict: Verdict::Pass, ..Outcome::default() };
-    let (mut attempts, mut failed) = (Vec::new(), 0);
+    let mut runs = Vec::new();
     for _ in 0..runner.options.repeat {
         job.take_turn().await;
-        let variants = join_all(cell.scenario.variants.iter().map(|variant| job.variant(variant))).await;
-        failed += u32::from(variants.iter().any(|outcome| outcome.verdict > Verdict::Unsupported));
-        all.seconds += variants.iter().map(|outcome| outcome.seconds).fold(0.0, f64::max);
-        for mut outcome in variants {
-            attempts.append(&mut outcome.detail.attempts);
-            all.retried |= outcome.retried;
-            if outcome.verdict > all.verdict || all.summary.is_empty() {
-                (all.verdict, all.summary, all.detail) = (outcome.verdict, outcome.summary, outcome.detail);
-            }
-        }
+        runs.push(join_all(cell.scenario.variants.iter().map(|variant| job.variant(variant))).await);
     }
-    all.detail.attempts = attempts;
-    all.repeats = (runner.options.repeat > 1).then_some(Repeats { runs: runner.options.repeat, failed });
-    all
+    super::fold::fold(runs)
 }
 
 impl Job<'_> {
@@ -123,6 +114,7 @@ impl Job<'_> {
                 summary: outcome.summary.clone(),
                 seconds: outcome.seconds,
                 set_aside: again.as_ref().map(|(why, _)| why.clone()),
+                observations: outcome.observations.take().filter(|_| outcome.verdict != Verdict::Error),
             });
             let Some((_, next)) = again else {
                 outcome.seconds = attempts.iter().map(|attempt| attempt.seconds).sum();

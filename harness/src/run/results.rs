@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use super::cell::Outcome;
 use super::{Event, Runner, clients, locked, site};
@@ -13,7 +13,8 @@ use crate::report::model::{CellReport, ClusterReport, ExpectationReport, FORMAT,
 pub struct Results {
     plan: Plan,
     runner: Arc<Runner>,
-    started: (SystemTime, Instant),
+    facts: RunFacts,
+    began: Instant,
     cells: Mutex<HashMap<String, CellReport>>,
     clusters: Mutex<HashMap<String, ClusterReport>>,
 }
@@ -22,9 +23,10 @@ impl Results {
     pub fn new(plan: Plan, runner: Arc<Runner>) -> Self {
         let cells = runner.options.finished.iter().map(|cell| (cell.id.clone(), cell.clone())).collect();
         Self {
+            facts: RunFacts::begin(&plan.name),
+            began: Instant::now(),
             plan,
             runner,
-            started: (SystemTime::now(), Instant::now()),
             cells: Mutex::new(cells),
             clusters: Mutex::default(),
         }
@@ -128,17 +130,12 @@ impl Results {
             }
         }
         let run = RunFacts {
-            name: self.plan.name.clone(),
-            kmatrix_version: env!("CARGO_PKG_VERSION").to_owned(),
-            started: humantime::format_rfc3339_seconds(self.started.0).to_string(),
-            seconds: self.started.1.elapsed().as_secs_f64(),
+            seconds: self.began.elapsed().as_secs_f64(),
             seed: self.runner.options.seed,
-            os: std::env::consts::OS.to_owned(),
-            arch: std::env::consts::ARCH.to_owned(),
             runtime: self.runner.launcher.runtime().to_owned(),
             interrupted,
             warnings: self.plan.warnings.clone(),
-            ..RunFacts::default()
+            ..self.facts.clone()
         };
         Report {
             format: FORMAT,

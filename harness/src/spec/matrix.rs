@@ -45,6 +45,9 @@ pub struct MatrixFile {
     /// Known outcomes. Their cells still run.
     #[serde(default)]
     pub expect: Vec<RuleItem>,
+    /// Intended changes, which `gate` lets through.
+    #[serde(default)]
+    pub accept: Vec<AcceptItem>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -138,6 +141,27 @@ pub struct RuleItem {
     #[schemars(extend("not" = { "enum": ["pass", "error"] }))]
     pub verdict: Option<Verdict>,
     /// Needed under `expect`.
+    pub reason: Option<String>,
+}
+
+/// An intended change: in the cells that match every axis given, or only in one check, measure or setting of theirs.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct AcceptItem {
+    pub broker: Vec<String>,
+    pub client: Vec<String>,
+    pub config: Vec<String>,
+    pub security: Vec<String>,
+    pub scenario: Vec<String>,
+    /// A check that may now fail, such as no-duplicates.
+    pub check: Option<String>,
+    /// A measure that may now pass its bound: max-stall, max-rebalance or max-latency.
+    pub measure: Option<String>,
+    /// A setting that may no longer be applied, as the config names it.
+    pub setting: Option<String>,
+    /// A client that may change without being tested, as the gate names it.
+    pub untested: Option<String>,
+    /// Always needed.
     pub reason: Option<String>,
 }
 

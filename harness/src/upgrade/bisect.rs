@@ -1,4 +1,4 @@
-//! Finds the first release of a client or a broker at which a cell changes its verdict.
+//! Finds the first release of a client or a broker at which a cell observes something else.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,11 +9,11 @@ use tokio_util::sync::CancellationToken;
 use super::search::Search;
 use super::{broker_pattern, client_at, parts, sole_client, with_broker, with_clients};
 use crate::cluster::releases;
-use crate::compare::compare;
 use crate::compare::model::Axis;
+use crate::compare::{self, compare};
 use crate::machine::Machine;
 use crate::plan::{self, Cell, Filters, Matrix, Plan};
-use crate::report::model::{Report, Verdict};
+use crate::report::model::{CellReport, Report, Verdict};
 use crate::run::Runner;
 use crate::spec::InputError;
 use crate::supply;
@@ -46,9 +46,11 @@ pub enum Found {
 /// One release's run.
 struct Probe {
     report: Report,
-    /// By what stays the same in a cell from release to release.
-    cases: HashMap<String, (String, Verdict)>,
+    /// The place of each cell in the report, by what stays the same in it from release to release.
+    cases: HashMap<String, usize>,
 }
+
+type Differ = fn(&CellReport, &CellReport) -> bool;
 
 impl Bisection<'_> {
     /// The selected cells at one release.
@@ -84,8 +86,7 @@ impl Bisection<'_> {
 
     fn probe(&self, plan: &Plan, report: Report) -> Probe {
         let cases: HashMap<_, _> = plan.cells.iter().map(|cell| (&cell.id, self.case(cell))).collect();
-        let cases =
-            report.cells.iter().map(|cell| (cases[&cell.id].clone(), (cell.id.clone(), cell.verdict))).collect();
+        let cases = report.cells.iter().enumerate().map(|(at, cell)| (cases[&cell.id].clone(), at)).collect();
         Probe { report, cases }
     }
 
@@ -121,10 +122,12 @@ impl Bisection<'_> {
         }
         let (mut before, mut changed) = (self.probe(&ends[0], first), self.probe(&ends[1], last));
         let (from, to) = (self.release(&before)?, self.release(&changed)?);
-        let mut tracked = differing(&before, &changed);
-        if tracked.is_empty() {
-            return Ok(Found::NoChange(compare(&before.report, &changed.report, self.vary)));
-        }
+        // What the client merely chose otherwise is sought only where nothing graver differs.
+        let tests: [Differ; 2] = [compare::differ, compare::behave_differently];
+        let mut found = tests.into_iter().map(|differ| (differ, differing(&before, &changed, differ)));
+        let Some((differ, mut tracked)) = found.find(|(_, tracked)| !tracked.is_empty()) else {
+            return Ok(Found::NoChange(compare(before.report, changed.report, self.vary)));
+        };
 
         let releases = self.releases(machine, from, to).await?;
         let (mut search, mut runs) = (Search::over(releases.len()), 2);
@@ -141,8 +144,8 @@ impl Bisection<'_> {
             }
             runs += 1;
             let answered = probe.cases.len() == tracked.len()
-                && probe.cases.values().all(|(_, verdict)| *verdict != Verdict::Error);
-            let moved = differing(&before, &probe);
+                && probe.report.cells.iter().all(|cell| cell.verdict != Verdict::Error);
+            let moved = differing(&before, &probe, differ);
             search.learn(place, answered.then_some(!moved.is_empty()));
             match (answered, moved.is_empty()) {
                 (false, _) => {}
@@ -152,11 +155,12 @@ impl Bisection<'_> {
             }
         }
         let [before, changed] = [before, changed].map(|Probe { mut report, cases }| {
-            report.cells.retain(|cell| tracked.iter().any(|case| cases[case].0 == cell.id));
+            let ids: Vec<_> = tracked.iter().map(|case| report.cells[cases[case]].id.clone()).collect();
+            report.cells.retain(|cell| ids.contains(&cell.id));
             report
         });
         Ok(Found::Change {
-            neighbours: compare(&before, &changed, self.vary),
+            neighbours: compare(before, changed, self.vary),
             before: releases[search.before].clone(),
             changed: releases[search.changed].clone(),
             untried: releases[search.between()].to_vec(),
@@ -165,9 +169,9 @@ impl Bisection<'_> {
     }
 }
 
-fn differing(one: &Probe, other: &Probe) -> Vec<String> {
-    let differs = |(case, (_, verdict)): &(&String, &(String, Verdict))| {
-        other.cases.get(*case).is_some_and(|(_, other)| other != verdict)
+fn differing(one: &Probe, other: &Probe, differ: Differ) -> Vec<String> {
+    let differs = |&(case, &at): &(&String, &usize)| {
+        other.cases.get(case).is_some_and(|&there| differ(&one.report.cells[at], &other.report.cells[there]))
     };
     one.cases.iter().filter(differs).map(|(case, _)| case.clone()).collect()
 }

@@ -1,25 +1,17 @@
-//! Runs the old and the new side of an upgrade on the same clusters, and finds what got worse.
-
-use std::collections::HashSet;
-use std::sync::Arc;
+//! Plans the old and the new side of an upgrade.
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
 
 use super::{client_from, parts, with_clients};
-use crate::compare::model::Axis;
-use crate::compare::{add_together, compare, confirm, regressions};
+use crate::compare::accept::Acceptance;
+use crate::compare::model::{Axis, ClientAccount};
 use crate::machine::Machine;
-use crate::plan::{self, Cell, ClientEntry, Filters, Matrix, Plan, ScenarioUse};
+use crate::plan::{self, Cell, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector};
 use crate::project::Tree;
-use crate::report::model::{CellReport, Report, Verdict};
-use crate::run::Runner;
 use crate::spec::{InputError, built_in};
 
 /// The built-in scenarios in this suite show what a rolling deploy does.
 const ROLLING_DEPLOY: &str = "rolling-deploy";
-const AGAIN: &str = "again~";
-const ALL_OLD: &str = "all-old~";
 
 /// One client entry, before and after.
 pub struct Move {
@@ -28,13 +20,20 @@ pub struct Move {
 }
 
 pub struct Gate {
-    vary: Axis,
-    old: Plan,
-    new: Plan,
+    pub(super) vary: Axis,
+    /// No id of these is also one of `new` or `mixed`.
+    pub(super) old: Plan,
+    pub(super) new: Plan,
     /// Cells in which old and new take different roles.
-    mixed: Plan,
+    pub(super) mixed: Plan,
     /// The same cells with the old version in every role, under the same ids.
-    all_old: Plan,
+    pub(super) all_old: Plan,
+    /// The ids, in `old` and in `new`, of the cells to compare. Without it they are paired by their names.
+    pub(super) pairs: Option<Vec<(String, String)>>,
+    pub(super) clients: Vec<ClientAccount>,
+    /// What only the old side's matrix has, such as `broker 2.6.3`.
+    pub(super) removed: Vec<String>,
+    pub(super) accept: Vec<(Selector, Acceptance)>,
 }
 
 /// The entries whose lock files differ between a git revision and the working tree, and a line on each that does not.
@@ -74,7 +73,7 @@ pub async fn moves_since(
 impl Gate {
     pub fn for_broker(old: &Matrix, new: &Matrix, filters: &Filters) -> Result<Self, InputError> {
         let filters = Filters { broker: Vec::new(), ..filters.clone() };
-        Ok(Self::apart(Axis::Broker, plan::expand(old, &filters)?, plan::expand(new, &filters)?))
+        Ok(Self::apart(Axis::Broker, new, plan::expand(old, &filters)?, plan::expand(new, &filters)?))
     }
 
     pub fn for_clients(matrix: &Matrix, moves: &[Move], filters: &Filters) -> Result<Self, InputError> {
@@ -83,7 +82,7 @@ impl Gate {
             let plan = plan::expand(&with_clients(matrix, moves.iter().map(pick).cloned()), &filters)?;
             Ok::<_, InputError>(plan.only(|cell| moves.iter().any(|moved| pick(moved).client == cell.client)))
         };
-        let mut gate = Self::apart(Axis::Client, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
+        let mut gate = Self::apart(Axis::Client, matrix, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
         let scenarios: Vec<_> = built_in::scenarios()?
             .into_iter()
             .filter(|scenario| scenario.variants[0].script.suites.iter().any(|suite| suite == ROLLING_DEPLOY))
@@ -112,44 +111,20 @@ impl Gate {
         Ok(gate)
     }
 
-    fn apart(vary: Axis, old: Plan, new: Plan) -> Self {
+    /// `matrix` is today's.
+    fn apart(vary: Axis, matrix: &Matrix, old: Plan, new: Plan) -> Self {
         let none = new.only(|_| false);
-        Self { vary, old: parts::tagged(&old, "old~"), new, mixed: none.clone(), all_old: none }
-    }
-
-    pub async fn run(&self, runner: &Arc<Runner>, interrupt: &CancellationToken) -> Report {
-        let began = std::time::Instant::now();
-        let [old, mixed, new] = parts::run(runner, [&self.old, &self.mixed, &self.new], interrupt).await;
-        let mut report = compare(&old, &new, self.vary);
-
-        let troubled = mixed.cells.iter().filter(|cell| !matches!(cell.verdict, Verdict::Pass | Verdict::Error));
-        let suspects: HashSet<_> =
-            regressions(&report).into_iter().chain(troubled).map(|cell| cell.id.clone()).collect();
-        let second = |plan: &Plan, tag| parts::tagged(&plan.only(|cell| suspects.contains(&cell.id)), tag);
-        let again = second(&parts::merged([&self.mixed, &self.new]), AGAIN);
-        let [again, all_old] = parts::run(runner, [&again, &second(&self.all_old, ALL_OLD)], interrupt).await;
-        report.run.interrupted |= interrupt.is_cancelled();
-        let (again, all_old) = (untagged(again, AGAIN), untagged(all_old, ALL_OLD));
-        confirm(&mut report, &again);
-
-        for mut cell in mixed.cells {
-            let same = |others: &[CellReport]| {
-                others.iter().find(|other| other.id == cell.id).map(|other| (other.verdict, other.summary.clone()))
-            };
-            let (again, all_old) = (same(&again), same(&all_old));
-            let (blocks, why) =
-                judge_together(cell.verdict, again.as_ref().map(|run| run.0), all_old.as_ref().map(|run| run.0));
-            if let Some((_, summary)) = [again, all_old].into_iter().flatten().find(|run| run.0 == Verdict::Error) {
-                (cell.verdict, cell.summary) =
-                    (Verdict::Error, format!("It did not pass, and a run to confirm that had no answer: {summary}"));
-            }
-            add_together(&mut report, cell, blocks, why);
+        Self {
+            vary,
+            old: parts::tagged(&old, "old~"),
+            new,
+            mixed: none.clone(),
+            all_old: none,
+            pairs: None,
+            clients: Vec::new(),
+            removed: Vec::new(),
+            accept: matrix.accept.clone(),
         }
-        let unlisted: Vec<_> =
-            mixed.clusters.into_iter().filter(|cluster| !report.clusters.contains(cluster)).collect();
-        report.clusters.extend(unlisted);
-        report.run.seconds = began.elapsed().as_secs_f64();
-        report
     }
 }
 
@@ -161,39 +136,12 @@ fn recast(plan: &Plan, entry: &ClientEntry) -> Plan {
     })
 }
 
-fn untagged(report: Report, tag: &str) -> Vec<CellReport> {
-    report.cells.into_iter().map(|cell| CellReport { id: cell.id.trim_start_matches(tag).to_owned(), ..cell }).collect()
-}
-
-/// Whether a cell of old and new together blocks, and why.
-fn judge_together(mixed: Verdict, again: Option<Verdict>, all_old: Option<Verdict>) -> (bool, &'static str) {
-    use Verdict::{Error, Pass};
-    match (mixed, again, all_old) {
-        (Pass, ..) => (false, "Old and new work together."),
-        (Error, ..) | (_, Some(Error) | None, _) | (.., Some(Error) | None) => (false, "It has no answer."),
-        (_, Some(Pass), _) => (false, "It passed when it ran again."),
-        (.., Some(Pass)) => {
-            (true, "It passes with the old version in every role, and twice did not with the new one in one.")
-        }
-        _ => (false, "It does not pass with the old version in every role either."),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::path::Path;
 
     use super::*;
     use crate::upgrade::{client_at, sole_client};
-
-    #[test]
-    fn together_blocks_only_what_the_old_version_alone_can_do_and_a_second_run_confirms() {
-        use Verdict::{Degraded, Error, Fail, Pass};
-        let blocks = |mixed, again, all_old| judge_together(mixed, Some(again), Some(all_old)).0;
-        assert!(blocks(Fail, Fail, Pass) && blocks(Degraded, Degraded, Pass));
-        assert!(!blocks(Fail, Fail, Fail) && !blocks(Fail, Pass, Pass) && !blocks(Fail, Error, Pass));
-        assert!(!judge_together(Pass, None, None).0);
-    }
 
     #[test]
     fn a_client_gate_runs_only_that_client_and_both_ways_together() {

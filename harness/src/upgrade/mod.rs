@@ -1,6 +1,7 @@
 //! One matrix under several versions of a client or a broker: `gate` and `bisect`.
 
 pub mod bisect;
+mod confirm;
 pub mod gate;
 pub(crate) mod parts;
 mod search;

@@ -47,11 +47,11 @@ pub async fn run<const N: usize>(
     plans: [&Plan; N],
     interrupt: &CancellationToken,
 ) -> [Report; N] {
-    let whole = runner.run(&merged(plans), interrupt).await;
+    let mut whole = runner.run(&merged(plans), interrupt).await;
+    let mut cells = std::mem::take(&mut whole.cells);
     plans.map(|plan| {
         let ids: HashSet<_> = plan.cells.iter().map(|cell| &cell.id).collect();
-        let mut part = whole.clone();
-        part.cells.retain(|cell| ids.contains(&cell.id));
+        let mut part = Report { cells: cells.extract_if(.., |cell| ids.contains(&cell.id)).collect(), ..whole.clone() };
         part.clusters.retain(|cluster| part.cells.iter().any(|cell| cell.cluster == cluster.name));
         part
     })

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Evidence;
 use crate::history::Matching;
 use crate::history::checks::java_partition;
+use crate::history::dropped::acks_in_words;
 
 pub fn of(evidence: &Evidence, matching: &Matching<'_>) -> BTreeMap<String, String> {
     let history = &evidence.history;
@@ -22,13 +23,11 @@ pub fn of(evidence: &Evidence, matching: &Matching<'_>) -> BTreeMap<String, Stri
     let partitioner =
         placed.peek().is_some().then(|| if placed.all(|as_java| as_java) { "as Java" } else { "not as Java" });
     let seen = [
-        (
-            "acks",
-            facts().find_map(|facts| facts.acks).map(|acks| if acks < 0 { "all".to_owned() } else { acks.to_string() }),
-        ),
+        ("acks", facts().find_map(|facts| facts.acks).map(acks_in_words)),
         ("assignors", facts().find(|facts| !facts.assignors.is_empty()).map(|facts| facts.assignors.join(", "))),
         ("idempotence", written().next().map(|(_, (_, stored))| stored.producer_id.is_some().to_string())),
         ("partitioner", partitioner.map(str::to_owned)),
+        ("session timeout", facts().find_map(|facts| facts.session_timeout_ms).map(|ms| format!("{ms} ms"))),
     ];
     seen.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }

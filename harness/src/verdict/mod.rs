@@ -3,6 +3,7 @@
 mod behaviour;
 mod diagnosis;
 mod evidence;
+mod promises;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use crate::history::checks::{self, Damage, Violation};
 use crate::history::dropped::{self, Dropped};
 use crate::history::figures::Figures;
 use crate::report::model::{CheckReport, Diagnosis, Verdict};
+use crate::report::observations::Problem;
 
 #[derive(Clone, Debug)]
 pub struct Judgement {
@@ -25,12 +27,19 @@ pub struct Judgement {
     pub summary: String,
     pub diagnosis: Option<Diagnosis>,
     pub checks: Vec<CheckReport>,
+    /// For each check that could be evaluated, every kind of problem that it found.
+    pub problems: BTreeMap<String, Vec<Problem>>,
     pub figures: Figures,
     /// What the client chose to do, such as its `acks`.
     pub behaviour: BTreeMap<String, String>,
-    /// It failed only by taking too long, and the evidence shows no cause. A busy machine could do that.
-    pub only_late: bool,
+    /// It did not pass, no data was damaged, and the evidence shows no cause that an idle machine would have too.
+    pub starvation_could_explain: bool,
 }
+
+/// The check that records are stored and delivered as they were sent, which every scenario has.
+const INTACT: &str = "intact";
+/// The check that the client dropped nothing that it was asked for, which every scenario has.
+const NOTHING_DROPPED: &str = "nothing-dropped";
 
 /// What went wrong, as the application would see it.
 #[derive(Clone, Debug)]
@@ -46,70 +55,92 @@ pub fn judge(evidence: &Evidence) -> Judgement {
     let figures = Figures::of(history, &matching);
     let behaviour = behaviour::of(evidence, &matching);
     let timestamps = script.requires.contains(&Feature::Timestamps);
+    let findings = evaluate(evidence, &matching, &figures, timestamps);
+    let drops = dropped::find(history, &matching, &evidence.trace, timestamps);
+    let is_fact = |violation: &Violation| promises::is_broken(evidence, &matching, violation);
 
-    let mut findings = Vec::new();
+    // Of equally bad symptoms the last wins. Damaged data says more than the step that it held up; any other
+    // violation may only be what the stop led to.
+    let violations = findings.iter().flat_map(|(_, violations)| violations).rev().cloned();
+    let (facts, others): (Vec<_>, Vec<_>) = violations.partition(is_fact);
+    let symptoms = (drops.iter().rev().cloned().map(Symptom::Dropped))
+        .chain(others.iter().cloned().map(Symptom::Damaged))
+        .chain(evidence.stop.iter().map(Symptom::Stopped))
+        .chain(facts.iter().cloned().map(Symptom::Damaged));
+    let worst = symptoms.map(|symptom| (verdict_for(&symptom, evidence), symptom)).max_by_key(|(verdict, _)| *verdict);
+
+    let check = |(check, violations): &(&str, Vec<Violation>)| CheckReport {
+        check: (*check).to_owned(),
+        problem: violations.first().map(|violation| violation.sentence.clone()),
+    };
+    let problem = |violation: &Violation| Problem {
+        kind: violation.kind(),
+        sentence: violation.sentence.clone(),
+        damage: is_fact(violation),
+    };
+    let mut problems: BTreeMap<_, Vec<_>> =
+        findings.iter().map(|(check, found)| ((*check).to_owned(), found.iter().map(problem).collect())).collect();
     if evidence.logs_read {
-        findings.push(("intact", checks::intact(history, &matching, timestamps)));
-    }
-    // The other checks assume that every step ran.
-    if evidence.stop.is_none() {
-        findings.extend(
-            script.checks.iter().map(|check| (checks::name(*check), checks::run(*check, history, &matching, &figures))),
-        );
-    }
-
-    // Of equally bad symptoms the last wins, and wrong data says more than the step that it held up.
-    let mut symptoms: Vec<_> = dropped::find(history, &matching, &evidence.trace, timestamps)
-        .into_iter()
-        .rev()
-        .map(Symptom::Dropped)
-        .collect();
-    symptoms.extend(evidence.stop.iter().map(Symptom::Stopped));
-    symptoms.extend(findings.iter().rev().filter_map(|(_, finding)| finding.clone().err()).map(Symptom::Damaged));
-    let worst = symptoms
-        .into_iter()
-        .map(|symptom| (verdict_for(&symptom, evidence), symptom))
-        .max_by_key(|(verdict, _)| *verdict);
-
-    let checks = (findings.into_iter())
-        .map(|(check, finding)| CheckReport {
-            check: check.to_owned(),
-            problem: finding.err().map(|violation| violation.sentence),
-        })
-        .collect();
-    let Some((verdict, symptom)) = worst else {
-        let summary = "Every step and check held.".to_owned();
-        return Judgement {
-            verdict: Verdict::Pass,
-            summary,
-            diagnosis: None,
-            checks,
-            figures,
-            behaviour,
-            only_late: false,
+        let problem = |Dropped { asked, what }: &Dropped| Problem {
+            kind: asked.kind(),
+            sentence: format!("{what}."),
+            damage: false,
         };
-    };
-    let explained = diagnosis::explain(evidence, &symptom);
-    let late = match &symptom {
-        Symptom::Stopped(Stop { cause: Cause::ClientError { error, .. }, .. }) => {
-            // The library's own deadline.
-            let words = error.to_string().to_lowercase().replace([' ', '_'], "");
-            ["timeout", "timedout", "deadline"].iter().any(|word| words.contains(word))
-        }
-        Symptom::Stopped(stop) => matches!(stop.cause, Cause::Deadline { .. }),
-        Symptom::Damaged(violation) => violation.damage == Damage::TooSlow,
-        Symptom::Dropped(_) => false,
-    };
-    let only_late = verdict == Verdict::Fail && late && !explained.definite;
-    Judgement {
-        verdict,
-        summary: explained.summary,
-        diagnosis: Some(explained.diagnosis),
-        checks,
+        problems.insert(NOTHING_DROPPED.to_owned(), drops.iter().map(problem).collect());
+    }
+    let mut judged = Judgement {
+        verdict: Verdict::Pass,
+        summary: "Every step and check held.".to_owned(),
+        diagnosis: None,
+        checks: findings.iter().map(check).collect(),
+        problems,
         figures,
         behaviour,
-        only_late,
+        starvation_could_explain: false,
+    };
+    let Some((verdict, mut symptom)) = worst else { return judged };
+    let mut explained = diagnosis::explain(evidence, &symptom);
+    // A step that waited in vain, for no lasting cause, is better told by the check that it broke.
+    if let (Symptom::Stopped(Stop { cause: Cause::Deadline { .. }, .. }), Verdict::Fail, false, Some(violation)) =
+        (&symptom, verdict, explained.definite, others.iter().rfind(|violation| violation.damage != Damage::TooSlow))
+    {
+        symptom = Symptom::Damaged(violation.clone());
+        explained = diagnosis::explain(evidence, &symptom);
     }
+    let lasting = match &symptom {
+        Symptom::Damaged(violation) => !promises::depends_on_timing(violation.damage),
+        Symptom::Stopped(_) | Symptom::Dropped(_) => explained.definite,
+    };
+    judged.starvation_could_explain = verdict != Verdict::Error && facts.is_empty() && !lasting;
+    Judgement { verdict, summary: explained.summary, diagnosis: Some(explained.diagnosis), ..judged }
+}
+
+/// Each check with what it found in all that was recorded, also where a step failed.
+fn evaluate(
+    evidence: &Evidence,
+    matching: &Matching<'_>,
+    figures: &Figures,
+    timestamps: bool,
+) -> Vec<(&'static str, Vec<Violation>)> {
+    let Evidence { history, script, stop, .. } = evidence;
+    if !evidence.logs_read && stop.is_some() {
+        return Vec::new();
+    }
+    let mut findings = vec![(INTACT, checks::intact(history, matching, timestamps))];
+    for check in &script.checks {
+        let mut violations = checks::run(*check, history, matching, figures);
+        if let Some(stop) = stop {
+            // The steps that would have given it something to judge did not run.
+            if violations.iter().any(|violation| violation.damage == Damage::Unmeasured) {
+                continue;
+            }
+            if !matches!(stop.cause, Cause::Deadline { .. }) && checks::may_yet_arrive(history, matching) {
+                violations.retain(|violation| violation.damage != Damage::LostWrite);
+            }
+        }
+        findings.push((checks::name(*check), violations));
+    }
+    findings
 }
 
 fn verdict_for(symptom: &Symptom<'_>, evidence: &Evidence) -> Verdict {

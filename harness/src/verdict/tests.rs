@@ -64,3 +64,73 @@ fn a_silent_drop_is_worse_than_an_excused_error_and_better_than_wrong_data() {
     evidence.history.deliveries[0].record.value = None;
     assert_eq!(judge(&evidence).verdict, Verdict::Fail);
 }
+
+fn hung(evidence: &mut Evidence) {
+    evidence.stop = Some(Cause::Deadline { waited: Duration::ZERO, state: String::new(), last_error: None }.into());
+}
+
+fn cause_and_damage(evidence: &Evidence) -> (String, bool) {
+    let judged = judge(evidence);
+    let damage = judged.problems.values().flatten().any(|problem| problem.damage);
+    assert_eq!(judged.starvation_could_explain, !damage);
+    (judged.diagnosis.unwrap().cause, damage)
+}
+
+#[test]
+fn checks_are_evaluated_after_a_step_failed() {
+    let without = |offset| {
+        let mut evidence = Evidence { history: fixture::written(), ..good() };
+        fixture::log_mut(&mut evidence.history).remove(offset);
+        hung(&mut evidence);
+        evidence
+    };
+    assert_eq!(cause_and_damage(&without(2)), ("lost-records".into(), true));
+    // A producer that works in the background could still hold the last record.
+    assert_eq!(cause_and_damage(&without(4)), ("lost-records".into(), false));
+    let mut cut_short = without(4);
+    cut_short.stop = Some(error(ErrorKind::Client).into());
+    assert_eq!(judge(&cut_short).problems["no-loss"], []);
+}
+
+#[test]
+fn a_bound_that_a_failed_step_left_unmeasured_is_not_evaluated() {
+    let mut evidence = good();
+    evidence.script.checks.push(Check::MaxRebalance(crate::spec::units::Span(Duration::from_secs(1))));
+    assert_eq!(judge(&evidence).verdict, Verdict::Error);
+    hung(&mut evidence);
+    let judged = judge(&evidence);
+    assert!(judged.verdict == Verdict::Fail && !judged.problems.contains_key("max-rebalance"));
+}
+
+#[test]
+fn one_check_reports_each_kind_of_problem() {
+    let mut evidence = good();
+    evidence.history.deliveries[0].record.key = None;
+    evidence.history.deliveries[1].record.value = None;
+    evidence.history.deliveries[2].record.value = None;
+    let kinds: Vec<_> = judge(&evidence).problems["intact"].iter().map(|problem| problem.kind.clone()).collect();
+    assert_eq!(kinds, ["altered-read key", "altered-read value"]);
+}
+
+#[test]
+fn a_duplicate_is_damage_only_where_the_config_promises_none() {
+    use crate::wire::names::api;
+    use crate::wire::trace::ApiUse;
+
+    let mut evidence = good();
+    evidence.script.checks = vec![Check::NoDuplicates];
+    let log = fixture::log_mut(&mut evidence.history);
+    log.push(crate::history::Stored { offset: 5, ..log[4].clone() });
+    assert_eq!(cause_and_damage(&evidence), ("duplicates".into(), true));
+    evidence.trace.apis.push(ApiUse { key: api::PRODUCE, closed_by_client: 1, ..ApiUse::default() });
+    assert_eq!(cause_and_damage(&evidence), ("duplicates".into(), false));
+    evidence.history.producers.insert("producer".into(), [("enable.idempotence".into(), "true".into())].into());
+    assert_eq!(cause_and_damage(&evidence), ("duplicates".into(), true));
+
+    let mut evidence = good();
+    evidence.script.checks = vec![Check::NoDuplicates];
+    fixture::deliver(&mut evidence.history, 0, [4]);
+    assert_eq!(cause_and_damage(&evidence), ("duplicates".into(), true));
+    evidence.trace.apis.push(ApiUse { key: api::HEARTBEAT, errors: [(25, 1)].into(), ..ApiUse::default() });
+    assert_eq!(cause_and_damage(&evidence), ("duplicates".into(), false));
+}

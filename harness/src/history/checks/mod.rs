@@ -1,4 +1,4 @@
-//! Checks over a history. Each names the first thing that is wrong.
+//! Checks over a history. Each names the first thing that is wrong, for each way in which it can fail.
 
 mod groups;
 mod placement;
@@ -6,13 +6,18 @@ mod reads;
 mod rebalances;
 mod writes;
 
+use serde::Serialize;
+
 use super::figures::Figures;
 use super::{History, Matching};
 use crate::spec::scenario::Check;
 use crate::spec::units::Span;
 pub use placement::java_partition;
+pub use writes::may_yet_arrive;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Its names are stored in reports, and compared between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Damage {
     LostWrite,
     LostRead,
@@ -37,41 +42,70 @@ pub enum Damage {
     Unmeasured,
 }
 
+impl std::fmt::Display for Damage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
     pub damage: Damage,
+    /// Where a check can find the same damage in several places, such as `key` or `value`. Otherwise empty.
+    pub part: &'static str,
     pub sentence: String,
+}
+
+impl Violation {
+    /// The same in every run that has this fault, such as `altered-read value`.
+    pub fn kind(&self) -> String {
+        format!("{} {}", self.damage, self.part).trim_end().to_owned()
+    }
 }
 
 pub type Finding = Result<(), Violation>;
 
 fn found(damage: Damage, sentence: String) -> Finding {
-    Err(Violation { damage, sentence })
+    found_in("", damage, sentence)
 }
 
-/// What holds in every scenario, even one that stopped half-way: records are stored and delivered as they were sent.
-pub fn intact(history: &History, matching: &Matching<'_>, timestamps: bool) -> Finding {
-    writes::intact(history, matching)?;
-    reads::intact(history, timestamps)
+fn found_in(part: &'static str, damage: Damage, sentence: String) -> Finding {
+    Err(Violation { damage, part, sentence })
 }
 
-pub fn run(check: Check, history: &History, matching: &Matching<'_>, figures: &Figures) -> Finding {
-    match check {
-        Check::NoLoss => writes::none_lost(history, matching).and_then(|()| reads::none_skipped(history)),
-        Check::NoDuplicates => writes::stored_once(matching).and_then(|()| reads::delivered_once(history)),
-        Check::NoDuplicateWrites => writes::stored_once(matching),
-        Check::InOrder => writes::in_order(history, matching).and_then(|()| reads::in_order(history)),
-        Check::CommittedOffsets => groups::commits_hold(history).and_then(|()| groups::starts_hold(history)),
-        Check::OneOwner => groups::one_owner(history),
-        Check::NoRestartRebalance => rebalances::none_on_restart(history),
-        Check::NoNeedlessRevocation => rebalances::none_revoked_in_vain(history),
-        Check::NoAbortedReads => reads::none_aborted(history),
-        Check::JavaPartitioning => placement::as_java(history, matching),
-        Check::SamePartitioning => placement::agreed(history, matching),
-        Check::MaxStall(bound) => within("The longest stall of a partition", figures.max_stall_ms, bound),
-        Check::MaxRebalance(bound) => within("The longest rebalance", figures.max_rebalance_ms, bound),
-        Check::MaxLatency(bound) => within("The longest time from write to read", figures.max_latency_ms, bound),
+/// A known fault must not hide a new one, so each kind is kept.
+fn first_of_each_kind(findings: impl IntoIterator<Item = Finding>) -> Vec<Violation> {
+    let mut firsts: Vec<Violation> = Vec::new();
+    for violation in findings.into_iter().filter_map(Result::err) {
+        if !firsts.iter().any(|first| (first.damage, first.part) == (violation.damage, violation.part)) {
+            firsts.push(violation);
+        }
     }
+    firsts
+}
+
+/// What holds in every scenario: records are stored and delivered as they were sent.
+pub fn intact(history: &History, matching: &Matching<'_>, timestamps: bool) -> Vec<Violation> {
+    first_of_each_kind(writes::intact(history, matching).chain(reads::intact(history, timestamps)))
+}
+
+pub fn run(check: Check, history: &History, matching: &Matching<'_>, figures: &Figures) -> Vec<Violation> {
+    first_of_each_kind(match check {
+        Check::NoLoss => vec![writes::none_lost(history, matching), reads::none_skipped(history)],
+        Check::NoDuplicates => vec![writes::stored_once(matching), reads::delivered_once(history)],
+        Check::NoDuplicateWrites => vec![writes::stored_once(matching)],
+        Check::InOrder => vec![writes::in_order(history, matching), reads::in_order(history)],
+        Check::CommittedOffsets => vec![groups::commits_hold(history), groups::starts_hold(history)],
+        Check::OneOwner => vec![groups::one_owner(history)],
+        Check::NoRestartRebalance => vec![rebalances::none_on_restart(history)],
+        Check::NoNeedlessRevocation => vec![rebalances::none_revoked_in_vain(history)],
+        Check::NoAbortedReads => vec![reads::none_aborted(history)],
+        Check::JavaPartitioning => vec![placement::as_java(history, matching)],
+        Check::SamePartitioning => vec![placement::agreed(history, matching)],
+        Check::MaxStall(bound) => vec![within("The longest stall of a partition", figures.max_stall_ms, bound)],
+        Check::MaxRebalance(bound) => vec![within("The longest rebalance", figures.max_rebalance_ms, bound)],
+        Check::MaxLatency(bound) => vec![within("The longest time from write to read", figures.max_latency_ms, bound)],
+    })
 }
 
 pub fn name(check: Check) -> &'static str {

@@ -3,91 +3,96 @@
 use std::collections::{HashMap, HashSet};
 
 use super::writes::describe;
-use super::{Damage, Finding, found};
+use super::{Damage, Finding, found, found_in};
 use crate::driver::protocol::Digest;
 use crate::history::locate::NOWHERE;
-use crate::history::{Delivery, History, StartReason, label};
+use crate::history::{Delivery, History, StartReason, Stored, label};
 use crate::wire::records::Standing;
 
 fn at(delivery: &Delivery) -> String {
     format!("offset {} of {}", delivery.record.offset, label(&delivery.place()))
 }
 
-pub fn intact(history: &History, timestamps: bool) -> Finding {
-    for delivery in &history.deliveries {
+pub fn intact(history: &History, timestamps: bool) -> impl Iterator<Item = Finding> {
+    let of_delivery = move |delivery: &Delivery| {
         let given = &delivery.record;
-        let Some(stored) = history.logs.get(&delivery.place()).and_then(|log| log.at(given.offset)) else {
-            if history.sheds_records(&given.topic) {
-                continue;
-            }
-            if given.topic.is_empty() && given.offset == NOWHERE {
-                let what = given
-                    .value
-                    .map_or("a line of another form".to_owned(), |value| format!("a value {}", describe(Some(value))));
-                return found(
-                    Damage::AlteredRead,
-                    format!("The application put out {what}, which the broker does not hold."),
-                );
-            }
-            return found(
-                Damage::AlteredRead,
-                format!("The client delivered a record at {}, where the broker holds none.", at(delivery)),
-            );
-        };
-        if stored.standing == Standing::Marker {
-            return found(
+        match history.logs.get(&delivery.place()).and_then(|log| log.at(given.offset)) {
+            None if history.sheds_records(&given.topic) => vec![],
+            None => vec![not_held(delivery)],
+            Some(stored) if stored.standing == Standing::Marker => vec![found(
                 Damage::MarkerRead,
                 format!("The client delivered a transaction marker as if it were a record, at {}.", at(delivery)),
-            );
+            )],
+            Some(stored) => vec![
+                same_bytes("value", delivery, given.value, stored.content.value),
+                same_bytes("key", delivery, given.key, stored.content.key),
+                same_headers(delivery, stored),
+                if timestamps { same_timestamp(delivery, stored) } else { Ok(()) },
+            ],
         }
-        for (part, given, held) in
-            [("value", given.value, stored.content.value), ("key", given.key, stored.content.key)]
-        {
-            confuses(part, given, held)?;
-            if given != held {
-                let (given, held) = (describe(given), describe(held));
-                let how = if given == held {
-                    "has other bytes than the broker holds".to_owned()
-                } else {
-                    format!("is {given}, where the broker's is {held}")
-                };
-                return found(
-                    Damage::AlteredRead,
-                    format!("The {part} that the client delivered at {} {how}.", at(delivery)),
-                );
-            }
-        }
-        for ((name, given), (held_name, held)) in given.headers.iter().flatten().zip(&stored.content.headers) {
-            if name == held_name {
-                confuses("header value", *given, *held)?;
-            }
-        }
-        if given.headers.as_ref().is_some_and(|headers| !headers.is_empty() && *headers != stored.content.headers) {
-            return found(
-                Damage::AlteredRead,
-                format!("The headers that the client delivered at {} are not those stored.", at(delivery)),
-            );
-        }
-        if let (true, Some(given @ 1..), Some(held)) = (timestamps, given.timestamp, stored.content.timestamp)
-            && given != held
-        {
-            let kind = if stored.log_append_time { "the broker's append time" } else { "the stored one" };
-            return found(
-                Damage::AlteredRead,
-                format!("The timestamp that the client delivered at {} is not {kind}.", at(delivery)),
-            );
-        }
-    }
-    seeks_land(history)
+    };
+    history.deliveries.iter().flat_map(of_delivery).chain([seeks_land(history)])
 }
 
-fn confuses(part: &str, given: Option<Digest>, held: Option<Digest>) -> Finding {
+fn not_held(delivery: &Delivery) -> Finding {
+    let given = &delivery.record;
+    let sentence = if given.topic.is_empty() && given.offset == NOWHERE {
+        let what = given
+            .value
+            .map_or("a line of another form".to_owned(), |value| format!("a value {}", describe(Some(value))));
+        format!("The application put out {what}, which the broker does not hold.")
+    } else {
+        format!("The client delivered a record at {}, where the broker holds none.", at(delivery))
+    };
+    found(Damage::AlteredRead, sentence)
+}
+
+fn same_bytes(part: &'static str, delivery: &Delivery, given: Option<Digest>, held: Option<Digest>) -> Finding {
+    confuses(part, given, held)?;
+    if given == held {
+        return Ok(());
+    }
+    let (given, held) = (describe(given), describe(held));
+    let how = if given == held {
+        "has other bytes than the broker holds".to_owned()
+    } else {
+        format!("is {given}, where the broker's is {held}")
+    };
+    found_in(part, Damage::AlteredRead, format!("The {part} that the client delivered at {} {how}.", at(delivery)))
+}
+
+fn same_headers(delivery: &Delivery, stored: &Stored) -> Finding {
+    let Some(headers) = delivery.record.headers.as_ref().filter(|headers| !headers.is_empty()) else { return Ok(()) };
+    for ((name, given), (held_name, held)) in headers.iter().zip(&stored.content.headers) {
+        if name == held_name {
+            confuses("header value", *given, *held)?;
+        }
+    }
+    if *headers == stored.content.headers {
+        return Ok(());
+    }
+    let sentence = format!("The headers that the client delivered at {} are not those stored.", at(delivery));
+    found_in("headers", Damage::AlteredRead, sentence)
+}
+
+fn same_timestamp(delivery: &Delivery, stored: &Stored) -> Finding {
+    match (delivery.record.timestamp, stored.content.timestamp) {
+        (Some(given @ 1..), Some(held)) if given != held => {
+            let kind = if stored.log_append_time { "the broker's append time" } else { "the stored one" };
+            let sentence = format!("The timestamp that the client delivered at {} is not {kind}.", at(delivery));
+            found_in("timestamp", Damage::AlteredRead, sentence)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn confuses(part: &'static str, given: Option<Digest>, held: Option<Digest>) -> Finding {
     match (given, held) {
         (None, Some(Digest(0, _))) => {
-            found(Damage::EmptyForNull, format!("The client delivers an empty {part} as null."))
+            found_in(part, Damage::EmptyForNull, format!("The client delivers an empty {part} as null."))
         }
         (Some(Digest(0, _)), None) => {
-            found(Damage::EmptyForNull, format!("The client delivers a null {part} as empty."))
+            found_in(part, Damage::EmptyForNull, format!("The client delivers a null {part} as empty."))
         }
         _ => Ok(()),
     }
@@ -192,7 +197,8 @@ pub fn in_order(history: &History) -> Finding {
                 .jumps_in(group, &place)
                 .any(|jump| jump.after <= index && (jump.after > before || jump.to == offset));
             if higher > offset && new_to_group && !sought {
-                return found(
+                return found_in(
+                    "delivered",
                     Damage::Reordered,
                     format!("The client delivered {} after offset {higher}.", at(delivery)),
                 );

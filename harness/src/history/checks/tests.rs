@@ -10,13 +10,13 @@ use crate::wire::records::Standing;
 
 fn damage(check: Check, history: &History) -> Option<Damage> {
     let matching = Matching::of(history);
-    run(check, history, &matching, &Figures::of(history, &matching)).err().map(|violation| violation.damage)
+    run(check, history, &matching, &Figures::of(history, &matching)).first().map(|violation| violation.damage)
 }
 
 fn spoilt(spoil: impl FnOnce(&mut History)) -> Option<Damage> {
     let mut history = good();
     spoil(&mut history);
-    intact(&history, &Matching::of(&history), true).err().map(|violation| violation.damage)
+    intact(&history, &Matching::of(&history), true).first().map(|violation| violation.damage)
 }
 
 fn read(offsets: &[i64]) -> History {

@@ -2,77 +2,100 @@
 
 use std::collections::HashMap;
 
-use super::{Damage, Finding, found};
+use super::{Damage, Finding, found, found_in};
+use crate::history::matching::Copy;
 use crate::history::{History, Matching, Outcome, Send, label};
 use crate::spec::scenario::TransactionEnd;
 use crate::wire::records::Standing;
 
-pub fn intact(history: &History, matching: &Matching<'_>) -> Finding {
-    if let Some((place, stored)) = matching.strangers.first() {
+pub fn intact<'a>(history: &'a History, matching: &'a Matching<'_>) -> impl Iterator<Item = Finding> {
+    let stranger = matching.strangers.first().map(|(place, stored)| {
         let (key, value) = (describe(stored.content.key), describe(stored.content.value));
-        let at = format!("{} at offset {}", label(place), stored.offset);
-        return found(
+        let at = at(&(place, stored));
+        found(
             Damage::AlteredWrite,
             format!("The broker holds a record that was never sent: {at}, key {key}, value {value}."),
-        );
+        )
+    });
+    let stored = history.sends.iter().zip(&matching.copies).filter(|(_, copies)| !copies.is_empty());
+    stranger.into_iter().chain(stored.flat_map(|(send, copies)| {
+        let first = &copies[0];
+        [
+            same_partition(send, first),
+            same_headers(send, first),
+            as_reported(history, send, copies),
+            as_ended(send, first),
+        ]
+    }))
+}
+
+fn at((place, stored): &Copy<'_>) -> String {
+    format!("{} at offset {}", label(place), stored.offset)
+}
+
+fn same_partition(send: &Send, copy: &Copy<'_>) -> Finding {
+    send.partition.filter(|wanted| *wanted != copy.0.partition).map_or(Ok(()), |wanted| {
+        found(Damage::Misplaced, format!("A record for partition {wanted} was stored in {}.", at(copy)))
+    })
+}
+
+/// Headers that are simply gone make the cell degraded, not wrong.
+fn same_headers(send: &Send, copy: &Copy<'_>) -> Finding {
+    let headers = &copy.1.content.headers;
+    if headers.is_empty() || *headers == send.content.headers {
+        return Ok(());
     }
-    for (send, copies) in history.sends.iter().zip(&matching.copies) {
-        let Some(&(place, stored)) = copies.first() else { continue };
-        let at = || format!("{} at offset {}", label(place), stored.offset);
-        if let Some(wanted) = send.partition.filter(|wanted| *wanted != place.partition) {
-            return found(Damage::Misplaced, format!("A record for partition {wanted} was stored in {}.", at()));
-        }
-        // Headers or a timestamp that are simply gone make the cell degraded, not wrong.
-        if !stored.content.headers.is_empty() && stored.content.headers != send.content.headers {
-            return found(
-                Damage::AlteredWrite,
-                format!("The headers stored in {} are not those that were sent.", at()),
-            );
-        }
-        match send.outcome {
-            Outcome::Failed => {
-                return found(
-                    Damage::WrongOutcome,
-                    format!("The client reported a write as refused, yet the broker holds it in {}.", at()),
-                );
+    found_in(
+        "headers",
+        Damage::AlteredWrite,
+        format!("The headers stored in {} are not those that were sent.", at(copy)),
+    )
+}
+
+fn as_reported(history: &History, send: &Send, copies: &[Copy<'_>]) -> Finding {
+    let at = || at(&copies[0]);
+    match send.outcome {
+        Outcome::Failed => found_in(
+            "refusal",
+            Damage::WrongOutcome,
+            format!("The client reported a write as refused, yet the broker holds it in {}.", at()),
+        ),
+        Outcome::Acknowledged { partition, offset: Some(offset) } => {
+            let there = |(place, stored): &Copy<'_>| {
+                stored.offset == offset && partition.is_none_or(|partition| partition == place.partition)
+            };
+            if copies.iter().any(there) || history.sheds_records(&send.topic) {
+                return Ok(());
             }
-            Outcome::Acknowledged { partition, offset: Some(offset) } => {
-                let there = |(place, stored): &(&crate::wire::observer::TopicPartition, &crate::history::Stored)| {
-                    stored.offset == offset && partition.is_none_or(|partition| partition == place.partition)
-                };
-                if !copies.iter().any(there) && !history.sheds_records(&send.topic) {
-                    return found(
-                        Damage::WrongOutcome,
-                        format!("The client reported offset {offset} for a record that the broker holds in {}.", at()),
-                    );
-                }
-            }
-            Outcome::Acknowledged { .. } | Outcome::Unknown => {}
+            let sentence =
+                format!("The client reported offset {offset} for a record that the broker holds in {}.", at());
+            found_in("offset", Damage::WrongOutcome, sentence)
         }
-        let ended = match (send.transaction, stored.standing) {
-            (Some(TransactionEnd::Commit), Standing::Aborted) => Some(("committed", "aborted")),
-            (Some(TransactionEnd::Abort), Standing::Committed) => Some(("aborted", "committed")),
-            (Some(TransactionEnd::Abort), Standing::Plain) => Some(("aborted", "an ordinary write")),
-            _ => None,
-        };
-        if let Some((told, held)) = ended {
-            return found(
-                Damage::WrongOutcome,
-                format!("A transaction was {told}, yet the broker holds its record in {} as {held}.", at()),
-            );
-        }
+        Outcome::Acknowledged { .. } | Outcome::Unknown => Ok(()),
     }
-    Ok(())
+}
+
+fn as_ended(send: &Send, copy: &Copy<'_>) -> Finding {
+    let (told, held) = match (send.transaction, copy.1.standing) {
+        (Some(TransactionEnd::Commit), Standing::Aborted) => ("committed", "aborted"),
+        (Some(TransactionEnd::Abort), Standing::Committed) => ("aborted", "committed"),
+        (Some(TransactionEnd::Abort), Standing::Plain) => ("aborted", "an ordinary write"),
+        _ => return Ok(()),
+    };
+    let sentence = format!("A transaction was {told}, yet the broker holds its record in {} as {held}.", at(copy));
+    found_in("transaction", Damage::WrongOutcome, sentence)
 }
 
 pub fn describe(digest: Option<crate::driver::protocol::Digest>) -> String {
     digest.map_or("null".to_owned(), |digest| format!("of {} bytes", digest.0))
 }
 
-pub fn none_lost(history: &History, matching: &Matching<'_>) -> Finding {
-    let promised = |send: &Send| {
-        matches!(send.outcome, Outcome::Acknowledged { .. }) && send.transaction != Some(TransactionEnd::Abort)
-    };
+fn promised(send: &Send) -> bool {
+    matches!(send.outcome, Outcome::Acknowledged { .. }) && send.transaction != Some(TransactionEnd::Abort)
+}
+
+/// The indexes of the sends that were reported as sent, and are not in the log.
+fn missing(history: &History, matching: &Matching<'_>) -> Vec<usize> {
     let last_of_key: HashMap<_, _> = (history.sends.iter().enumerate())
         .filter(|(_, send)| history.sheds_records(&send.topic))
         .map(|(index, send)| ((&send.topic, send.content.key), index))
@@ -84,16 +107,34 @@ pub fn none_lost(history: &History, matching: &Matching<'_>) -> Finding {
         }
         _ => false,
     };
-    let sends = history.sends.iter().enumerate().filter(|(_, send)| promised(send));
-    let lost =
-        sends.clone().filter(|&(index, send)| matching.copies[index].is_empty() && !may_be_gone(index, send)).count();
-    if lost > 0 {
-        return found(
-            Damage::LostWrite,
-            format!("{lost} of {} records that were reported as sent are not in the log.", sends.count()),
-        );
+    let gone = |&(index, send): &(usize, &Send)| {
+        promised(send) && matching.copies[index].is_empty() && !may_be_gone(index, send)
+    };
+    history.sends.iter().enumerate().filter(gone).map(|(index, _)| index).collect()
+}
+
+pub fn none_lost(history: &History, matching: &Matching<'_>) -> Finding {
+    let (lost, all) = (missing(history, matching).len(), history.sends.iter().filter(|send| promised(send)).count());
+    if lost == 0 {
+        return Ok(());
     }
-    Ok(())
+    found(Damage::LostWrite, format!("{lost} of {all} records that were reported as sent are not in the log."))
+}
+
+/// Whether a producer that works in the background could still hold every missing record: it named no offset for
+/// them, and nothing that it was given later for the same partition has been stored.
+pub fn may_yet_arrive(history: &History, matching: &Matching<'_>) -> bool {
+    let stored = history.sends.iter().zip(&matching.copies).enumerate();
+    let last_stored: HashMap<_, _> = stored
+        .filter_map(|(index, (send, copies))| Some(((&send.producer, &send.topic, copies.first()?.0.partition), index)))
+        .collect();
+    missing(history, matching).into_iter().all(|index| {
+        let send = &history.sends[index];
+        let overtaken = |partition| last_stored.get(&(&send.producer, &send.topic, partition)) > Some(&index);
+        let partitions = history.topics.get(&*send.topic).map_or(1, |topic| topic.partitions);
+        matches!(send.outcome, Outcome::Acknowledged { offset: None, .. })
+            && !send.partition.map_or_else(|| (0..partitions).all(overtaken), overtaken)
+    })
 }
 
 pub fn stored_once(matching: &Matching<'_>) -> Finding {
@@ -123,7 +164,7 @@ pub fn in_order(history: &History, matching: &Matching<'_>) -> Finding {
                 label(place),
                 stored.offset
             );
-            return found(Damage::Reordered, sentence);
+            return found_in("stored", Damage::Reordered, sentence);
         }
     }
     Ok(())

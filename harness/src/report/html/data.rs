@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::report::grid::Grid;
 use crate::report::model::{CellReport, Exit, ExpectationReport, Repeats, Report, Verdict};
 use crate::report::outline::{self, Finding};
-use crate::report::replayed;
+use crate::report::{lists, replayed};
 use crate::wire::names::error_name;
 
 /// Enough for neighbours to compress well together, and few enough to unpack in a blink.
@@ -135,6 +135,7 @@ fn outline_of(report: &Report, grid: &Grid<'_>) -> Value {
         "incident": report.incident.as_ref().map(|replay| {
             json!({ "story": replay.story, "standIn": replay.stand_in, "tables": replayed::tables(replay, report) })
         }),
+        "lists": lists::lists(report),
         "sections": if report.comparison.is_some() { sections(report) } else { Vec::new() },
     })
 }

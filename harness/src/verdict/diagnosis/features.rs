@@ -189,7 +189,18 @@ pub fn broker_lacks(case: &Case<'_>) -> Option<Explained> {
 
 /// The client dropped something without a word.
 pub fn dropped(case: &Case<'_>, dropped: &Dropped) -> Explained {
-    let Dropped { feature, what } = dropped;
+    let Dropped { asked, what } = dropped;
+    let Some(feature) = &asked.feature() else {
+        let remedy =
+            "Try another version of the library: with this one, `acks` does not decide when a write counts as safe.";
+        return Explained::new(
+            "dropped",
+            "The client does not send the acks that it is given",
+            format!("{what}."),
+            remedy,
+        )
+        .shown_by([format!("Wire: {what}.")]);
+    };
     let title = format!("The client drops {} without an error", feature.in_words());
     if let Some((why, remedy)) = lack(case, *feature) {
         return Explained::new("dropped-for-old-broker", title, format!("{what}, because {why}."), remedy)

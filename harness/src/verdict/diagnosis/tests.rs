@@ -76,7 +76,7 @@ fn a_version_that_the_broker_lacks_or_has_dropped() {
         summary(&new),
         "The client sent FindCoordinator v1; this broker accepts only v0 and closed the connection."
     );
-    assert!(!judge(&new).only_late);
+    assert!(!judge(&new).starvation_could_explain);
     let old = hung([sent(JOIN_GROUP, 1, Outcome::ClosedByBroker, &[])]);
     assert_eq!(
         summary(&old),
@@ -94,7 +94,7 @@ fn a_refusal_that_the_client_got_over_is_no_cause() {
         sent(FIND_COORDINATOR, 0, Outcome::Answered, &[]),
     ]);
     assert_eq!(cause(&evidence), "unexplained");
-    assert!(judge(&evidence).only_late);
+    assert!(judge(&evidence).starvation_could_explain);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_member_that_keeps_asking_where_to_start_is_not_merely_late() {
         let mut evidence = hung([asks.clone()]);
         evidence.history.members[0].client_id = "first".into();
         evidence.trace.apis = apis.into();
-        (cause(&evidence), judge(&evidence).only_late)
+        (cause(&evidence), judge(&evidence).starvation_could_explain)
     };
     assert_eq!(with(&[total(&asks, 200)]), ("no-start-offset".into(), false));
     assert_eq!(with(&[total(&asks, 6)]), ("unexplained".into(), true));

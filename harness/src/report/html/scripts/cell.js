@@ -37,6 +37,7 @@ export async function cellView(id) {
     "This cell's detail was left out to keep the page small. It is in report.json and in the cell's evidence.";
   const body = [
     diagnosisCard(cell, detail),
+    comparedPart(cell),
     section("Run it again", cell.rerun && commandCard(cell.rerun)),
     section("Save it as an incident", !outline.incident && cell.save && commandCard(cell.save)),
     section("Figures", figures.length > 0 && el("div", "figures", figures)),
@@ -85,6 +86,24 @@ function counterparts({ id }) {
     others,
     mixed.map(({ blocks, why }) => el("p", "", `This ${blocks ? "blocks" : "does not block"} the upgrade. ${why}`)),
   ];
+}
+
+/** In a comparison, what the two sides showed, and how often. @type {(cell: Cell) => Child} */
+function comparedPart({ id }) {
+  const pairs = outline.comparison?.pairs.filter((pair) => pair.old === id || pair.new === id) ?? [];
+  const rows = table(
+    ["What was seen", "Old runs", "New runs", "Standing"],
+    pairs.flatMap((pair) => pair.differences ?? []),
+    ({ variant, sentence, old, new: now, standing, accepted }) =>
+      tableRow([
+        [variant && el("div", "quiet", variant), sentence],
+        `${old.seen} of ${old.runs}`,
+        `${now.seen} of ${now.runs}`,
+        [el("b", "", standing), accepted && el("div", "quiet", accepted)],
+      ]),
+  );
+  const notCompared = bullets(pairs.flatMap((pair) => pair.not_compared ?? []));
+  return [section("Old against new", rows), section("Not compared", notCompared && el("div", "card", notCompared))];
 }
 
 /** @type {(command: string) => HTMLElement} */

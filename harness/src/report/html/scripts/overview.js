@@ -16,7 +16,11 @@ const PLACES_ON_A_CARD = 6;
 /** @type {(cells: Cell[]) => View} */
 export function overviewView(cells) {
   return {
-    body: [pairingGrid(cells), outline.comparison ? comparedParts(cells, outline.comparison) : causeParts(cells)],
+    body: [
+      pairingGrid(cells),
+      outline.comparison ? comparedParts(cells, outline.comparison) : causeParts(cells),
+      outline.lists.map(({ title, lines }) => section(title, el("div", "card", bullets(lines)))),
+    ],
   };
 }
 

@@ -57,6 +57,7 @@ interface Outline {
   errorNames: Texts;
   comparison: Comparison | null;
   incident: { story: string; standIn: string | null; tables: IncidentTable[] } | null;
+  lists: { title: string; lines: string[] }[];
   sections: { title: string; findings: Finding[] }[];
 }
 
@@ -86,9 +87,24 @@ interface ClientFacts {
 }
 
 interface Comparison {
-  pairs: { old: string | null; new: string | null; second_run?: { verdict: Verdict; summary: string } }[];
+  pairs: {
+    old: string | null;
+    new: string | null;
+    differences?: Difference[];
+    not_compared?: string[];
+    second_run?: { verdict: Verdict; summary: string };
+  }[];
   together: { cell: string; blocks: boolean; why: string }[];
   changes: { client: string; what: string; old: string; new: string; brokers: string[] }[];
+}
+
+interface Difference {
+  variant?: string;
+  sentence: string;
+  old: { seen: number; runs: number };
+  new: { seen: number; runs: number };
+  standing: string;
+  accepted?: string;
 }
 
 interface IncidentTable {

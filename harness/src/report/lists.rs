@@ -1,0 +1,67 @@
+//! The plain lists that follow the findings in every format.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::compared::Compared;
+use super::model::{CellReport, Report};
+use super::observations::setting_name;
+use super::outline::{group, places};
+use super::text::some_of;
+
+#[derive(Serialize)]
+pub struct List {
+    pub title: &'static str,
+    pub lines: Vec<String>,
+}
+
+/// No list is empty.
+pub fn lists(report: &Report) -> Vec<List> {
+    let mut lists = vec![List { title: "Settings that were not applied", lines: not_applied(report) }];
+    if let Some(compared) = Compared::of(report) {
+        let comparison = compared.comparison;
+        lists.extend([
+            List { title: "Not compared", lines: not_compared(&compared) },
+            List { title: "Removed from the matrix, which does not block", lines: comparison.removed.clone() },
+            List { title: "Clients", lines: comparison.clients.iter().map(ToString::to_string).collect() },
+        ]);
+    }
+    lists.retain(|list| !list.lines.is_empty());
+    lists
+}
+
+/// The lists, after that of a comparison's changes, which the page shows as a table.
+pub fn with_changes(report: &Report) -> Vec<List> {
+    let changes = report.comparison.iter().flat_map(|comparison| &comparison.changes);
+    let changes = List { title: "What changed", lines: changes.map(ToString::to_string).collect() };
+    (!changes.lines.is_empty()).then_some(changes).into_iter().chain(lists(report)).collect()
+}
+
+/// A line for each client and config.
+pub fn not_applied(report: &Report) -> Vec<String> {
+    let cells = group(&report.cells, |cell| (cell.client_label(), &cell.config));
+    let line = |((client, config), cells): (_, Vec<&CellReport>)| {
+        // With roles, the setting may be another client's.
+        let own = || cells.iter().filter(|cell| cell.roles.is_empty()).map(|cell| &cell.detail);
+        let mut settings: IndexSet<_> =
+            own().flat_map(|detail| detail.settings.values()).flat_map(|it| &it.not_applied).cloned().collect();
+        let observed = own().flat_map(|detail| &detail.attempts).flat_map(|attempt| &attempt.observations);
+        for name in observed.flat_map(|seen| &seen.not_applied) {
+            if !settings.iter().any(|setting| setting_name(setting) == name) {
+                settings.insert(name.clone());
+            }
+        }
+        (!settings.is_empty()).then(|| format!("{client}, config {config}: {}", Vec::from_iter(settings).join(", ")))
+    };
+    cells.into_iter().filter_map(line).collect()
+}
+
+fn not_compared(compared: &Compared<'_>) -> Vec<String> {
+    let partial = compared.pairs.iter().filter(|sides| !sides.pair.not_compared.is_empty());
+    let alike = group(partial, |sides| &sides.pair.not_compared).into_iter();
+    let lines = alike.flat_map(|(what, pairs)| {
+        let cells: Vec<_> = pairs.iter().map(|sides| sides.subject).collect();
+        places(&cells).into_iter().map(move |place| format!("{place}: {}", some_of(what, 4)))
+    });
+    lines.collect()
+}

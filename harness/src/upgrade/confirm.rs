@@ -1,0 +1,85 @@
+//! Runs both sides of a gate on the same clusters, and repeats the cells that differ until the counts tell.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use tokio_util::sync::CancellationToken;
+
+use super::gate::Gate;
+use super::parts;
+use crate::compare::{ALL_OLD, Comparer};
+use crate::plan::Plan;
+use crate::report::model::{Report, RunFacts, Verdict};
+use crate::run::Runner;
+
+/// Enough for a cell to have an answer, to meet the old version in every role, and to get each look at its counts.
+const MOST_ROUNDS: usize = 6;
+
+impl Gate {
+    /// No cell has to run.
+    pub fn is_idle(&self) -> bool {
+        [&self.old, &self.new, &self.mixed].iter().all(|plan| plan.cells.is_empty())
+    }
+
+    /// The report of a gate that has no cell to run.
+    pub fn idle_report(&self) -> Report {
+        let nothing = || Report { run: RunFacts::begin(&self.new.name), ..Report::default() };
+        self.comparer(nothing(), nothing(), nothing()).conclude()
+    }
+
+    pub async fn run(&self, runner: &Arc<Runner>, interrupt: &CancellationToken) -> Report {
+        let began = Instant::now();
+        let [old, mixed, new] = parts::run(runner, [&self.old, &self.mixed, &self.new], interrupt).await;
+        let answers_a_run = new.cells.iter().find_map(|cell| cell.repeats).map_or(1, |repeats| repeats.runs);
+        let mut comparer = self.comparer(old, new, mixed);
+
+        let all = parts::merged([&self.old, &parts::tagged(&self.all_old, ALL_OLD), &self.mixed, &self.new]);
+        let mut hopeless = HashSet::new();
+        for round in 1..=MOST_ROUNDS {
+            let mut runs = comparer.wanted();
+            runs.retain(|id, _| !hopeless.contains(id));
+            if runs.is_empty() || interrupt.is_cancelled() {
+                break;
+            }
+            runs.values_mut().for_each(|lacking| *lacking = lacking.div_ceil(answers_a_run));
+            let mut unanswered: HashSet<_> = runs.keys().cloned().collect();
+            for run in runner.run(&by_turns(&all, &runs, round), interrupt).await.cells {
+                let id = run.id.split_once('~').map_or(&*run.id, |(_, id)| id).to_owned();
+                if run.verdict != Verdict::Error {
+                    unanswered.remove(&id);
+                }
+                comparer.absorb(&id, run);
+            }
+            hopeless.extend(unanswered);
+        }
+        let mut report = comparer.conclude();
+        report.run.interrupted |= interrupt.is_cancelled();
+        report.run.seconds = began.elapsed().as_secs_f64();
+        report
+    }
+
+    fn comparer(&self, old: Report, new: Report, mixed: Report) -> Comparer {
+        let mut comparer = Comparer::new(old, new, self.vary, self.pairs.as_deref()).with_repeats();
+        comparer.add_together(mixed);
+        comparer.account(self.clients.clone(), self.removed.clone());
+        let planned: HashMap<_, _> =
+            self.new.cells.iter().chain(&self.mixed.cells).map(|cell| (&cell.id, cell)).collect();
+        for (selector, entry) in &self.accept {
+            comparer.accept(entry, |ran| {
+                planned.get(&ran.id).is_some_and(|cell| selector.matches(cell, Some(&ran.client_version)))
+            });
+        }
+        comparer
+    }
+}
+
+/// Each cell as often as `runs` says. Old and new alternate, so that whatever the machine does hits both alike.
+fn by_turns(all: &Plan, runs: &IndexMap<String, u32>, round: usize) -> Plan {
+    let turns = 1..=runs.values().copied().max().unwrap_or(0);
+    turns.fold(all.only(|_| false), |plan, turn| {
+        let due = all.only(|cell| runs.get(&cell.id).is_some_and(|runs| *runs >= turn));
+        parts::merged([&plan, &parts::tagged(&due, &format!("repeat-{round}.{turn}~"))])
+    })
+}
