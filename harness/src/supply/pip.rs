@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use include_dir::{Dir, include_dir};
 
 use super::cache::fingerprint;
@@ -136,6 +136,9 @@ fn wheels_only(library: &Library) -> Option<String> {
 fn explained(error: anyhow::Error, library: &Library, python: &str) -> anyhow::Error {
     let said = error.to_string();
     let saw_releases = said.contains("(from versions: ") && !said.contains("(from versions: none)");
+    // pip's list of every release would push the rest out of a cell's summary.
+    let lines = said.lines().map(|line| line.split_once(" (from versions: ").map_or(line, |(start, _)| start));
+    let error = if saw_releases { anyhow!(lines.collect::<Vec<_>>().join("\n")) } else { error };
     if said.contains("No matching distribution") && !saw_releases {
         error.context(format!("the registry does not answer, or has nothing that fits {python}"))
     } else if library.wheels_only && said.contains(&format!("No matching distribution found for {}", library.package)) {
@@ -237,7 +240,7 @@ mod tests {
         let why = |versions: &str| {
             let said =
                 format!("(from versions: {versions})\nNo matching distribution found for confluent-kafka==2.5.3");
-            explained(anyhow::anyhow!(said), libraries::get("confluent-kafka").unwrap(), "Python 3.13.1").to_string()
+            explained(anyhow!(said), libraries::get("confluent-kafka").unwrap(), "Python 3.13.1").to_string()
         };
         assert_eq!(why("2.6.0"), "the registry has no wheel of it for Python 3.13.1");
         assert!(why("none").starts_with("the registry does not answer"));

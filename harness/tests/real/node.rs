@@ -2,7 +2,7 @@
 
 use kmatrix::report::model::Verdict;
 
-use crate::support::run_with;
+use crate::support::{run, run_with};
 
 const READ: &str = "
 name: read
@@ -36,4 +36,17 @@ scenarios: [./gzip.yaml, ./snappy.yaml, ./lz4.yaml, ./zstd.yaml]";
         run.assert(&format!("kafkajs {codec}"), Verdict::Fail);
     }
     run.assert("with-snappy", Verdict::Pass);
+}
+
+#[test]
+#[ignore = "needs a real broker, Node.js and the npm registry"]
+fn an_option_of_one_role_is_listed_as_not_applied_to_the_other() {
+    let run = run("
+brokers: [2.8]
+clients: [{ library: kafkajs, version: 2.2.4 }]
+configs: { own: { native: { kafkajs: { partitionsConsumedConcurrently: 2 } } } }
+scenarios: [headers]");
+    let settings = &run.assert("kafkajs", Verdict::Pass).detail.settings;
+    assert_eq!(settings["producer"].not_applied, ["partitionsConsumedConcurrently=2"]);
+    assert_eq!(settings["reader"].applied, ["partitionsConsumedConcurrently"]);
 }

@@ -36,7 +36,9 @@ class Session {
       this.closed = false
       const create = request.op === 'producer' ? createProducer : createConsumer
       /** @type {import('./protocol').Report} */
-      const report = (event, fields) => this.closed || emit({ event, client: this.name, ...fields })
+      const report = (event, fields) => {
+        if (!this.closed) emit({ event, client: this.name, ...fields })
+      }
       const { ignored, ...verbs } = await create(request, report)
       this.verbs = new Map(Object.entries(verbs))
       return { ignored }
