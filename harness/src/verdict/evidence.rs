@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use crate::cluster::NodeId;
 use crate::driver::protocol::ClientError;
 use crate::feature::Feature;
 use crate::history::History;
 use crate::report::model::LogLine;
 use crate::security::{Flaw, SecurityMode};
+use crate::settings::{Native, Properties};
 use crate::spec::scenario::Script;
+use crate::version::Version;
 use crate::wire::trace::{ApiVersions, Trace};
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +25,14 @@ pub struct Evidence {
     /// When the last step began and ended.
     pub last_step_ms: (f64, f64),
     pub trace: Trace,
+    /// The release that the cluster started as, and what that advertises.
+    pub release: Option<Version>,
     pub api_versions: ApiVersions,
+    /// Oldest first.
+    pub upgrades: Vec<Upgrade>,
+    pub participants: Vec<Participant>,
+    /// Another client plays a part in the scenario.
+    pub has_roles: bool,
     /// Of the features that the scenario or the config asked for.
     pub broker_lacks: BTreeSet<Feature>,
     /// Each topic's `max.message.bytes`, where it is known.
@@ -36,6 +46,32 @@ pub struct Evidence {
     pub application: bool,
     pub broker_log: Vec<LogLine>,
     pub client_log: Vec<LogLine>,
+}
+
+/// A node was started as another release.
+#[derive(Clone, Debug)]
+pub struct Upgrade {
+    pub node: NodeId,
+    pub at_ms: f64,
+    /// What it advertised from then on, if it could be asked.
+    pub api_versions: Option<ApiVersions>,
+}
+
+/// A producer or a member, and the client that played it.
+#[derive(Clone, Debug, Default)]
+pub struct Participant {
+    /// As the scenario calls it.
+    pub name: String,
+    pub client_id: String,
+    /// Such as `java 2.8.2`.
+    pub client: String,
+    /// Absent for the cell's own client.
+    pub role: Option<String>,
+    pub properties: Properties,
+    /// What its driver was given. It can hold secrets.
+    pub native: Native,
+    /// The `source` of the lines that its process logs without naming a client.
+    pub process: String,
 }
 
 #[derive(Clone, Debug)]

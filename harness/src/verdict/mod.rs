@@ -10,7 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use diagnosis::{hopeless, is_denial, is_login, is_refused_login, no_answer};
-pub use evidence::{Cause, Evidence, Stop};
+pub use evidence::{Cause, Evidence, Participant, Stop, Upgrade};
 
 use crate::driver::protocol::ErrorKind;
 use crate::feature::Feature;

@@ -70,8 +70,11 @@ pub struct Exchange {
     /// `acks=0` when the broker closed before answering anything later, which is how it refuses one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub then_closed_by: Option<Side>,
-    /// The distinct codes in the reply, other than 0, and other than the 35 with which ApiVersions negotiates.
+    /// The distinct codes in the reply, other than 0.
     pub errors: Vec<i16>,
+    /// The reply was not read, so `errors` does not show whether it held any.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unread: bool,
     /// A fault of the scenario made this outcome.
     pub injected: bool,
     pub facts: Facts,
@@ -119,6 +122,12 @@ pub struct Facts {
     pub instance_id: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assignors: Vec<String>,
+    /// The version of a subscription in a JoinGroup request that lacks some of that version's fields.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub short_subscription: Option<i16>,
+    /// How many members' subscriptions a JoinGroup reply held. Only the group's leader is given any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subscriptions: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_timeout_ms: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]

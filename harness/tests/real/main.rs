@@ -3,6 +3,7 @@
 mod applications;
 mod cleanup;
 mod cluster;
+mod diagnoses;
 mod driver_host;
 mod faults;
 mod go;

@@ -27,7 +27,7 @@ func nameStrategies() {
 }
 
 // newConfig applies all settings but those under the other role's prefix.
-func newConfig(request *driver.Request, otherRole string) (*sarama.Config, error) {
+func newConfig(request *driver.Request, events *driver.Events, otherRole string) (*sarama.Config, error) {
 	config, settings := sarama.NewConfig(), request.Settings
 	config.ClientID = request.Client
 	for name := range settings {
@@ -53,6 +53,7 @@ func newConfig(request *driver.Request, otherRole string) (*sarama.Config, error
 	if err := setVersion(config, settings); err != nil {
 		return nil, err
 	}
+	events.Log("info", "Version in use: "+config.Version.String())
 	return config, secure(config, request.Security)
 }
 

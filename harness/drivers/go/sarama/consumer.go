@@ -32,7 +32,7 @@ type consumer struct {
 }
 
 func newConsumer(request *driver.Request, events *driver.Events) (driver.Client, error) {
-	config, err := newConfig(request, "Producer.")
+	config, err := newConfig(request, events, "Producer.")
 	if err != nil {
 		return nil, err
 	}

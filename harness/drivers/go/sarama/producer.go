@@ -21,14 +21,14 @@ type tag struct {
 	named bool
 }
 
-func newProducer(request *driver.Request, _ *driver.Events) (driver.Client, error) {
+func newProducer(request *driver.Request, events *driver.Events) (driver.Client, error) {
 	if request.Settings.Has("Producer.Transaction.ID") {
 		// Other libraries take these to go without saying.
 		request.Settings.Default("Producer.Idempotent", "true")
 		request.Settings.Default("Producer.RequiredAcks", "-1")
 		request.Settings.Default("Net.MaxOpenRequests", "1")
 	}
-	config, err := newConfig(request, "Consumer.")
+	config, err := newConfig(request, events, "Consumer.")
 	if err != nil {
 		return nil, err
 	}

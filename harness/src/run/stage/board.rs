@@ -9,12 +9,13 @@ use tokio::sync::Notify;
 use super::super::locked;
 use super::actors::Actor;
 use crate::application::Envelope;
+use crate::cluster::NodeId;
 use crate::driver::process::Driver;
 use crate::driver::protocol::{ClientError, Event};
 use crate::feature::Feature;
 use crate::history::{Delivery, HandedError, History};
 use crate::report::model::LogLine;
-use crate::verdict::{Cause, Stop};
+use crate::verdict::{Cause, Stop, Upgrade};
 
 const MOST_LOG_LINES: usize = 400;
 const LONGEST_LOG_LINE: usize = 2000;
@@ -39,6 +40,7 @@ pub struct State {
     /// The processes that the scenario needs alive, and whether other cells use them too.
     pub processes: Vec<(Arc<Driver>, bool)>,
     pub log: VecDeque<LogLine>,
+    pub upgrades: Vec<Upgrade>,
     pub rng: fastrand::Rng,
     /// The steps are over, and later events do not count.
     pub sealed: bool,
@@ -79,6 +81,7 @@ impl Board {
             grace: began,
             processes: Vec::new(),
             log: VecDeque::new(),
+            upgrades: Vec::new(),
             rng: fastrand::Rng::with_seed(seed),
             sealed: false,
             envelope: None,
@@ -132,6 +135,12 @@ impl Board {
         self.state().history.faults.push((now, what));
     }
 
+    /// Notes that from now on this node runs another release.
+    pub fn upgrade(&self, node: NodeId) {
+        let upgrade = Upgrade { node, at_ms: self.now_ms(), api_versions: None };
+        self.state().upgrades.push(upgrade);
+    }
+
     pub fn handed(&self, client: &str, error: ClientError, fatal: bool) {
         let handed = HandedError { at_ms: self.now_ms(), client: client.to_owned(), error, fatal };
         let history = &mut self.state().history;
@@ -154,7 +163,8 @@ impl Board {
                     > history.sends.len() * history.members.len() + MOST_REDELIVERIES
                 {
                     let sentence = format!("Member {name} keeps delivering records, far more than were written.");
-                    state.alarm.get_or_insert(Cause::Wrong(sentence).into());
+                    let clients = vec![speaker.client_id.clone()];
+                    state.alarm.get_or_insert(Stop { clients, ..Cause::Wrong(sentence).into() });
                     return;
                 }
                 let given = records.into_iter().map(|record| Delivery { member, at_ms, record, set_aside: false });

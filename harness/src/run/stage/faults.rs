@@ -60,6 +60,9 @@ impl Stage<'_> {
             NodeAction::StartAs(version) => format!("started as {version}"),
         };
         self.board.fault(format!("node {node} {what}"));
+        if matches!(action, NodeAction::StartAs(_)) {
+            self.board.upgrade(node);
+        }
         match action {
             NodeAction::Stop | NodeAction::Kill => self.stopped_nodes.insert(node),
             NodeAction::Start | NodeAction::StartAs(_) => self.stopped_nodes.remove(&node),

@@ -10,13 +10,10 @@ use super::{HARNESS_DEADLINE, Performance, Stage};
 use crate::feature::Feature;
 use crate::history::dropped::asked_for;
 use crate::machine::trouble::unloadable_codec;
-use crate::report::model::{LogLine, StepReport};
+use crate::report::model::StepReport;
 use crate::run::{Held, locked};
 use crate::spec::scenario::Step;
-use crate::verdict::{Cause, Evidence, Stop};
-use crate::wire::trace::Trace;
-
-const MOST_LOG_LINES: usize = 200;
+use crate::verdict::{Cause, Evidence, Stop, Upgrade};
 
 impl Stage<'_> {
     pub(super) async fn gather(
@@ -38,6 +35,10 @@ impl Stage<'_> {
         let trace = self.watch.trace();
         let shared_trouble = self.shared_trouble(stop.is_some()).await;
         let client_log = self.client_log();
+        let participants = self.participants(steps.len());
+        if let Some(stop) = stop.as_mut().filter(|stop| stop.clients.is_empty()) {
+            stop.clients = self.suspects(stop, &participants, steps.len());
+        }
         if holds {
             self.hold();
         } else {
@@ -47,6 +48,9 @@ impl Stage<'_> {
         let mut evidence = Evidence {
             script: self.script.clone(),
             api_versions: self.site.api_versions.clone(),
+            release: Some(self.site.spec.version.clone()),
+            participants,
+            has_roles: !self.cell.roles.is_empty(),
             client_log,
             application: self.is_application(),
             security: Some(self.cell.security),
@@ -68,6 +72,7 @@ impl Stage<'_> {
                     .map(|error| format!("The cluster could not be read after the last step: {error:#}")));
             evidence.logs_read = problem.is_none();
         }
+        evidence.upgrades = self.upgrades().await;
         evidence.broker_log = self.broker_log(&trace);
         if let Some(stop) = &stop {
             let logs = evidence.broker_log.iter().chain(&evidence.client_log).filter(|line| line.own);
@@ -183,46 +188,13 @@ impl Stage<'_> {
         limits
     }
 
-    fn client_log(&self) -> Vec<LogLine> {
-        let state = self.board.state();
-        let mut lines: Vec<_> = state.log.iter().cloned().collect();
-        for (driver, shared) in &state.processes {
-            let process = driver.log_since(self.board.began).into_iter().map(|(at, text)| LogLine {
-                at_ms: self.board.ms(at).round(),
-                source: "process".to_owned(),
-                own: !shared || text.contains(&self.prefix),
-                text,
-            });
-            lines.extend(capped(process.collect()));
+    /// Asks each upgraded node what it accepts now. What it accepted between two upgrades stays unknown.
+    async fn upgrades(&self) -> Vec<Upgrade> {
+        let mut upgrades = std::mem::take(&mut self.board.state().upgrades);
+        let mut asked = BTreeSet::new();
+        for upgrade in upgrades.iter_mut().rev().filter(|upgrade| asked.insert(upgrade.node)) {
+            upgrade.api_versions = self.observer().api_versions_of(upgrade.node).await.ok();
         }
-        lines.sort_by(|one, other| one.at_ms.total_cmp(&other.at_ms));
-        lines
+        upgrades
     }
-
-    fn broker_log(&self, trace: &Trace) -> Vec<LogLine> {
-        let ports: BTreeSet<_> = trace.exchanges.iter().map(|exchange| exchange.peer_port.to_string()).collect();
-        let names_connection = |text: &str| {
-            let numbers = text
-                .split(':')
-                .skip(1)
-                .map(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or_default());
-            numbers.into_iter().any(|number| number.len() > 3 && ports.contains(number))
-        };
-        let lines = self.site.cluster.log_since(self.board.began).into_iter().map(|entry| LogLine {
-            at_ms: self.board.ms(entry.at).round(),
-            source: format!("node {}", entry.node),
-            own: entry.text.contains(&self.prefix) || names_connection(&entry.text),
-            text: entry.text,
-        });
-        capped(lines.collect())
-    }
-}
-
-/// Keeps the first of the cell's own lines, which hold the cause, and the last of the others.
-fn capped(lines: Vec<LogLine>) -> Vec<LogLine> {
-    let (mut own, mut others): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.own);
-    own.truncate(MOST_LOG_LINES);
-    own.extend(others.split_off(others.len().saturating_sub(MOST_LOG_LINES / 4)));
-    own.sort_by(|one, other| one.at_ms.total_cmp(&other.at_ms));
-    own
 }

@@ -6,6 +6,8 @@ mod board;
 mod faults;
 mod gather;
 mod groups;
+mod logs;
+mod participants;
 mod positions;
 mod reading;
 mod records;

@@ -1,10 +1,11 @@
 //! A feature needs a newer broker, message format or request than the pairing has.
 
 use super::Explained;
-use super::case::{Case, closed_over, on_the_wire, request};
+use super::case::{Case, closed_over, request};
 use super::loops::rate;
 use crate::feature::Feature;
-use crate::history::dropped::Dropped;
+use crate::history::dropped::{Dropped, asked_for};
+use crate::verdict::evidence::quoted;
 use crate::wire::names::{api, api_name, code};
 use crate::wire::trace::Exchange;
 
@@ -115,17 +116,23 @@ pub fn stored_format(case: &Case<'_>) -> Option<Explained> {
             summary,
             remedy,
         )
-        .shown_by([on_the_wire(exchange)]),
+        .shown_by_request(exchange),
     )
 }
 
 /// The client wrote today's message format to a broker from before it.
 pub fn written_format(case: &Case<'_>) -> Option<Explained> {
     let too_new = |exchange: &&Exchange| exchange.facts.batch.as_ref().is_some_and(|batch| batch.magic >= 2);
-    let exchange =
-        case.unrecovered().filter(|exchange| exchange.key == api::PRODUCE && exchange.version < 3).find(too_new)?;
+    let exchange = case
+        .unrecovered()
+        .filter(|exchange| {
+            exchange.key == api::PRODUCE
+                && exchange.version < 3
+                && (!exchange.errors.is_empty() || closed_over(exchange))
+        })
+        .find(too_new)?;
     let summary = format!(
-        "The client writes records in the message format of Kafka 0.11, which {} cannot carry, so the broker refuses them as corrupt.",
+        "The client writes records in the message format of Kafka 0.11, which {} cannot carry, so the broker refuses them.",
         request(exchange)
     );
     let remedy = "Use an older version of the library that can still write the format of 0.10, or upgrade the broker to Kafka 0.11 or later.";
@@ -136,7 +143,7 @@ pub fn written_format(case: &Case<'_>) -> Option<Explained> {
             summary,
             remedy,
         )
-        .shown_by([on_the_wire(exchange)]),
+        .shown_by_request(exchange),
     )
 }
 
@@ -149,10 +156,13 @@ pub fn zstd_needs_newer_request(case: &Case<'_>) -> Option<Explained> {
         exchange.api,
         request(exchange)
     );
-    let remedy = "Upgrade the library, or raise its protocol version if it has such a setting; or set compression.type to gzip, snappy or lz4 on the topic and its producers.";
+    let raise = case
+        .assumed_release()
+        .map_or("Upgrade the library".to_owned(), |assumed| format!("Raise `{}` to 2.1 or later", assumed.setting));
+    let remedy = format!("{raise}, or set compression.type to gzip, snappy or lz4 on the topic and its producers.");
     (exchange.version < first).then(|| {
         Explained::new("feature-needs-newer-request", format!("zstd needs {} v{first}", exchange.api), summary, remedy)
-            .shown_by([on_the_wire(exchange)])
+            .shown_by_request(exchange)
     })
 }
 
@@ -169,22 +179,35 @@ pub fn broker_lacks(case: &Case<'_>) -> Option<Explained> {
     {
         return None;
     }
-    let effect = if case.error().is_some() {
-        "the application is given an error"
-    } else {
-        "it gets nowhere, and the application is given no error"
-    };
-    let explained =
-        lacking(feature, format!("The client is set to use {}, but {why}, so {effect}.", feature.in_words()), remedy);
-    // It has long known the broker's versions, and has not even tried to write or join.
-    let tried =
-        case.apis().any(|used| [api::PRODUCE, api::JOIN_GROUP, api::CONSUMER_GROUP_HEARTBEAT].contains(&used.key));
-    let given_up = !tried && case.apis().any(|used| used.key == api::METADATA && case.long_ago(used.first_ms));
-    Some(if case.error().is_some() || given_up || case.unrecovered().any(closed_over) {
-        explained
-    } else {
-        explained.tentative()
-    })
+    let effect = case.error().map_or("so it gets nowhere, and the application is given no error".to_owned(), |error| {
+        format!("and the application is given {}", quoted(&error.to_string()))
+    });
+    let summary = format!("The client is set to use {}, but {why}, {effect}.", feature.in_words());
+    // The error may be the machine's doing, unless it is about support, or the broker refused the client as well.
+    let unsupported = case.error().is_some_and(|error| error.to_string().to_lowercase().contains("support"));
+    let refused = case.unrecovered().any(|exchange| closed_over(exchange) || super::loops::is_lasting(exchange));
+    Some(lacking(feature, summary, remedy).about(asking_for(case, feature)).definite_if(refused || unsupported))
+}
+
+fn asking_for(case: &Case<'_>, feature: Feature) -> Vec<String> {
+    let asking = case.participants().filter(|one| asked_for(&one.properties).contains(&feature));
+    asking.map(|one| one.client_id.clone()).collect()
+}
+
+/// The ids of the clients that can have dropped this.
+pub fn droppers(case: &Case<'_>, dropped: &Dropped) -> Vec<String> {
+    let history = &case.evidence.history;
+    let feature = dropped.asked.feature();
+    let mut asking = feature.map_or(Vec::new(), |feature| asking_for(case, feature));
+    if feature == Some(Feature::StaticMembership) {
+        asking.retain(|id| !case.exchanges().any(|join| join.client_id == *id && join.facts.instance_id.is_some()));
+    }
+    if !asking.is_empty() {
+        return asking;
+    }
+    let by_producer = feature.is_none() || dropped.what.contains("stored");
+    let on_that_side = case.participants().filter(|one| history.producers.contains_key(&one.name) == by_producer);
+    on_that_side.map(|one| one.client_id.clone()).collect()
 }
 
 /// The client dropped something without a word.
@@ -211,15 +234,19 @@ pub fn dropped(case: &Case<'_>, dropped: &Dropped) -> Explained {
         (sent < *first).then_some((api_name(*key), sent, case.accepts(*key)?.1))
     });
     let Some((name, sent, highest)) = too_old else {
-        let remedy = "The broker has the feature, so the library does not use it. Check its settings for this feature, or try another version.";
+        let remedy = case.another_version();
         return Explained::new("dropped", title, format!("{what}."), remedy)
             .shown_by([format!("Log or wire: {what}.")]);
     };
     let summary = format!(
         "{what}, because it speaks {name} v{sent}, which is too old to carry that, though this broker accepts up to v{highest}."
     );
-    let remedy = "Let the client ask the broker for its versions, or raise the broker version that it is set to assume \
-        (such as api.version.request and broker.version.fallback, api_version, or Version); failing that, upgrade the library.";
+    let remedy = case.assumed_release().map_or("Use a newer version of the library.".to_owned(), |assumed| {
+        format!(
+            "Raise `{}`, which is {}, or let the client ask the broker for its versions.",
+            assumed.setting, assumed.value
+        )
+    });
     Explained::new("dropped-for-old-request", title, summary, remedy)
         .shown_by([format!("Wire: the newest {name} that the client sent was v{sent}.")])
 }

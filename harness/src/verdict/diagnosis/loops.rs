@@ -1,9 +1,11 @@
 //! The broker keeps refusing a request, for a reason that no more particular rule knows.
 
 use super::Explained;
-use super::case::{Case, closed_over, on_the_wire, request};
+use super::case::{Case, closed_over, is_optional, request};
+use crate::verdict::evidence::quoted;
+use crate::wire::names::code::TOPIC_ALREADY_EXISTS;
 use crate::wire::names::{api, error_name};
-use crate::wire::trace::{ApiUse, Exchange};
+use crate::wire::trace::{ApiUse, Exchange, Outcome};
 
 /// Errors that sending the same request again cannot cure.
 const PERMANENT: &[&str] = &[
@@ -34,6 +36,21 @@ const PASSING: &[&str] = &[
     "NOT_ENOUGH_REPLICAS_AFTER_APPEND",
 ];
 
+/// Errors about what the request itself says, which no delay can bring about.
+const MALFORMED: &[&str] = &[
+    "CORRUPT_MESSAGE",
+    "INVALID_CONFIG",
+    "INVALID_GROUP_ID",
+    "INVALID_PARTITIONS",
+    "INVALID_RECORD",
+    "INVALID_REQUEST",
+    "INVALID_REQUIRED_ACKS",
+    "INVALID_TOPIC_EXCEPTION",
+    "INVALID_TRANSACTION_TIMEOUT",
+    "POLICY_VIOLATION",
+    "UNSUPPORTED_ASSIGNOR",
+];
+
 const HINTS: &[(&str, &str)] = &[
     (
         "INVALID_SESSION_TIMEOUT",
@@ -43,18 +60,24 @@ const HINTS: &[(&str, &str)] = &[
         "FENCED_INSTANCE_ID",
         "Two members have the same group.instance.id. Give each its own; in a matrix, write \"{member}\".",
     ),
+    (
+        "INVALID_REPLICATION_FACTOR",
+        "Ask for no more replicas than the cluster has nodes, or give the broker's entry more `nodes`.",
+    ),
     ("NOT_ENOUGH_REPLICAS", "Fewer replicas are in sync than min.insync.replicas asks for. Lower it, or add replicas."),
     ("INVALID_TRANSACTION_TIMEOUT", "Set transaction.timeout.ms below the broker's transaction.max.timeout.ms."),
     ("INVALID_TIMESTAMP", "The record's timestamp is further from the broker's clock than the topic allows."),
     ("UNSUPPORTED_ASSIGNOR", "Name one of the broker's group.consumer.assignors in group.remote.assignor."),
-    (
-        "CORRUPT_MESSAGE",
-        "The broker cannot read what this client writes. Try another codec, or set the library's protocol version to the broker's.",
-    ),
+    ("CORRUPT_MESSAGE", "The broker cannot read what this client writes. Try another version of the library."),
 ];
 
 fn among(names: &[&str], code: i16) -> bool {
     names.contains(&error_name(code).as_str())
+}
+
+/// Whether the reply holds an error that a starved machine could not have caused.
+pub fn is_lasting(exchange: &Exchange) -> bool {
+    exchange.errors.iter().any(|code| among(PERMANENT, *code) || among(MALFORMED, *code))
 }
 
 /// A request without which a client can neither write nor read.
@@ -113,28 +136,35 @@ pub fn rate(case: &Case<'_>, exchange: &Exchange) -> Option<String> {
     })?;
     let seconds = (used.last_ms - used.first_ms) / 1e3;
     let each_second = (used.count.checked_sub(1)? as f64) / seconds;
-    match () {
-        () if used.count < 3 || seconds < 0.5 => None,
-        () if each_second >= 1.5 => Some(format!("about {each_second:.0} times a second")),
-        () => Some(format!("about every {:.1} s", 1.0 / each_second)),
+    (used.count >= 3 && seconds >= 0.5).then(|| in_words(each_second))
+}
+
+pub fn in_words(each_second: f64) -> String {
+    match each_second {
+        1.5.. => format!("about {each_second:.0} times a second"),
+        _ => format!("about every {:.1} s", 1.0 / each_second),
     }
 }
 
 fn error_reply<'a>(case: &Case<'a>, counts: impl Fn(&Exchange, i16) -> bool) -> Option<(&'a Exchange, i16)> {
-    let mut current = case.unrecovered().filter(|exchange| case.is_current(exchange));
-    current
-        .find_map(|exchange| exchange.errors.iter().find(|code| counts(exchange, **code)).map(|code| (exchange, *code)))
+    let current = case.unrecovered().filter(|exchange| case.is_current(exchange));
+    let replies = current.filter_map(|exchange| {
+        exchange.errors.iter().find(|code| counts(exchange, **code)).map(|code| (exchange, *code))
+    });
+    // The newest, unless the application's error names another.
+    replies.min_by_key(|(exchange, _)| !case.names_error(exchange))
 }
 
 fn refusal(case: &Case<'_>, cause: &str, (exchange, code): (&Exchange, i16), then: &str) -> Explained {
     let name = error_name(code);
     let summary =
         format!("The broker answers {} with the error {name}{}{then}.", request(exchange), case.broker_words(exchange));
-    let hint = HINTS.iter().find(|(error, _)| *error == name).map(|(_, hint)| *hint);
-    let remedy = hint.unwrap_or("The error's name and the broker's log say what it objects to. Change that setting of the client or the topic, or try another version of the library.");
-    let explained = Explained::new(cause, format!("{} is answered with {name}", exchange.api), summary, remedy)
-        .shown_by([on_the_wire(exchange)]);
-    if among(PASSING, code) { explained.tentative() } else { explained }
+    let remedy = HINTS.iter().find(|(error, _)| *error == name).map_or("", |(_, hint)| *hint);
+    // A client may do without an optional request, or be about to ask for an older ApiVersions.
+    let needed = case.names_error(exchange) || !(is_optional(exchange.key) || exchange.key == api::API_VERSIONS);
+    Explained::new(cause, format!("{} is answered with {name}", exchange.api), summary, remedy)
+        .shown_by_request(exchange)
+        .definite_if(needed && is_lasting(exchange))
 }
 
 pub fn retry_loop(case: &Case<'_>) -> Option<Explained> {
@@ -148,15 +178,22 @@ pub fn retry_loop(case: &Case<'_>) -> Option<Explained> {
 
 pub fn answered_with_error(case: &Case<'_>) -> Option<Explained> {
     let raised = case.error().is_some();
-    let reply = error_reply(case, |exchange, code| {
-        !among(PASSING, code) || (raised && error_name(code) != "MEMBER_ID_REQUIRED" && exchange.key != api::HEARTBEAT)
+    let reply = error_reply(case, |exchange, code| match code {
+        _ if case.names_error(exchange) => true,
+        // Creating a topic in case it is missing is routine, and so is a broker without telemetry.
+        TOPIC_ALREADY_EXISTS => false,
+        _ if [api::GET_TELEMETRY_SUBSCRIPTIONS, api::PUSH_TELEMETRY].contains(&exchange.key) => false,
+        _ => {
+            !among(PASSING, code)
+                || (raised && error_name(code) != "MEMBER_ID_REQUIRED" && exchange.key != api::HEARTBEAT)
+        }
     })?;
-    Some(refusal(
-        case,
-        "error-reply",
-        reply,
-        if raised { ", which the client hands to the application" } else { ", and the client does not get past it" },
-    ))
+    let then = match case.error() {
+        Some(_) if case.names_error(reply.0) => ", which the client hands to the application".to_owned(),
+        Some(error) => format!(", and the application is given {}", quoted(&error.to_string())),
+        None => format!(", and the client does not get past it{}", super::logs::client_words(case)),
+    };
+    Some(refusal(case, "error-reply", reply, &then))
 }
 
 pub fn closed_by_broker(case: &Case<'_>) -> Option<Explained> {
@@ -171,7 +208,14 @@ pub fn closed_by_broker(case: &Case<'_>) -> Option<Explained> {
         request(exchange),
         case.broker_words(exchange)
     );
-    let remedy = "The broker could not read the request, or refused a write that asked for no reply. Its log has the reason; try another version of the library, or acks=all to be told.";
+    let remedy = match exchange.facts.acks {
+        Some(0) if exchange.outcome == Outcome::NoReplyExpected => {
+            "That is how a broker refuses a write with acks=0. Set acks=all to be told why."
+        }
+        _ => case.another_version(),
+    };
+    // A starved broker may drop one connection, but not each on which this request comes.
+    let every_time = case.unrecovered().filter(|other| other.key == exchange.key && closed_over(other)).count() >= 3;
     Some(
         Explained::new(
             "connection-closed",
@@ -179,6 +223,7 @@ pub fn closed_by_broker(case: &Case<'_>) -> Option<Explained> {
             summary,
             remedy,
         )
-        .shown_by([on_the_wire(exchange)]),
+        .shown_by_request(exchange)
+        .definite_if(every_time),
     )
 }

@@ -2,25 +2,32 @@
 //!
 //! A new diagnosis is a function from a `Case` to an `Explained`, listed in `RULES`.
 
+mod assumed;
 mod auth;
 mod case;
+mod crash;
 mod damage;
 mod features;
 mod groups;
+mod logs;
 mod loops;
+mod naming;
 mod reading;
+mod repeats;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod unsent;
 mod versions;
 
 use super::evidence::quoted;
 use super::{Cause, Evidence, Symptom};
 use crate::driver::protocol::ErrorKind;
-use crate::history::checks::Damage;
+use crate::history::checks::{Damage, Violation};
 use crate::report::model::Diagnosis;
+use crate::wire::trace::Exchange;
 pub use auth::{is_denial, is_login, is_refused_login};
-use case::Case;
+use case::{Case, closed_over, on_the_wire};
 pub use loops::hopeless;
 
 type Rule = fn(&Case<'_>) -> Option<Explained>;
@@ -38,12 +45,13 @@ const RULES: &[Rule] = &[
     features::broker_lacks,
     versions::idempotent_by_default,
     versions::none_in_common,
-    versions::login_too_new,
+    auth::gives_up_on_login,
     sizes::over_the_brokers_limit,
     sizes::producer_stays_broken,
     sizes::over_the_clients_limit,
     sizes::over_the_fetch_size,
     groups::no_assignor_in_common,
+    groups::unreadable_subscription,
     groups::join_outlasts_timeout,
     reading::codec_lacking,
     reading::waits_outside_the_log,
@@ -51,21 +59,27 @@ const RULES: &[Rule] = &[
     loops::retry_loop,
     loops::answered_with_error,
     loops::closed_by_broker,
+    logs::uncaught,
+    repeats::request_loop,
     reading::fetched_but_not_delivered,
+    repeats::fetch_loop,
+    logs::logged_error,
 ];
 
 pub struct Explained {
     pub summary: String,
     pub diagnosis: Diagnosis,
-    /// The evidence shows a cause that more time would not have cured.
+    /// The evidence shows a cause that a starved machine could not have produced.
     pub definite: bool,
+    /// The ids of the clients that it is about, where a rule can narrow down those in question.
+    about: Vec<String>,
 }
 
 impl Explained {
     fn new(cause: &str, title: impl Into<String>, summary: impl Into<String>, remedy: impl Into<String>) -> Self {
         let diagnosis =
             Diagnosis { cause: cause.to_owned(), title: title.into(), evidence: Vec::new(), remedy: remedy.into() };
-        Self { summary: summary.into(), diagnosis, definite: true }
+        Self { summary: summary.into(), diagnosis, definite: true, about: Vec::new() }
     }
 
     fn shown_by(mut self, evidence: impl IntoIterator<Item = String>) -> Self {
@@ -73,30 +87,68 @@ impl Explained {
         self
     }
 
+    fn shown_by_request(self, exchange: &Exchange) -> Self {
+        self.shown_by([on_the_wire(exchange)]).about(vec![exchange.client_id.clone()])
+    }
+
+    fn about(self, about: Vec<String>) -> Self {
+        Self { about, ..self }
+    }
+
+    fn definite_if(self, definite: bool) -> Self {
+        Self { definite, ..self }
+    }
+
     fn tentative(self) -> Self {
-        Self { definite: false, ..self }
+        self.definite_if(false)
     }
 }
 
 pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
-    let stop = match symptom {
-        Symptom::Dropped(dropped) => return features::dropped(&Case::new(evidence, None), dropped),
-        Symptom::Damaged(violation) => {
-            let case = Case::new(evidence, None);
-            let refused =
-                (violation.damage == Damage::LostWrite).then(|| sizes::over_the_brokers_limit(&case)).flatten();
-            return refused
-                .unwrap_or_else(|| damage::explain(&case, violation))
-                .shown_by([format!("Check: {}", violation.sentence)]);
+    let mut case = Case::new(evidence, None);
+    let mut explained = match symptom {
+        Symptom::Dropped(dropped) => {
+            case.clients = features::droppers(&case, dropped);
+            features::dropped(&case, dropped)
         }
-        Symptom::Stopped(stop) => stop,
+        Symptom::Damaged(violation) => {
+            case.clients = damage::suspects(&case, violation);
+            damaged(&case, violation).shown_by([format!("Check: {}", violation.sentence)])
+        }
+        Symptom::Stopped(stop) => {
+            case = Case::new(evidence, Some(stop));
+            stopped(&case, &stop.cause)
+        }
     };
-    let case = Case::new(evidence, Some(stop));
-    let seen = stop.cause.to_string();
-    match &stop.cause {
+    if !evidence.participants.iter().any(|one| explained.about.contains(&one.client_id)) {
+        explained.about = case.clients;
+    }
+    naming::name_the_client(evidence, explained)
+}
+
+fn damaged(case: &Case<'_>, violation: &Violation) -> Explained {
+    let Case { evidence, .. } = case;
+    let why_lost = || match &evidence.stop {
+        // An application only took the lines, so what kept it from writing says more than that they are missing.
+        Some(stop) if evidence.application => {
+            let case = Case::new(evidence, Some(stop));
+            let unsent = unsent::never_reached_kafka(&case).is_some();
+            Some(stopped(&case, &stop.cause)).filter(|why| why.definite || unsent)
+        }
+        _ => sizes::over_the_brokers_limit(case),
+    };
+    (violation.damage == Damage::LostWrite).then(why_lost).flatten().unwrap_or_else(|| {
+        let logged = evidence.stop.iter().flat_map(|_| logs::lines(case));
+        damage::explain(case, violation).shown_by(logged)
+    })
+}
+
+fn stopped(case: &Case<'_>, cause: &Cause) -> Explained {
+    let seen = cause.to_string();
+    match cause {
         Cause::Harness(cause) => {
             let (summary, diagnosis) = no_answer(cause);
-            Explained { summary, diagnosis, definite: true }
+            Explained { summary, diagnosis, definite: true, about: Vec::new() }
         }
         Cause::ClientError { error, .. } if error.blames_the_runtime() => {
             let remedy = "Name a runtime that suits this release, with `interpreter` or `image` in the client's entry.";
@@ -109,68 +161,63 @@ pub fn explain(evidence: &Evidence, symptom: &Symptom<'_>) -> Explained {
             "This is a fault of the driver, not of the pairing: report it to the driver's author.",
         ),
         Cause::ClientError { error, .. } if error.kind == ErrorKind::Unsupported => {
-            library_lacks(format!("This version of the library cannot do what was asked: {}.", quoted(&error.message)))
+            let who = if case.evidence.application { "The application" } else { "This version of the library" };
+            library_lacks(case, &format!("{who} cannot do what was asked: {}.", quoted(&error.message)))
         }
-        Cause::LibraryLacks(sentence) => library_lacks(sentence.clone()),
+        Cause::LibraryLacks(sentence) => library_lacks(case, sentence),
         Cause::BrokerLacks(sentence) => Explained::new(
             "broker-lacks-feature",
             sentence.trim_end_matches('.'),
             sentence,
-            "Nothing is wrong with the client. Exclude the scenario for this broker if you do not want to see it.",
+            "This says nothing about the client. Exclude the scenario for this broker if you do not want to see it.",
         ),
-        Cause::GotIn(flaw) => auth::got_in(*flaw, seen).shown_by(case.last_requests()),
-        Cause::Crash(_) => {
-            let seen = last_words(evidence)
-                .map_or(seen.clone(), |words| format!("{}, saying {}.", seen.trim_end_matches('.'), quoted(words)));
-            let remedy = "The client's log shows its last words. Try another version of the library, and report the crash to its authors.";
-            Explained::new("client-crash", "The client's process crashed or hung", seen, remedy)
-                .shown_by(case.last_requests())
-                .shown_by(case.log_lines())
-        }
+        Cause::GotIn(flaw) => auth::got_in(case, *flaw, seen).shown_by(case.last_requests()),
+        Cause::Crash(what) => crash::explain(case, what),
         Cause::Wrong(_) | Cause::ClientError { .. } | Cause::Deadline { .. } | Cause::Repeating { .. } => {
-            let explained =
-                RULES.iter().find_map(|rule| rule(&case)).unwrap_or_else(|| unexplained(&case, &stop.cause));
-            explained.shown_by([format!("Application: {seen}")]).shown_by(case.log_lines())
+            let found = unsent::lead(case, RULES.iter().find_map(|rule| rule(case)));
+            let explained = found.unwrap_or_else(|| unexplained(case, cause));
+            explained.shown_by([format!("Application: {seen}")]).shown_by(logs::lines(case))
         }
     }
 }
 
-/// The line with which a runtime announces a crash.
-fn last_words(evidence: &Evidence) -> Option<&str> {
-    let announces =
-        |text: &&str| ["panic", "fatal", "Fatal", "Assert", "Error:"].iter().any(|word| text.contains(word));
-    let lines = evidence.client_log.iter().filter(|line| line.own && line.source == "process");
-    lines.map(|line| line.text.as_str()).rfind(announces)
-}
-
-fn library_lacks(sentence: String) -> Explained {
-    let remedy =
-        "Do without it, use a library or version that has it, or give the library's own option under `native`.";
-    Explained::new("library-lacks-feature", sentence.trim_end_matches('.'), &sentence, remedy)
+fn library_lacks(case: &Case<'_>, sentence: &str) -> Explained {
+    let remedy = match case.evidence.application {
+        true => {
+            "If the application can do it, name the feature under `can`, or give the setting a place in its templates."
+        }
+        false => "Do without it, or use a library or version that has it.",
+    };
+    Explained::new("library-lacks-feature", sentence.trim_end_matches('.'), sentence, remedy)
 }
 
 fn unexplained(case: &Case<'_>, cause: &Cause) -> Explained {
+    let seen = cause.to_string();
+    let seen = seen.trim_end_matches('.');
     let (title, summary) = match cause {
         Cause::ClientError { doing, error } => {
-            let title = format!(
-                "{doing} failed{}",
-                if error.class.is_empty() { String::new() } else { format!(" with {}", error.class) }
-            );
-            (
-                title,
-                format!(
-                    "{doing} failed with {}, and the wire shows no refusal by the broker.",
-                    quoted(&error.to_string())
-                ),
-            )
+            let class = if error.class.is_empty() { String::new() } else { format!(" with {}", error.class) };
+            let mut exchanges =
+                case.evidence.trace.exchanges.iter().filter(|exchange| case.concerns(&exchange.client_id));
+            let wire = match () {
+                () if case.apis().next().is_none() => ", and the wire shows no request from the client",
+                () if exchanges
+                    .any(|exchange| exchange.unread || !exchange.errors.is_empty() || closed_over(exchange)) =>
+                {
+                    ""
+                }
+                () => ", and the wire shows no refusal by the broker",
+            };
+            (format!("{doing} failed{class}"), format!("{seen}{wire}."))
         }
-        Cause::Wrong(sentence) => (sentence.trim_end_matches('.').to_owned(), sentence.clone()),
-        _ => (
-            "The client hung, for no cause that the evidence shows".to_owned(),
-            format!("{}; the evidence shows no cause.", cause.to_string().trim_end_matches('.')),
-        ),
+        Cause::Wrong(sentence) => (seen.to_owned(), sentence.clone()),
+        _ => {
+            let nothing = if case.error().is_some() { "" } else { "; the evidence shows no cause" };
+            let rest = logs::leftovers(case).unwrap_or(nothing.to_owned());
+            ("The client does not finish a step in time".to_owned(), format!("{seen}{rest}."))
+        }
     };
-    let remedy = "The evidence is not enough to name a cause. Read the client's log and its last requests; `--repeat 10` shows whether it is a race.";
+    let remedy = "Read the client's log and its last requests; `--repeat 10` shows whether it is a race.";
     Explained::new("unexplained", title, summary, remedy).shown_by(case.last_requests()).tentative()
 }
 

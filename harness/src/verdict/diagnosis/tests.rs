@@ -1,3 +1,6 @@
+mod claims;
+mod remedies;
+
 use std::time::Duration;
 
 use super::super::{Cause, Evidence, Stop, judge};
@@ -133,16 +136,23 @@ fn no_version_in_common_needs_the_wire_to_agree() {
 
 #[test]
 fn an_error_is_put_down_to_a_missing_request_only_where_the_broker_lacks_it() {
-    for (message, key, exchanges) in [
-        ("Attempting to use idempotence", INIT_PRODUCER_ID, vec![]),
-        ("out of brokers", SASL_AUTHENTICATE, vec![sent(SASL_HANDSHAKE, 0, Outcome::Answered, &[])]),
+    for (message, key, exchanges, lacking) in [
+        ("Attempting to use idempotence", INIT_PRODUCER_ID, vec![], "feature-needs-newer-broker"),
+        (
+            "out of brokers",
+            SASL_AUTHENTICATE,
+            vec![sent(SASL_HANDSHAKE, 0, Outcome::Answered, &[])],
+            "no-version-in-common",
+        ),
     ] {
         let mut evidence = hung(exchanges);
         let error = ClientError { message: message.into(), ..ClientError::default() };
         evidence.stop = Some(Cause::ClientError { doing: "Sending".into(), error }.into());
-        assert_ne!(cause(&evidence), "unexplained");
+        evidence.security = "sasl-plain".parse().ok();
+        evidence.api_versions.insert(SASL_HANDSHAKE, (0, 0));
+        assert_eq!(cause(&evidence), lacking);
         evidence.api_versions.insert(key, (0, 1));
-        assert_eq!(cause(&evidence), "unexplained");
+        assert_ne!(cause(&evidence), lacking);
     }
 }
 

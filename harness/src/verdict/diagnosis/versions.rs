@@ -10,20 +10,23 @@ use super::loops::{is_essential, rate};
 use crate::wire::names::{self, api, code};
 use crate::wire::trace::{Exchange, Outcome};
 
-const TOO_NEW: &str = "The client is too new for this broker, and does not adapt to it. Use another version of the library \
-    (`kmatrix bisect` finds the nearest that works), set its protocol version to the broker's if it has such a setting, or upgrade the broker.";
-const TOO_OLD: &str = "The client is too old for this broker. Upgrade the library, or raise its protocol version if it has such a setting, before you upgrade the broker.";
+const TOO_NEW: &str =
+    "Use another version of the library (`kmatrix bisect` finds the nearest that works), or upgrade the broker.";
+const TOO_OLD: &str = "Upgrade the library before you upgrade the broker.";
 
 /// The client sent a version that the broker lacks or has removed.
 pub fn refused(case: &Case<'_>) -> Option<Explained> {
     let logged =
         case.broker_exception().is_some_and(|line| line.to_lowercase().replace(' ', "").contains("unsupportedversion"));
+    let accepts = |exchange: &Exchange| case.versions_at(exchange)?.get(&exchange.key).copied();
     let outside = |exchange: &Exchange| {
-        case.accepts(exchange.key).is_none_or(|(lowest, highest)| !(lowest..=highest).contains(&exchange.version))
+        accepts(exchange).is_none_or(|(lowest, highest)| !(lowest..=highest).contains(&exchange.version))
     };
     // A broker may advertise a version and still refuse it.
     let culprit = |exchange: &&Exchange| {
-        exchange.key != api::API_VERSIONS && (outside(exchange) || (logged && closed_over(exchange)))
+        exchange.key != api::API_VERSIONS
+            && case.versions_at(exchange).is_some()
+            && (outside(exchange) || (logged && closed_over(exchange)))
     };
     let suspects: Vec<_> = case
         .unrecovered()
@@ -38,7 +41,7 @@ pub fn refused(case: &Case<'_>) -> Option<Explained> {
         Outcome::Answered => "answered with an error",
         _ => "never answered",
     };
-    let (has, remedy) = match case.accepts(exchange.key) {
+    let (has, remedy) = match accepts(exchange) {
         None => ("does not know that request".to_owned(), TOO_NEW),
         Some(accepted) if exchange.version > accepted.1 => (format!("accepts {}", range(accepted)), TOO_NEW),
         Some(accepted) if exchange.version < accepted.0 => {
@@ -48,13 +51,23 @@ pub fn refused(case: &Case<'_>) -> Option<Explained> {
     };
     let title =
         format!("{} is too {} for the broker", request(exchange), if remedy == TOO_NEW { "new" } else { "old" });
-    let summary = format!("The client sent {}; this broker {has} and {reaction}.", request(exchange));
-    let accepted =
-        case.accepts(exchange.key).map(|accepted| format!("Broker: lists {} {}.", exchange.api, range(accepted)));
+    let upgraded =
+        case.evidence.upgrades.iter().any(|upgrade| upgrade.node == exchange.node && upgrade.at_ms <= exchange.at_ms);
+    let broker = if upgraded { "the upgraded node" } else { "this broker" };
+    let asked = negotiation(case, exchange);
+    let before = asked.map_or(String::new(), |asked| {
+        format!(
+            " Before that, the broker refused its {}, and it did not ask again with an older version.",
+            request(asked)
+        )
+    });
+    let summary = format!("The client sent {}; {broker} {has} and {reaction}.{before}", request(exchange));
+    let accepted = accepts(exchange).map(|accepted| format!("Broker: lists {} {}.", exchange.api, range(accepted)));
     let repeated = rate(case, exchange).map(|rate| format!("Wire: the client sent it again {rate}."));
     Some(
-        Explained::new("api-version-refused", title, summary, remedy)
-            .shown_by([on_the_wire(exchange)])
+        Explained::new("api-version-refused", title, summary, with_setting(case, remedy))
+            .shown_by(asked.map(on_the_wire))
+            .shown_by_request(exchange)
             .shown_by(accepted)
             .shown_by(repeated),
     )
@@ -67,7 +80,7 @@ pub fn none_in_common(case: &Case<'_>) -> Option<Explained> {
             .expect("a fixed pattern")
     });
     let error = case.error().map(ToString::to_string);
-    let texts = error.iter().chain(case.evidence.client_log.iter().filter(|line| line.own).map(|line| &line.text));
+    let texts = error.iter().chain(case.client_log().filter(|line| line.own).map(|line| &line.text));
     texts.filter_map(|text| COMPLAINT.captures(text)).find_map(|said| {
         let key = said[1].parse().ok().or_else(|| names::api_key(&said[1]))?;
         let name = names::api_name(key);
@@ -106,16 +119,20 @@ pub fn idempotent_by_default(case: &Case<'_>) -> Option<Explained> {
         .then(|| explained.shown_by(["Broker: does not list InitProducerId.".to_owned()]))
 }
 
-/// The client got as far as the handshake, and the broker lacks the request that today's login goes on with.
-pub fn login_too_new(case: &Case<'_>) -> Option<Explained> {
-    case.error()?;
-    let last = case
-        .exchanges()
-        .next_back()
-        .filter(|last| last.key == api::SASL_HANDSHAKE && last.outcome == Outcome::Answered)?;
-    let summary = "The client gives up after the SASL handshake: this broker has only the first form of the login, without the SaslAuthenticate request of Kafka 1.0.";
-    let remedy = "Set the library's SASL handshake version to 0, if it has such a setting, or upgrade the broker to Kafka 1.0 or later.";
-    let explained = Explained::new("no-version-in-common", "The broker has only the old SASL login", summary, remedy);
-    (last.errors.is_empty() && case.accepts(api::SASL_AUTHENTICATE).is_none())
-        .then(|| explained.shown_by([on_the_wire(last)]))
+/// The ApiVersions that the broker refused before this request, if the client never asked with an older version.
+fn negotiation<'a>(case: &Case<'a>, exchange: &Exchange) -> Option<&'a Exchange> {
+    let asked =
+        || case.exchanges().filter(|other| other.key == api::API_VERSIONS && other.client_id == exchange.client_id);
+    let refused =
+        asked().rfind(|other| other.at_ms <= exchange.at_ms && other.errors.contains(&code::UNSUPPORTED_VERSION))?;
+    asked().all(|other| other.version >= refused.version).then_some(refused)
+}
+
+/// A remedy that names the setting for the protocol version, where the client has one that can help.
+fn with_setting(case: &Case<'_>, remedy: &str) -> String {
+    let change = case.assumed_release().and_then(|assumed| match remedy {
+        TOO_NEW => assumed.lower(),
+        _ => Some(format!("Raise `{}`, which is {}.", assumed.setting, assumed.value)),
+    });
+    change.unwrap_or(remedy.to_owned())
 }

@@ -22,13 +22,11 @@ use super::trace::BatchFacts;
 
 /// The most that is kept of any text from the wire.
 const LONGEST_TEXT: usize = 400;
-const GET_TELEMETRY_SUBSCRIPTIONS: i16 = 71;
-const PUSH_TELEMETRY: i16 = 72;
 
 /// Whether this version has compact lengths and tagged fields; `None` for an API whose bodies are not read.
 fn flexible(key: i16, version: i16) -> Option<bool> {
     let since = match key {
-        api::CONSUMER_GROUP_HEARTBEAT | GET_TELEMETRY_SUBSCRIPTIONS | PUSH_TELEMETRY => 0,
+        api::CONSUMER_GROUP_HEARTBEAT | api::GET_TELEMETRY_SUBSCRIPTIONS | api::PUSH_TELEMETRY => 0,
         api::INIT_PRODUCER_ID | api::SASL_AUTHENTICATE => 2,
         api::FIND_COORDINATOR | api::API_VERSIONS => 3,
         api::ADD_PARTITIONS_TO_TXN | api::ADD_OFFSETS_TO_TXN | api::END_TXN | api::TXN_OFFSET_COMMIT => 3,

@@ -1,5 +1,7 @@
 //! Reads the error codes and the facts of a reply.
 
+mod admin;
+
 use super::super::names::{api, code};
 use super::super::reader::Reader;
 use super::super::trace::BatchFacts;
@@ -13,6 +15,7 @@ pub struct Reply {
     pub errors: Vec<i16>,
     pub error_message: Option<String>,
     pub batch: Option<BatchFacts>,
+    pub subscriptions: Option<u32>,
 }
 
 impl Reply {
@@ -21,9 +24,12 @@ impl Reply {
         let mut reader = Reader::new(frame.get(8..)?);
         let mut walk = Walk { reply: Self::default(), topic_ids: uses_topic_ids(key, version) };
         if key == api::API_VERSIONS {
-            // Its header never has tagged fields. A client offers its newest version, and 35 asks for an older one.
+            // Its header never has tagged fields.
             walk.code(&mut reader)?;
-            walk.reply.errors.retain(|&error| error != code::UNSUPPORTED_VERSION);
+        } else if let Some(flexible) = admin::flexible(key, version) {
+            reader.flexible = flexible;
+            reader.tags()?;
+            walk.admin(&mut reader, key, version)?;
         } else {
             reader.flexible = flexible(key, version)?;
             reader.tags()?;
@@ -32,6 +38,18 @@ impl Reply {
         walk.reply.errors.sort_unstable();
         Some(walk.reply)
     }
+}
+
+/// How many members' subscriptions a JoinGroup reply holds. Only the group's leader is given any.
+fn subscriptions(r: &mut Reader, v: i16) -> Option<u32> {
+    let _generation = r.i32()?;
+    if v >= 7 {
+        let _protocol_type = r.string()?;
+    }
+    let (_assignor, _leader) = (r.string()?, r.string()?);
+    r.skip(width([(v >= 9, 1)]))?;
+    let _member = r.string()?;
+    u32::try_from(r.count()?).ok().filter(|count| *count > 0)
 }
 
 struct Walk {
@@ -71,6 +89,11 @@ impl Walk {
             api::LEAVE_GROUP if v >= 3 => {
                 self.code(r)?;
                 r.each(|r| r.string().and(r.string()).and_then(|_| self.code(r)))?;
+            }
+            api::JOIN_GROUP => {
+                self.code(r)?;
+                self.reply.subscriptions = subscriptions(r, v);
+                return Some(());
             }
             // The others lead with their one code, and the rest is of no interest.
             api::FIND_COORDINATOR if v >= 1 => return self.code(r).and_then(|()| self.message(r)),

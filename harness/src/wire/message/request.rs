@@ -193,11 +193,14 @@ impl<'a> Request<'a> {
         if v >= 5 {
             facts.instance_id = named(r.string()?);
         }
-        let _protocol_type = r.string()?;
+        // Other kinds of group, such as Kafka Connect's, have metadata of their own.
+        let consumes = r.string()? == b"consumer";
         r.each(|r| {
             let name = r.string()?;
             facts.assignors.extend((facts.assignors.len() < MOST_ASSIGNORS).then(|| text(name)));
-            r.bytes().map(drop)
+            let subscription = r.bytes()?.filter(|_| consumes);
+            facts.short_subscription = facts.short_subscription.or(subscription.and_then(ends_early));
+            Some(())
         })
     }
 
@@ -256,6 +259,22 @@ impl<'a> Request<'a> {
             push(&mut self.topics, topic)
         })
     }
+}
+
+/// The version that a consumer's subscription declares, if it lacks some of that version's fields.
+fn ends_early(subscription: &[u8]) -> Option<i16> {
+    let r = &mut Reader::new(subscription);
+    let version = r.i16()?;
+    let mut read_fields = || {
+        (0..r.count()?).try_for_each(|_| r.string().map(drop))?;
+        let _user_data = r.bytes()?;
+        if version >= 1 {
+            r.each(|r| r.string().and_then(|_| r.skip_array(4)))?;
+        }
+        r.skip(width([(version >= 2, 4)]))?;
+        if version >= 3 { r.string().map(drop) } else { Some(()) }
+    };
+    read_fields().is_none().then_some(version)
 }
 
 /// An offset, the fields that some versions add, and the metadata.

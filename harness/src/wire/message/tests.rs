@@ -195,6 +195,77 @@ fn an_error_deep_in_metadata_is_found() {
     }
 }
 
+/// In every version, `Reply` finds the code that follows a first, faultless item. Returns the newest one's message.
+fn admin_error<R: Encodable + HeaderVersion + protocol::Message>(key: i16, reply: impl Fn(i16) -> R) -> Option<String> {
+    let read = |version| {
+        let what = format!("API {key} v{version}");
+        let read = Reply::read(&reply_frame(&reply(version), version, 1), key, version).expect(&what);
+        assert_eq!(read.errors, [38], "{what}");
+        read.error_message
+    };
+    (R::VERSIONS.min..=R::VERSIONS.max).map(read).collect::<Vec<_>>().pop().flatten()
+}
+
+#[test]
+fn the_errors_of_admin_requests_are_read_in_every_version() {
+    let said = admin_error(api::CREATE_TOPICS, |v| {
+        let configs = (v >= 5).then(|| vec![Default::default()]);
+        let made = create_topics_response::CreatableTopicResult::default().with_configs(configs);
+        let refused = made.clone().with_error_code(38).with_error_message(Some(name("one node")));
+        CreateTopicsResponse::default().with_topics(vec![made, refused])
+    });
+    assert_eq!(said.as_deref(), Some("one node"));
+    macro_rules! second_item_fails {
+        ($key:expr, $reply:ident . $list:ident, $item:expr) => {
+            admin_error($key, |_| {
+                let mut reply = $reply::default();
+                reply.$list = vec![$item, $item];
+                reply.$list[1].error_code = 38;
+                reply
+            })
+        };
+    }
+    second_item_fails!(api::DELETE_TOPICS, DeleteTopicsResponse.responses, Default::default());
+    second_item_fails!(api::CREATE_PARTITIONS, CreatePartitionsResponse.results, Default::default());
+    second_item_fails!(api::DELETE_GROUPS, DeleteGroupsResponse.results, Default::default());
+    second_item_fails!(api::CREATE_ACLS, CreateAclsResponse.results, Default::default());
+    second_item_fails!(api::ALTER_CONFIGS, AlterConfigsResponse.responses, Default::default());
+    second_item_fails!(api::INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigsResponse.responses, Default::default());
+    let group = describe_groups_response::DescribedGroup::default().with_members(vec![Default::default()]);
+    second_item_fails!(api::DESCRIBE_GROUPS, DescribeGroupsResponse.groups, group.clone());
+    let configs = describe_configs_response::DescribeConfigsResult::default().with_configs(vec![Default::default()]);
+    second_item_fails!(api::DESCRIBE_CONFIGS, DescribeConfigsResponse.results, configs.clone());
+    let partition = delete_records_response::DeleteRecordsPartitionResult::default().with_error_code(38);
+    let topic = delete_records_response::DeleteRecordsTopicResult::default().with_partitions(vec![partition]);
+    admin_error(api::DELETE_RECORDS, |_| DeleteRecordsResponse::default().with_topics(vec![topic.clone()]));
+    admin_error(api::LIST_GROUPS, |_| ListGroupsResponse::default().with_error_code(38));
+    admin_error(api::DESCRIBE_ACLS, |_| DescribeAclsResponse::default().with_error_code(38));
+    admin_error(api::DESCRIBE_CLUSTER, |_| DescribeClusterResponse::default().with_error_code(38));
+}
+
+#[test]
+fn a_join_shows_the_leader_and_a_subscription_that_ends_early() {
+    for version in 0..=9 {
+        let given = |members| {
+            let reply = JoinGroupResponse::default().with_members(vec![Default::default(); members]);
+            Reply::read(&reply_frame(&reply, version, 1), api::JOIN_GROUP, version).unwrap().subscriptions
+        };
+        assert_eq!((given(0), given(2)), (None, Some(2)), "v{version}");
+    }
+    let short = |kind: &str, subscription: Vec<u8>| {
+        let protocol = join_group_request::JoinGroupRequestProtocol::default().with_metadata(subscription.into());
+        let join = JoinGroupRequest::default().with_protocol_type(name(kind)).with_protocols(vec![protocol]);
+        Request::read(&request_frame(&join, 5, 1, "me")).unwrap().facts.short_subscription
+    };
+    for version in 0..=3_i16 {
+        let mut bytes = version.to_be_bytes().to_vec();
+        ConsumerProtocolSubscription::default().with_topics(vec![name("t")]).encode(&mut bytes, version).unwrap();
+        assert_eq!(short("consumer", bytes.clone()), None);
+        bytes.truncate(bytes.len() - 2);
+        assert_eq!((short("consumer", bytes.clone()), short("connect", bytes)), (Some(version), None));
+    }
+}
+
 #[test]
 fn a_reply_with_no_place_for_the_code_is_not_written() {
     let frame = request_frame(&MetadataRequest::default().with_topics(None), 1, 1, "me");

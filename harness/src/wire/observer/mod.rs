@@ -150,6 +150,11 @@ impl Observer {
         .await
     }
 
+    /// What one node advertises, without retries.
+    pub async fn api_versions_of(&self, node: NodeId) -> Result<ApiVersions> {
+        self.route_to(node)?.versions().await
+    }
+
     /// One request to one node, without retries. `request` is given the version that will be sent.
     pub async fn call<R: Request>(&self, node: NodeId, request: impl FnOnce(i16) -> R) -> Result<R::Response> {
         self.route_to(node)?.call(request).await.with_context(|| format!("node {node}"))

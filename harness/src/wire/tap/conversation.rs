@@ -309,9 +309,10 @@ impl Conversation {
         }
         let reply = request.correlation.and_then(|_| Reply::read(&frame, request.key, request.version));
         self.journal.settle(&request.entry, Outcome::Answered, |exchange| {
-            let Reply { errors, error_message, batch } = reply.unwrap_or_default();
+            exchange.unread = request.correlation.is_some() && reply.is_none();
+            let Reply { errors, error_message, batch, subscriptions } = reply.unwrap_or_default();
             (exchange.response_bytes, exchange.errors) = (size as u64, errors);
-            exchange.facts.error_message = error_message;
+            (exchange.facts.error_message, exchange.facts.subscriptions) = (error_message, subscriptions);
             exchange.facts.batch = batch.or(exchange.facts.batch.take());
         });
         pass(frame)

@@ -8,8 +8,10 @@ use crate::wire::trace::{ApiUse, Exchange, Outcome, Side, Trace};
 
 /// Every exchange is kept up to here.
 const KEPT_IN_FULL: usize = 2_000;
-/// After that, this many of the first and of the last of each kind.
-const KEPT_OF_A_KIND: usize = 3;
+/// After that, the first of each kind.
+const FIRST_OF_A_KIND: usize = 3;
+/// And the last, enough of them for a diagnosis to see a loop.
+const LAST_OF_A_KIND: usize = 12;
 const MOST_KINDS: usize = 2_000;
 const MOST_TOTALS: usize = 2_000;
 
@@ -126,9 +128,9 @@ impl Ledger {
         }
         let kept = self.kinds.entry(kind).or_default();
         kept.seen += 1;
-        if self.settled > KEPT_IN_FULL && kept.seen > KEPT_OF_A_KIND {
+        if self.settled > KEPT_IN_FULL && kept.seen > FIRST_OF_A_KIND {
             kept.last.push_back(serial);
-            if kept.last.len() > KEPT_OF_A_KIND {
+            if kept.last.len() > LAST_OF_A_KIND {
                 kept.last.pop_front().and_then(|oldest| self.exchanges.remove(&oldest));
                 self.omitted += 1;
             }

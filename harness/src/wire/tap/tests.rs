@@ -93,12 +93,13 @@ async fn every_byte_passes_at_once_and_replies_meet_their_requests() {
     let negotiation = reply_frame(&ApiVersionsResponse::default().with_error_code(35), 0, 1);
     passes(&mut broker, &mut client, &[negotiation, beat_reply(3, 27), framed(b"\0\0\0\x04!")].concat()).await;
     let expected = [
-        ("ApiVersions".to_owned(), Outcome::Answered, vec![]),
+        ("ApiVersions".to_owned(), Outcome::Answered, vec![35]),
         ("Produce".to_owned(), Outcome::NoReplyExpected, vec![]),
         ("Heartbeat".to_owned(), Outcome::Answered, vec![27]),
         ("API 999".to_owned(), Outcome::Answered, vec![]),
     ];
     assert_eq!(bench.each(|one| (one.api.clone(), one.outcome, one.errors.clone())), expected);
+    assert_eq!(bench.each(|one| one.unread), [false, false, false, true]);
     assert_eq!(bench.each(|one| (one.node, one.peer_port))[0], (2, broker.peer_addr().unwrap().port()));
 }
 
@@ -225,7 +226,7 @@ fn a_retry_loop_is_counted_in_full_and_kept_in_part() {
     }
     let trace = watch.trace();
     assert_eq!((trace.apis[0].count, &trace.apis[0].errors), (20_000, &[(16, 19_999), (25, 1)].into()));
-    assert_eq!((trace.exchanges.len(), trace.omitted), (2_004, 17_996));
+    assert_eq!((trace.exchanges.len(), trace.omitted), (2_013, 17_987));
     assert!(trace.exchanges.iter().any(|one| one.errors == [25]));
     assert_eq!(trace.exchanges.last().unwrap().at_ms, trace.apis[0].last_ms);
 }
