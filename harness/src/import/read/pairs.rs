@@ -4,6 +4,9 @@ use crate::import::patterns;
 
 const DEEPEST: usize = 16;
 const LONGEST_NAME: usize = 200;
+/// How much of the line after and before its name a pair sees. With more, a long line would take quadratic time.
+pub const LONGEST_VALUE: usize = 500;
+const LONGEST_LEAD: usize = 200;
 
 patterns! {
     /// What may stand before a name that begins its line.
@@ -13,7 +16,7 @@ patterns! {
 
 pub struct Pair<'a> {
     pub name: &'a str,
-    /// From the value's start to the line's end.
+    /// From the value's start towards the line's end.
     pub value: &'a str,
     /// What stands before the name.
     pub before: &'a str,
@@ -25,7 +28,7 @@ pub struct Pair<'a> {
 
 impl Pair<'_> {
     pub fn begins_line(&self) -> bool {
-        self.before.len() < 200 && LEAD.is_match(self.before)
+        self.before.len() < LONGEST_LEAD && LEAD.is_match(self.before)
     }
 }
 
@@ -54,7 +57,7 @@ pub fn each<'a>(text: &'a str, mut pair: impl FnMut(Pair<'a>) -> bool) -> Vec<&'
         while index < bytes.len() && is_in_name(bytes[index]) {
             index += 1;
         }
-        let (before, name) = (&text[..start], &text[start..index]);
+        let (before, name) = (&text[start.saturating_sub(LONGEST_LEAD)..start], &text[start..index]);
         if name.len() > LONGEST_NAME {
             continue;
         }
@@ -91,5 +94,27 @@ fn value<'a>(before: &str, name: &str, after: &'a str) -> Option<(&'a str, bool)
         [b'|', ..] => (&rest[1..], false),
         _ => (&rest[IN_A_SENTENCE.find(rest).map_or(0, |words| words.end())..], false),
     };
-    Some((value.trim_start(), assigned))
+    Some((clipped(value.trim_start()), assigned))
+}
+
+pub fn clipped(value: &str) -> &str {
+    &value[..value.len().min(LONGEST_VALUE)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_pair_sees_does_not_grow_with_its_line() {
+        let (line, mut count) = ("retries=1 ".repeat(1000), 0);
+        each(&line, |pair| {
+            count += 1;
+            assert!(
+                pair.value.starts_with('1') && pair.before.len() + pair.value.len() <= LONGEST_LEAD + LONGEST_VALUE
+            );
+            true
+        });
+        assert_eq!(count, 1000);
+    }
 }

@@ -1,7 +1,7 @@
 //! Settings wherever they stand, and whose they are: that comes from a dump's heading, the nesting, or the lines around.
 
 use super::naming::{self, Meaning, Words};
-use super::pairs::{self, Pair};
+use super::pairs::{self, LONGEST_VALUE, Pair, clipped};
 use super::record::{self, Written};
 use super::{Line, values};
 use crate::import::facts::{Facts, Origin, Reason, Sign, Weight};
@@ -9,7 +9,6 @@ use crate::import::{known, patterns};
 use crate::settings::Role;
 
 const DEEPEST: usize = 16;
-const LONGEST_VALUE: usize = 500;
 const MOST_WAITING: usize = 16;
 
 patterns! {
@@ -24,7 +23,7 @@ patterns! {
     OF_CLIENT = r"(?i)\b(producer|consumer|client)s?(?:'s|s'|[ -]side)?(?:[ .](?:config|setting|propert|ha(?:s|ve)|use|with)|:\s*$)";
     /// Kubernetes gives a variable's name and its value a line each.
     VARIABLE = r#"^\s*-\s*name:\s*["']?([A-Z][A-Z\d_]{1,150})["']?\s*$"#;
-    CONTINUES = r"^(?:[>|][+-]?|\[|.*\\)?\s*$";
+    CONTINUES = r"^(?:[>|][+-]?|\[)?\s*$";
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +82,8 @@ impl Reader {
             return;
         }
         if let (Some(name), Some(value)) = (self.variable.take(), text.trim_start().strip_prefix("value:")) {
-            let pair = Pair { name: &name, value: value.trim(), before: "", within: Vec::new(), assigned: true };
+            let pair =
+                Pair { name: &name, value: clipped(value.trim()), before: "", within: Vec::new(), assigned: true };
             self.pair(facts, &pair, line, indent);
             return;
         }
@@ -198,8 +198,8 @@ impl Reader {
             None => None,
         };
         self.last_setting = Some(line.at);
-        let held = Held { meaning, side, value: clipped(pair.value).to_owned(), dumped, at: line.at };
-        if !dumped && CONTINUES.is_match(pair.value) {
+        let held = Held { meaning, side, value: pair.value.to_owned(), dumped, at: line.at };
+        if !dumped && (line.text.trim_end().ends_with('\\') || CONTINUES.is_match(pair.value)) {
             self.unfinished = Some((indent, held));
         } else {
             self.place(facts, held);
@@ -275,8 +275,4 @@ fn begin_dump(facts: &mut Facts, class: &str, at: Origin) -> Side {
     facts.library("java", Weight::Running, at);
     facts.sign(Sign::Role(role), at);
     Side::Client(Some(role))
-}
-
-fn clipped(value: &str) -> &str {
-    &value[..value.len().min(LONGEST_VALUE)]
 }
