@@ -2,29 +2,23 @@
 
 use std::time::Duration;
 
-const TICK: Duration = Duration::from_millis(250);
-const MOST_STRETCH: f64 = 8.0;
+use crate::machine::load;
 
-/// Ends after `time` on an idle machine, and later by as much as there are more busy threads than processors.
+const TICK: Duration = Duration::from_millis(250);
+const MOST_STRETCH: f64 = 20.0;
+
+/// Ends after `time` on an idle machine, and later by as much as processor work is slower.
 pub async fn wait(time: Duration) {
-    let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let mut left = time;
     // A tick counts once however late it comes, so time in which this process did not run is not counted.
     while !left.is_zero() {
         tokio::time::sleep(TICK.min(time)).await;
-        left = left.saturating_sub(worth(TICK.min(time), load(), processors));
+        left = left.saturating_sub(worth(TICK.min(time), load::slowdown()));
     }
 }
 
-fn worth(tick: Duration, load: f64, processors: usize) -> Duration {
-    tick.div_f64((load / processors as f64).clamp(1.0, MOST_STRETCH))
-}
-
-fn load() -> f64 {
-    let mut load = 0.0;
-    // SAFETY: it writes at most the one value that it is asked for.
-    unsafe { libc::getloadavg(&raw mut load, 1) };
-    load
+fn worth(tick: Duration, slowdown: f64) -> Duration {
+    tick.div_f64(slowdown.clamp(1.0, MOST_STRETCH))
 }
 
 #[cfg(test)]
@@ -34,8 +28,8 @@ mod tests {
     #[test]
     fn time_counts_for_less_under_load_but_always_counts() {
         let second = Duration::from_secs(1);
-        assert_eq!(worth(second, 0.3, 2), second);
-        assert_eq!(worth(second, 8.0, 2), second / 4);
-        assert_eq!(worth(second, 900.0, 2), second / 8);
+        assert_eq!(worth(second, 1.0), second);
+        assert_eq!(worth(second, 4.0), second / 4);
+        assert_eq!(worth(second, 900.0), second / 20);
     }
 }

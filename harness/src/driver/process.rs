@@ -39,6 +39,14 @@ pub enum Retired {
     Killed,
 }
 
+/// The client ids that were in a process when it ended by itself.
+#[derive(Clone, Debug, Default)]
+pub struct Crash {
+    pub clients: Vec<String>,
+    /// Those with a request that it had not answered.
+    pub in_call: Vec<String>,
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum CallError {
     #[error("{0}")]
@@ -138,6 +146,14 @@ impl Driver {
 
     pub fn retired(&self) -> Option<Retired> {
         self.link.retired()
+    }
+
+    /// Absent unless the process ended by itself. Running out of memory, which is when the kernel sends SIGKILL, is the
+    /// doing of all its clients together.
+    pub fn crash(&self) -> Option<Crash> {
+        let Retired::Exited(status) = self.retired()? else { return None };
+        let out_of_memory = status.contains("SIGKILL") || self.link.log().end(3).contains("OutOfMemoryError");
+        (!out_of_memory).then(|| self.link.last_clients())
     }
 
     /// Waits until it is retired, and all that it wrote before has been handed on.

@@ -3,6 +3,7 @@
 mod descendants;
 pub mod endpoint;
 pub mod engine;
+pub mod load;
 pub mod reaper;
 pub mod relay;
 pub mod running;

@@ -1,62 +1,51 @@
 //! One attempt at one variant of a cell: play it, judge it, and say whether the verdict can be trusted.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::Runner;
 use super::cell::Outcome;
 use super::observe;
+use super::retry::{Conditions, Doubt};
 use super::site::Site;
 use super::stage::{Performance, Stage};
-use super::starvation::{self, STARVED};
+use super::starvation::Starvation;
+use crate::driver::process::Crash;
 use crate::driver::protocol::ErrorKind;
 use crate::history::{HandedError, timeline};
+use crate::machine::load;
 use crate::plan::Cell;
 use crate::report::model::{CellDetail, Verdict};
 use crate::report::observations::Observations;
 use crate::spec::scenario::Script;
-use crate::verdict::{self, Cause, Evidence, Stop};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Conditions {
-    /// Its clients get a process that no other cell uses.
-    pub alone: bool,
-    /// Multiplies every deadline.
-    pub room: u32,
-    /// No other cell runs on a shared cluster meanwhile.
-    pub undisturbed: bool,
-}
-
-/// Why something other than the pairing may have caused a bad verdict.
-pub enum Doubt {
-    /// The process that it shared with other cells was retired, or was spinning.
-    SharedProcess(String),
-    /// Work took this many times as long as it should. Perhaps its shared process was spinning too.
-    Starved { slowdown: f64, spinning: bool },
-}
+use crate::verdict::{self, Cause, Evidence, Judgement, Stop};
 
 pub struct Played {
     pub outcome: Outcome,
     pub doubt: Option<Doubt>,
+    /// The attempt ended because a client's process did, and that process ended by itself.
+    pub crash: Option<Crash>,
 }
 
-pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Site, conditions: Conditions) -> Played {
-    let stage = Stage::new(runner, cell, script, site, conditions);
-    let Performance { mut evidence, prefix, steps, settings, end_ms, mut slowdowns, shared_trouble, shared_spinning } =
-        stage.perform().await;
+pub async fn play(
+    runner: &Arc<Runner>,
+    cell: &Cell,
+    script: &Script,
+    site: &Site,
+    conditions: Conditions,
+    prefix: &str,
+) -> Played {
+    let began = Instant::now();
+    let (performance, crash) = Stage::new(runner, cell, script, site, conditions, prefix).perform().await;
+    let Performance { mut evidence, steps, settings, end_ms, shared_trouble, shared_spinning } = performance;
+    let crash = crash.filter(|_| matches!(evidence.stop, Some(Stop { cause: Cause::Crash(_), .. })));
     note_last_error(&mut evidence, end_ms);
     let judged = verdict::judge(&evidence);
 
     let mut doubt = shared_trouble.filter(|_| judged.verdict != Verdict::Pass).map(Doubt::SharedProcess);
-    if judged.starvation_could_explain && doubt.is_none() {
-        slowdowns.push(starvation::slowdown().await);
-        let slowdown = slowdowns.iter().sum::<f64>() / slowdowns.len() as f64;
-        if slowdown >= STARVED {
-            doubt = Some(Doubt::Starved { slowdown, spinning: shared_spinning });
-        } else if shared_spinning {
-            doubt = Some(Doubt::SharedProcess(
-                "Some client was spinning in the process that it shared with other cells.".to_owned(),
-            ));
-        }
+    if doubt.is_none() && !matches!(judged.verdict, Verdict::Pass | Verdict::Error) {
+        let starvation = Starvation::of(load::slowdowns_since(began).await);
+        doubt = doubt_about(&judged, evidence.stop.as_ref(), starvation, shared_spinning);
     }
 
     let observations = observe::observations(&cell.config, &evidence, &judged, &steps, &settings);
@@ -78,7 +67,22 @@ pub async fn play(runner: &Arc<Runner>, cell: &Cell, script: &Script, site: &Sit
     };
     let outcome =
         Outcome { verdict: judged.verdict, summary: judged.summary, detail, observations, ..Outcome::default() };
-    Played { outcome: without_prefix(outcome, &prefix), doubt }
+    Played { outcome: without_prefix(outcome, prefix), doubt, crash }
+}
+
+/// What the machine or a neighbour in the shared process may have had to do with a bad verdict.
+fn doubt_about(judged: &Judgement, stop: Option<&Stop>, starvation: Starvation, spinning: bool) -> Option<Doubt> {
+    if !judged.starvation_could_explain {
+        let may_be_a_timeout = matches!(stop?.cause, Cause::ClientError { .. } | Cause::Deadline { .. });
+        let cause = judged.diagnosis.as_ref()?.cause.clone();
+        return (judged.verdict == Verdict::Fail && may_be_a_timeout && starvation.is_severe())
+            .then_some(Doubt::StarvedWithCause { starvation, cause });
+    }
+    if starvation.casts_doubt() {
+        return Some(Doubt::Starved { starvation, spinning });
+    }
+    let why = "Some client was spinning in the process that it shared with other cells.";
+    spinning.then(|| Doubt::SharedProcess(why.to_owned()))
 }
 
 /// An error that ends a step belongs on the timeline with the others.
@@ -105,4 +109,23 @@ fn without_prefix(mut outcome: Outcome, prefix: &str) -> Outcome {
         *text = text.replace(prefix, "");
     }
     outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::driver::protocol::ClientError;
+
+    fn doubt(slowdown: f64) -> Option<Doubt> {
+        let error = ClientError { class: "NoBrokersAvailable".into(), ..ClientError::default() };
+        let stop = Cause::ClientError { doing: "Creating the producer".into(), error }.into();
+        let evidence = Evidence { stop: Some(stop), ..Evidence::default() };
+        doubt_about(&verdict::judge(&evidence), evidence.stop.as_ref(), Starvation::of(vec![slowdown]), false)
+    }
+
+    #[test]
+    fn an_error_is_doubted_by_the_load_and_not_by_its_words() {
+        assert!(matches!(doubt(21.0), Some(Doubt::Starved { .. })));
+        assert!(doubt(1.1).is_none());
+    }
 }

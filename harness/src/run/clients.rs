@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use indexmap::IndexSet;
 use tokio::sync::OnceCell;
 
+use super::admission::Admission;
 use super::{Listener, announced, locked};
 use crate::driver::process::Driver;
 use crate::driver::protocol::Hello;
@@ -15,9 +16,13 @@ use crate::plan::{Client, ClusterPlan};
 use crate::report::model::ClientReport;
 use crate::supply::{self, ClientRequest, Installed};
 
+/// An install is partly a download and partly a build, which may take every core by itself.
+const INSTALLS: usize = 4;
+
 pub struct Clients {
     machine: Arc<Machine>,
     listener: Listener,
+    installs: Admission,
     slots: Mutex<HashMap<ClientRequest, Arc<Slot>>>,
 }
 
@@ -37,7 +42,7 @@ pub fn all_of(clusters: &[ClusterPlan]) -> IndexSet<Arc<Client>> {
 
 impl Clients {
     pub fn new(machine: Arc<Machine>, listener: Listener) -> Self {
-        Self { machine, listener, slots: Mutex::default() }
+        Self { machine, listener, installs: Admission::new(INSTALLS, INSTALLS), slots: Mutex::default() }
     }
 
     fn slot(&self, client: &Client) -> Arc<Slot> {
@@ -47,6 +52,7 @@ impl Clients {
     pub async fn installed(&self, client: &Client) -> Result<Installed> {
         let what = format!("{} {}", client.request.library, client.requested());
         let install = async || {
+            let _turn = self.installs.enter().await;
             let installed = announced(&self.listener, &what, supply::install(&self.machine, &client.request)).await;
             installed.with_context(|| format!("Cannot get {what}")).map_err(|error| format!("{error:#}"))
         };

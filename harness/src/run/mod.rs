@@ -1,13 +1,16 @@
 //! Runs a plan: starts its clusters, plays each cell on them, and collects the report. It formats nothing.
 
+mod admission;
 mod attempt;
 pub mod budget;
 mod cell;
 mod clients;
+mod crashes;
 mod fold;
 pub mod journal;
 mod observe;
 mod results;
+mod retry;
 mod setup;
 mod site;
 mod stage;
@@ -15,7 +18,6 @@ mod starvation;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use anyhow::Result;
 use futures::future::join_all;
@@ -31,10 +33,14 @@ use crate::machine::Machine;
 use crate::plan::{ClusterPlan, Plan};
 use crate::report::model::{CellReport, Report};
 use crate::wire::tap::Watch;
+use admission::Admission;
 pub use budget::NODE_MIB;
 use clients::Clients;
+use crashes::Crashes;
 use results::Results;
 use site::Site;
+
+const JOBS_A_CORE: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -56,7 +62,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (jobs, memory_mib) = (8 * cores(), (2 * cores()).max(6) * NODE_MIB);
+        let (jobs, memory_mib) = (JOBS_A_CORE * cores(), (2 * cores()).max(6) * NODE_MIB);
         Self {
             jobs,
             memory_mib,
@@ -107,12 +113,12 @@ pub struct Runner {
     options: Options,
     listener: Listener,
     clients: Clients,
-    jobs: Semaphore,
+    jobs: Admission,
     nodes: Semaphore,
     /// Starting a broker is all processor work, so more starts than cores only delay the first.
-    starts: Semaphore,
+    starts: Admission,
     downloads: Semaphore,
-    attempts: AtomicU64,
+    crashes: Crashes,
     held: std::sync::Mutex<Option<Held>>,
 }
 
@@ -122,11 +128,11 @@ impl Runner {
             launcher,
             clients: Clients::new(machine, listener.clone()),
             listener,
-            jobs: Semaphore::new(options.jobs),
+            jobs: Admission::new(options.jobs, JOBS_A_CORE * cores()),
             nodes: Semaphore::new(options.node_budget()),
-            starts: Semaphore::new(cores().min(options.jobs)),
+            starts: Admission::new(cores().min(options.jobs), cores()),
             downloads: Semaphore::new(4),
-            attempts: AtomicU64::new(1),
+            crashes: Crashes::default(),
             held: std::sync::Mutex::default(),
             options,
         })
@@ -181,7 +187,7 @@ impl Runner {
             plan.clusters.iter().map(|cluster| (&cluster.spec.version, cluster.spec.metadata)).collect();
         let archives =
             kinds.into_iter().filter(|_| brokers.iter().all(Option::is_none)).map(|(version, metadata)| async move {
-                let _turn = self.starts.acquire().await;
+                let _turn = self.starts.enter().await;
                 // It only saves time, so the fetch is good without it.
                 let _ = self
                     .prepare(&format!("a quicker start for Kafka {version}"), self.launcher.warm_up(version, metadata))
@@ -207,25 +213,41 @@ impl Runner {
             true => None,
             false => Some(Site::start(&self, &plan).await.map(Arc::new).map_err(|error| format!("{error:#}"))),
         };
-        let mut cells = JoinSet::new();
+        let (mut cells, mut undecided) = (JoinSet::new(), Vec::new());
         let mut in_order = plan.cells.clone();
         in_order.sort_by_key(|cell| cell::is_heavy(cell));
         for cell in in_order {
             // Between light ones, it would keep them from waiting side by side.
-            while shared.is_some() && cell::is_heavy(&cell) && cells.join_next().await.is_some() {}
+            if shared.is_some() && cell::is_heavy(&cell) {
+                finish_all(&mut cells, &mut undecided).await;
+            }
             let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
             cells.spawn(cell_tasks.track_future(async move {
-                let outcome = match shared.transpose() {
+                let runs = match shared.transpose() {
                     Ok(site) => cell::run(&runner, &cell, &plan, site.as_deref(), &results).await,
-                    Err(cause) => cell::Outcome::no_answer(&cause),
+                    Err(cause) => cell::Outcome::no_answer(&cause).into(),
                 };
-                results.record(&cell, &plan, outcome);
+                if runs.shared_a_crash() {
+                    return Some((cell, runs));
+                }
+                results.record(&cell, &plan, runs.conclude(&runner.crashes).await);
+                None
             }));
         }
-        while cells.join_next().await.is_some() {}
+        finish_all(&mut cells, &mut undecided).await;
         if let Some(Ok(site)) = shared {
             results.record_cluster(site.close(&plan).await);
         }
+        for (cell, runs) in undecided {
+            results.record(&cell, &plan, runs.conclude(&self.crashes).await);
+        }
+    }
+}
+
+/// Waits for every task, and collects what those returned that did not panic.
+async fn finish_all<T: 'static>(tasks: &mut JoinSet<Option<T>>, returned: &mut Vec<T>) {
+    while let Some(finished) = tasks.join_next().await {
+        returned.extend(finished.ok().flatten());
     }
 }
 

@@ -68,7 +68,7 @@ impl Site {
         let nodes = usize::from(spec.nodes).min(runner.options.node_budget()) as u32;
         runner.nodes.acquire_many(nodes).await?.forget();
         let memory = Share(runner.clone(), nodes);
-        let _turn = runner.starts.acquire().await?;
+        let _turn = runner.starts.enter().await;
         let started = runner.prepare(&format!("cluster {}", plan.name), runner.launcher.start(&spec)).await;
         let cluster = Arc::new(started.with_context(|| format!("Kafka {} did not start", spec.version))?);
         let api_versions = cluster.observer().api_versions().await?;

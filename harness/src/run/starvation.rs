@@ -1,26 +1,67 @@
-//! Measures whether this machine has processor time to give.
+//! How starved of processor time an attempt was, and what that means for its verdict.
 
-use std::time::{Duration, Instant};
+use std::fmt;
 
-/// From here on, work takes at least twice as long as on an idle machine.
-pub const STARVED: f64 = 2.0;
-
-/// Longer than a scheduler's time slice, which a thread that has slept is given at once.
-const PROBE: Duration = Duration::from_millis(20);
-
-/// How many times longer a piece of pure processor work takes just now than it would on an idle machine.
-pub async fn slowdown() -> f64 {
-    let probe = || {
-        let (wall, cpu) = (Instant::now(), thread_time()?);
-        while thread_time()? - cpu < PROBE {}
-        Some(wall.elapsed().div_duration_f64(PROBE))
-    };
-    tokio::task::spawn_blocking(probe).await.ok().flatten().unwrap_or(1.0)
+/// How many times longer than on an idle machine processor work took during an attempt.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Starvation {
+    /// The median, which is what stretches a step towards its deadline.
+    pub typical: f64,
+    /// Of the worst two seconds, which is what trips a short timeout inside a library.
+    pub peak: f64,
 }
 
-fn thread_time() -> Option<Duration> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live timespec, which is all that the call writes.
-    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+impl Starvation {
+    /// From one slowdown a second.
+    pub fn of(mut slowdowns: Vec<f64>) -> Self {
+        let pairs = slowdowns.windows(2).map(|pair| f64::midpoint(pair[0], pair[1]));
+        let peak = pairs.reduce(f64::max).or(slowdowns.first().copied()).unwrap_or(1.0);
+        slowdowns.sort_by(f64::total_cmp);
+        Self { typical: slowdowns.get(slowdowns.len() / 2).copied().unwrap_or(1.0), peak }
+    }
+
+    /// Deadlines that suit an idle machine may have been too short.
+    pub fn shortens_deadlines(self) -> bool {
+        self.typical >= 2.0
+    }
+
+    /// One failure is not enough to blame the client.
+    pub fn casts_doubt(self) -> bool {
+        self.shortens_deadlines() || self.peak >= 8.0
+    }
+
+    /// No number of failures is enough: longer deadlines do not lengthen a library's own timeouts.
+    pub fn is_severe(self) -> bool {
+        self.typical >= 8.0 || self.peak >= 16.0
+    }
+}
+
+impl fmt::Display for Starvation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (typical, peak) = (self.typical, self.peak.max(self.typical));
+        write!(f, "The machine was starved: work took {typical:.1} times as long as it should, and {peak:.1} at worst.")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after_calm(burst: &[f64]) -> Starvation {
+        Starvation::of([burst, &[1.0; 20]].concat())
+    }
+
+    #[test]
+    fn a_burst_counts_however_calm_the_rest_of_the_attempt_was() {
+        assert!(!after_calm(&[5.0, 6.0, 4.0]).casts_doubt());
+        let burst = after_calm(&[21.0, 22.0]);
+        assert!(burst.casts_doubt() && burst.is_severe() && !burst.shortens_deadlines());
+    }
+
+    #[test]
+    fn a_busy_machine_is_not_a_starved_one() {
+        let busy = Starvation::of(vec![4.0, 9.0, 5.0, 4.0]);
+        assert!(busy.shortens_deadlines() && !busy.is_severe());
+        assert!(Starvation::of(vec![21.0]).is_severe());
+    }
 }

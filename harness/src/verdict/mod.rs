@@ -62,6 +62,7 @@ pub fn judge(evidence: &Evidence) -> Judgement {
     // Of equally bad symptoms the last wins. Damaged data says more than the step that it held up; any other
     // violation may only be what the stop led to.
     let violations = findings.iter().flat_map(|(_, violations)| violations).rev().cloned();
+    let violations = violations.filter(|violation| !drops.iter().any(|dropped| leads_to(dropped, violation.damage)));
     let (facts, others): (Vec<_>, Vec<_>) = violations.partition(is_fact);
     let symptoms = (drops.iter().rev().cloned().map(Symptom::Dropped))
         .chain(others.iter().cloned().map(Symptom::Damaged))
@@ -113,6 +114,15 @@ pub fn judge(evidence: &Evidence) -> Judgement {
     };
     judged.starvation_could_explain = verdict != Verdict::Error && facts.is_empty() && !lasting;
     Judgement { verdict, summary: explained.summary, diagnosis: Some(explained.diagnosis), ..judged }
+}
+
+/// Whether the damage is only what dropping that feature means, so that the drop is the thing to report.
+fn leads_to(dropped: &Dropped, damage: Damage) -> bool {
+    matches!(
+        (dropped.asked.feature(), damage),
+        (Some(Feature::StaticMembership), Damage::RebalancedOnRestart)
+            | (Some(Feature::Cooperative), Damage::RevokedInVain)
+    )
 }
 
 /// Each check with what it found in all that was recorded, also where a step failed.

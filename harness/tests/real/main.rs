@@ -14,6 +14,7 @@ mod java;
 mod machine_faults;
 mod node;
 mod offsets;
+mod planted_driver;
 mod python;
 mod ruby;
 mod run;

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use kmatrix::report::model::Verdict;
 
+use crate::support;
+
 const MATRIX: &str = "
 brokers: [2.8, 3.7]
 clients: [{ name: deaf, command: [python3, deaf.py, KMATRIX] }]
@@ -32,10 +34,10 @@ PATH=${PATH#*:} mvn "$@" || exit
 if grep -qs '<version>3\.7\.' pom.xml; then until [ -e "$0.go" ]; do sleep 0.2; done; fi
 "#;
 
-/// Keeps every core eight times as busy as it can be, for as long as the result is held.
+/// Keeps twenty busy loops on every core, for as long as the result is held.
 fn starve() -> Arc<()> {
     let held = Arc::new(());
-    for _ in 0..8 * std::thread::available_parallelism().unwrap().get() {
+    for _ in 0..20 * std::thread::available_parallelism().unwrap().get() {
         let held = Arc::downgrade(&held);
         std::thread::spawn(move || while held.strong_count() > 0 {});
     }
@@ -53,7 +55,7 @@ fn sweep_a_starved_cell_is_an_error_and_does_not_lock_out_the_cluster_that_it_wa
     }
     fs::set_permissions(dir.join("mvn"), fs::Permissions::from_mode(0o755)).unwrap();
     let mut run = Command::new("timeout");
-    run.args(["400", kmatrix, "run", "m.yaml", "--out", "out", "--runtime", "process"]).current_dir(dir);
+    run.args(["900", kmatrix, "run", "m.yaml", "--out", "out", "--runtime", "process"]).current_dir(dir);
     // Room for one broker.
     run.args(["--memory", "550MiB"]).env("KMATRIX_CACHE", dir.join("cache"));
     run.env("PATH", format!("{}:{}", dir.display(), std::env::var("PATH").unwrap()));
@@ -74,4 +76,16 @@ fn sweep_a_starved_cell_is_an_error_and_does_not_lock_out_the_cluster_that_it_wa
     let cells = kmatrix::report::read(&dir.join("out/report.json")).unwrap().cells;
     assert_eq!(Vec::from_iter(cells.iter().map(|cell| cell.verdict)), [Verdict::Error, Verdict::Pass]);
     assert!(cells[0].summary.starts_with("The machine was starved"), "{}", cells[0].summary);
+}
+
+#[test]
+#[ignore = "needs a broker and pip's index, and takes every core for minutes"]
+fn sweep_a_library_whose_own_timeout_is_short_is_not_blamed_for_a_starved_machine() {
+    let entry = |name: &str| format!("{{ name: {name}, library: kafka-python, version: 2.3.3 }}");
+    let matrix = format!("{{ brokers: [3.9], clients: [{}] }}", ["a", "b", "c", "d"].map(entry).join(", "));
+    assert_eq!(support::run_with(&matrix, &[], &["--scenario", "headers"]).exit, Some(0));
+    let _load = starve();
+    for cell in support::run_with(&matrix, &[], &["--jobs", "32"]).report.cells {
+        assert!(matches!(cell.verdict, Verdict::Pass | Verdict::Error), "{}: {}", cell.id, cell.summary);
+    }
 }

@@ -11,7 +11,7 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::{CallError, Retired};
+use super::{CallError, Crash, Retired};
 use crate::driver::output::{self, FloodGauge, LONGEST_LOG_LINE, LONGEST_MESSAGE, Line, Log};
 use crate::driver::patience;
 use crate::driver::protocol::{ClientError, Event, Hello, Reply, Request};
@@ -45,9 +45,12 @@ struct Calls {
     /// A cancelled call stays here, so that its late reply is told from an invented one.
     pending: HashMap<u64, Pending>,
     retired: Option<Retired>,
+    /// As it was retired.
+    last_clients: Crash,
 }
 
 struct Pending {
+    client: String,
     caller: oneshot::Sender<Result<Reply, ClientError>>,
     results_due: Option<usize>,
 }
@@ -99,10 +102,18 @@ impl Link {
 
     /// The first reason stands.
     pub fn retire(&self, reason: Retired) {
+        let clients = self.sinks().keys().cloned().collect();
         let mut calls = locked(&self.calls);
-        calls.retired.get_or_insert(reason);
-        calls.pending.clear();
+        if calls.retired.is_none() {
+            calls.retired = Some(reason);
+            let in_call = calls.pending.drain().map(|(_, pending)| pending.client).collect();
+            calls.last_clients = Crash { clients, in_call };
+        }
         self.stop.cancel();
+    }
+
+    pub fn last_clients(&self) -> Crash {
+        locked(&self.calls).last_clients.clone()
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -136,7 +147,7 @@ impl Link {
             }
             calls.last_id += 1;
             let id = calls.last_id;
-            calls.pending.insert(id, Pending { caller, results_due });
+            calls.pending.insert(id, Pending { client: client.to_owned(), caller, results_due });
             id
         };
         match serde_json::to_vec(&Envelope { id, client, request }) {

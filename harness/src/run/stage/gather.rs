@@ -88,11 +88,9 @@ impl Stage<'_> {
         evidence.history = std::mem::take(&mut self.board.state().history);
         Performance {
             evidence,
-            prefix: self.prefix,
             steps,
             settings: self.settings,
             end_ms,
-            slowdowns: watchdog.slowdowns,
             shared_trouble,
             shared_spinning: watchdog.shared_spinning,
         }

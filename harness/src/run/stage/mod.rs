@@ -18,17 +18,16 @@ mod writing;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::Runner;
-use super::attempt::Conditions;
+use super::retry::Conditions;
 use super::site::Site;
 use crate::cluster::{NodeAction, NodeId};
-use crate::driver::process::Driver;
+use crate::driver::process::{Crash, Driver};
 use crate::feature::Feature;
 use crate::plan::Cell;
 use crate::report::model::StepReport;
@@ -88,12 +87,9 @@ pub struct Stage<'a> {
 
 pub struct Performance {
     pub evidence: Evidence,
-    pub prefix: String,
     pub steps: Vec<StepReport>,
     pub settings: BTreeMap<String, Resolved>,
     pub end_ms: f64,
-    /// Measured while steps were overdue.
-    pub slowdowns: Vec<f64>,
     /// What became of a process that it shared with other cells, if that was retired.
     pub shared_trouble: Option<String>,
     pub shared_spinning: bool,
@@ -106,10 +102,10 @@ impl<'a> Stage<'a> {
         script: &'a Script,
         site: &'a Site,
         conditions: Conditions,
+        prefix: &str,
     ) -> Self {
-        let prefix = format!("km{}-", runner.attempts.fetch_add(1, Ordering::Relaxed));
         let began = Instant::now();
-        let traced = if cell.client.application().is_some() { "" } else { &prefix };
+        let traced = if cell.client.application().is_some() { "" } else { prefix };
         Self {
             runner,
             cell,
@@ -118,7 +114,7 @@ impl<'a> Stage<'a> {
             conditions,
             board: Arc::new(Board::new(began, runner.options.seed)),
             watch: Arc::new(site.cluster.tap().watch(traced, began)),
-            prefix,
+            prefix: prefix.to_owned(),
             drivers: HashMap::new(),
             open: Vec::new(),
             producers: HashMap::new(),
@@ -139,7 +135,8 @@ impl<'a> Stage<'a> {
         }
     }
 
-    pub async fn perform(mut self) -> Performance {
+    /// Also returns the crash of one of its clients' processes.
+    pub async fn perform(mut self) -> (Performance, Option<Crash>) {
         let mut watchdog = Watchdog::new(self.board.clone(), self.watch.clone());
         let mut steps = Vec::new();
         let cluster = &self.site.cluster;
@@ -149,7 +146,8 @@ impl<'a> Stage<'a> {
             done = self.play(&mut watchdog, &mut steps) => done.err(),
         };
         self.note_joins();
-        self.gather(stop, steps, watchdog).await
+        let crash = self.board.state().processes.iter().find_map(|(driver, _)| driver.crash());
+        (self.gather(stop, steps, watchdog).await, crash)
     }
 
     async fn play(&mut self, watchdog: &mut Watchdog, reports: &mut Vec<StepReport>) -> Done {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::super::starvation;
 use super::Done;
 use super::actors::retirement;
 use super::board::Board;
@@ -11,21 +10,20 @@ use crate::verdict::{self, Cause, Stop};
 use crate::wire::tap::Watch;
 
 const TICK: Duration = Duration::from_millis(50);
-/// A step that has waited this long is worth a look at the wire and the machine, and again after as long.
+/// A step that has waited this long is worth a look at the wire and the shared processes, and again after as long.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Watchdog {
     board: Arc<Board>,
     watch: Arc<Watch>,
     pub may_end_early: bool,
-    pub slowdowns: Vec<f64>,
     /// A process shared with other cells kept most of a core busy while a step was overdue.
     pub shared_spinning: bool,
 }
 
 impl Watchdog {
     pub fn new(board: Arc<Board>, watch: Arc<Watch>) -> Self {
-        Self { board, watch, may_end_early: false, slowdowns: Vec::new(), shared_spinning: false }
+        Self { board, watch, may_end_early: false, shared_spinning: false }
     }
 
     pub async fn guard(&mut self, deadline: Duration, step: impl Future<Output = Done>) -> Done {
@@ -75,7 +73,6 @@ impl Watchdog {
             self.shared_spinning =
                 cpu_time.replace(used).is_some_and(|before| used.saturating_sub(before) > looked.elapsed() / 2);
             looked = Instant::now();
-            self.slowdowns.push(starvation::slowdown().await);
         }
     }
 

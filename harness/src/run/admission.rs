@@ -1,0 +1,85 @@
+//! Bounds how much work of one kind runs at once, and lowers that bound while the machine is not coping.
+
+use std::time::Duration;
+
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+
+use crate::machine::load;
+
+/// Up to this slowdown, more work still fills time in which the processors would wait.
+const COPING: f64 = 4.0;
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
+
+pub struct Admission {
+    most: usize,
+    /// What suits this machine, where the user asked for more.
+    usual: usize,
+    turns: Semaphore,
+    /// Held by the first in line, so that work starts in the order in which it came.
+    queue: Mutex<()>,
+}
+
+impl Admission {
+    pub fn new(most: usize, usual: usize) -> Self {
+        Self { most, usual: usual.min(most), turns: Semaphore::new(most), queue: Mutex::default() }
+    }
+
+    pub async fn enter(&self) -> SemaphorePermit<'_> {
+        self.enter_at(load::slowdown).await
+    }
+
+    async fn enter_at(&self, slowdown: impl Fn() -> f64) -> SemaphorePermit<'_> {
+        let _first = self.queue.lock().await;
+        loop {
+            let turn = self.turns.acquire().await.expect("the semaphore is never closed");
+            if self.most - self.turns.available_permits() <= self.limit(slowdown()) {
+                return turn;
+            }
+            drop(turn);
+            tokio::time::sleep(LOOK_AGAIN).await;
+        }
+    }
+
+    /// Waits until no other work of this kind runs, and keeps it so.
+    pub async fn alone(&self) -> SemaphorePermit<'_> {
+        self.turns.acquire_many(self.most as u32).await.expect("the semaphore is never closed")
+    }
+
+    /// Never below a quarter of the usual, as the load may be another program's and never end.
+    fn limit(&self, slowdown: f64) -> usize {
+        if slowdown <= COPING { self.most } else { (self.usual as f64 * (COPING / slowdown).max(0.25)).ceil() as usize }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    /// How many of 40 get in without waiting.
+    fn admitted(admission: &Admission, slowdown: f64) -> usize {
+        let turns: Vec<_> = (0..40).filter_map(|_| admission.enter_at(|| slowdown).now_or_never()).collect();
+        turns.len()
+    }
+
+    #[tokio::test]
+    async fn the_slower_the_machine_the_less_is_admitted_but_never_nothing() {
+        let cells = Admission::new(32, 16);
+        for (slowdown, expected) in [(1.0, 32), (8.0, 8), (21.0, 4), (500.0, 4)] {
+            assert_eq!(admitted(&cells, slowdown), expected, "{slowdown}");
+            tokio::task::yield_now().await;
+        }
+        assert_eq!(admitted(&Admission::new(1, 16), 500.0), 1);
+    }
+
+    #[tokio::test]
+    async fn work_that_waits_starts_once_the_machine_copes() {
+        let (admission, slowdown) = (Admission::new(4, 4), std::cell::Cell::new(21.0));
+        let _running = admission.enter_at(|| slowdown.get()).await;
+        let mut waiting = std::pin::pin!(admission.enter_at(|| slowdown.get()));
+        assert!((&mut waiting).now_or_never().is_none());
+        slowdown.set(1.0);
+        assert_eq!(waiting.await.num_permits(), 1);
+    }
+}

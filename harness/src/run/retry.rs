@@ -1,0 +1,129 @@
+//! When a verdict cannot be trusted, and under which conditions its variant runs again. Pure.
+
+use super::starvation::Starvation;
+
+/// How much longer deadlines are on a busy machine.
+const ROOM: u32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conditions {
+    /// Its clients get a process that no other cell uses.
+    pub alone: bool,
+    /// Multiplies every deadline.
+    pub room: u32,
+    /// No other cell runs on a shared cluster meanwhile, and no cluster starts.
+    pub undisturbed: bool,
+    /// An earlier attempt was set aside for starvation.
+    pub retried: bool,
+}
+
+/// Why something other than the pairing may have caused a bad verdict.
+#[derive(Clone, Debug)]
+pub enum Doubt {
+    /// The process that it shared with other cells was retired, or was spinning.
+    SharedProcess(String),
+    /// The evidence shows no cause. Perhaps its shared process was spinning too.
+    Starved { starvation: Starvation, spinning: bool },
+    /// The evidence shows this cause, but the machine was so starved that it may have brought it about.
+    StarvedWithCause { starvation: Starvation, cause: String },
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Move {
+    Stand,
+    Again(String, Conditions),
+    /// The machine is too starved to tell a client's fault from its own.
+    GiveUp(String),
+}
+
+impl Conditions {
+    pub const FIRST: Self = Self { alone: false, room: 1, undisturbed: false, retried: false };
+}
+
+/// `before` is the doubt about the attempt before this one. Each `Again` sets a condition for good, so the moves end.
+pub fn next_move(doubt: Option<&Doubt>, before: Option<&Doubt>, now: Conditions) -> Move {
+    // The run's own cells may be what starves it.
+    let last_resort = |starvation: &Starvation| match now.undisturbed {
+        false => {
+            Move::Again(starvation.to_string(), Conditions { room: ROOM, undisturbed: true, retried: true, ..now })
+        }
+        true => Move::GiveUp(starvation.to_string()),
+    };
+    match doubt {
+        Some(Doubt::SharedProcess(why)) if !now.alone => Move::Again(why.clone(), Conditions { alone: true, ..now }),
+        Some(Doubt::Starved { starvation, spinning }) => {
+            let room = if starvation.shortens_deadlines() { ROOM } else { now.room };
+            let next = Conditions { alone: now.alone || *spinning, room, retried: true, ..now };
+            if next != now {
+                Move::Again(starvation.to_string(), next)
+            } else if starvation.is_severe() {
+                last_resort(starvation)
+            } else {
+                Move::Stand
+            }
+        }
+        Some(Doubt::StarvedWithCause { starvation, cause }) => match before {
+            Some(Doubt::StarvedWithCause { cause: earlier, .. }) if earlier == cause => Move::Stand,
+            _ => last_resort(starvation),
+        },
+        Some(Doubt::SharedProcess(_)) | None => Move::Stand,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn starved(typical: f64, peak: f64) -> Doubt {
+        Doubt::Starved { starvation: Starvation { typical, peak }, spinning: false }
+    }
+
+    fn refused(cause: &str) -> Doubt {
+        Doubt::StarvedWithCause { starvation: Starvation { typical: 21.0, peak: 25.0 }, cause: cause.to_owned() }
+    }
+
+    /// The conditions of each further attempt where these doubts come in turn, the last for ever, and whether the
+    /// verdict then stands.
+    fn course(doubts: &[Doubt]) -> (Vec<Conditions>, bool) {
+        let (mut now, mut before, mut further) = (Conditions::FIRST, None, Vec::new());
+        for doubt in doubts.iter().chain(doubts.last().into_iter().cycle()).take(10) {
+            match next_move(Some(doubt), before.replace(doubt), now) {
+                Move::Again(_, next) => now = next,
+                end => return (further, end == Move::Stand),
+            }
+            further.push(now);
+        }
+        panic!("no end after {further:?}");
+    }
+
+    const AGAIN: Conditions = Conditions { retried: true, ..Conditions::FIRST };
+    const ROOMY: Conditions = Conditions { room: ROOM, ..AGAIN };
+    const LAST: Conditions = Conditions { undisturbed: true, ..ROOMY };
+
+    #[test]
+    fn a_client_that_fails_twice_on_a_busy_machine_has_failed() {
+        assert_eq!(next_move(None, None, Conditions::FIRST), Move::Stand);
+        assert_eq!(course(&[starved(4.0, 9.0)]), (vec![ROOMY], true));
+        assert_eq!(course(&[starved(1.0, 9.0)]), (vec![AGAIN], true));
+        assert_eq!(course(&[starved(1.0, 9.0), starved(4.0, 9.0)]), (vec![AGAIN, ROOMY], true));
+    }
+
+    #[test]
+    fn a_starved_client_is_not_blamed_unless_it_fails_once_the_machine_copes() {
+        assert_eq!(course(&[starved(21.0, 25.0)]), (vec![ROOMY, LAST], false));
+        assert_eq!(course(&[starved(1.0, 25.0)]), (vec![AGAIN, LAST], false));
+        assert_eq!(course(&[starved(21.0, 25.0), starved(21.0, 25.0), starved(3.0, 4.0)]), (vec![ROOMY, LAST], true));
+    }
+
+    #[test]
+    fn a_cause_that_is_found_under_starvation_has_to_be_found_again() {
+        assert_eq!(course(&[refused("version-refused")]), (vec![LAST], true));
+        assert_eq!(course(&[refused("retry-loop"), refused("version-refused")]), (vec![LAST], false));
+    }
+
+    #[test]
+    fn a_spoilt_shared_process_earns_one_run_alone() {
+        let alone = Conditions { alone: true, ..Conditions::FIRST };
+        assert_eq!(course(&[Doubt::SharedProcess(String::new())]), (vec![alone], true));
+    }
+}
