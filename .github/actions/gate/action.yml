@@ -6,7 +6,7 @@ inputs:
     description: The matrix. Its clients name their lock files with `from:`.
     default: kmatrix.yaml
   base:
-    description: The git revision that has the old versions. It must have been fetched.
+    description: The git revision to compare with. Its merge base with the checkout must have been fetched.
     default: ${{ github.event.pull_request.base.sha }}
   artifact:
     description: The name under which the report is uploaded.
@@ -55,7 +55,7 @@ runs:
       with:
         path: ~/.cache/kmatrix
         key: ${{ steps.supplies.outputs.cache-primary-key }}
-    - if: ${{ !cancelled() && steps.gate.outputs.ran == 'true' }}
+    - if: ${{ !cancelled() && steps.gate.outputs.reported == 'true' }}
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.artifact }}

@@ -229,8 +229,11 @@ impl Reader<'_> {
         if !facts.is_file() || facts.len() > limits::FILE_BYTES as u64 {
             return Err(unreadable(format!("it is not a file of at most {} MiB", limits::FILE_BYTES >> 20)));
         }
-        let text = std::fs::read_to_string(&file).map_err(|error| unreadable(error.to_string()))?;
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let bytes = std::fs::read(&file).map_err(|error| unreadable(error.to_string()))?;
+        let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+            return Err(unreadable("it is not UTF-8 text".to_owned()));
+        };
+        let text = text.replace("\r\n", "\n");
         template::check(&text, Place::Private, self.vars).map_err(|(line, problem)| {
             InputError::new(format!("{}:{line}: {}", file.display(), problem.what)).hint(problem.hint)
         })?;

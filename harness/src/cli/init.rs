@@ -9,12 +9,12 @@ use anyhow::{Context, Result};
 use super::Session;
 use crate::machine::Machine;
 use crate::plan::release;
+use crate::project;
 use crate::project::draft::{self, Found};
-use crate::project::{self, Tree};
 use crate::report::model::Exit;
 use crate::spec::InputError;
 
-const MATRIX: &str = "kmatrix.yaml";
+pub(super) const MATRIX: &str = "kmatrix.yaml";
 const WORKFLOW: &str = ".github/workflows/kmatrix.yml";
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ async fn init(args: Args, machine: &Machine) -> Result<Exit> {
     if args.workflow {
         create(&workflow, &draft::workflow(&inside.join(MATRIX)))?;
     }
-    outln!("\nTry it:            kmatrix run {MATRIX}\nAfter an upgrade:  kmatrix gate {MATRIX} --base HEAD");
+    outln!("\nTry it:            kmatrix run {MATRIX}\nAfter an upgrade:  kmatrix gate --base HEAD");
     Ok(Exit::Success)
 }
 
@@ -65,7 +65,7 @@ async fn find_clients(machine: &Machine) -> Result<Vec<Found>> {
         if file.ends_with("pom.xml") {
             errln!("Asking Maven what {} resolves to", file.display());
         }
-        match project::clients(machine, &Tree::Working, &file).await {
+        match project::clients(machine, &file).await {
             Ok(pins) => found.extend(Found::in_file(&file, pins)),
             Err(error) => {
                 unreadable = true;

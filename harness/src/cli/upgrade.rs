@@ -1,5 +1,6 @@
 //! `kmatrix gate` and `kmatrix bisect`.
 
+use std::collections::HashMap;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -17,8 +18,8 @@ use crate::report::text::line;
 use crate::run::Runner;
 use crate::spec::InputError;
 use crate::upgrade::bisect::{Bisection, Found};
-use crate::upgrade::gate::{Gate, Move, moves_since};
-use crate::upgrade::{broker_pattern, client_at, sole_client, with_broker};
+use crate::upgrade::gate::{Gate, Move};
+use crate::upgrade::{base, broker_pattern, client_named, sole_client, with_broker};
 
 #[derive(clap::Args)]
 struct Common {
@@ -30,14 +31,15 @@ struct Common {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("matrix", |matrix| matrix.required(false).default_value(super::init::MATRIX)))]
 pub struct GateArgs {
-    /// The old version [default: the matrix's]
-    #[arg(long, value_name = "VERSION")]
+    /// The old side: a version, a folder, or a git repository as URL#REVISION [default: the matrix's]
+    #[arg(long, value_name = "SOURCE")]
     from: Option<String>,
-    /// The new version
-    #[arg(long, value_name = "VERSION", required_unless_present = "base")]
+    /// The new side, in the same forms
+    #[arg(long, value_name = "SOURCE", required_unless_present = "base")]
     to: Option<String>,
-    /// Read the old version from the project at this git revision, and the new one from the working tree
+    /// Compare the working tree with the whole project at its merge base with this git revision
     #[arg(long, value_name = "GIT-REF", conflicts_with_all = ["from", "to"])]
     base: Option<String>,
     #[command(flatten)]
@@ -66,7 +68,13 @@ impl Common {
         let sides = report.comparison.as_ref().map(|comparison| comparison.sides()).unwrap_or_default();
         let (matrix, vary, seed) =
             (self.job.matrix.to_string_lossy(), self.vary.to_string(), report.run.seed.to_string());
-        for cell in &mut report.cells {
+        // An old cell's client, config or broker may have another name in today's matrix.
+        let cells: HashMap<_, _> = report.cells.iter().map(|cell| (&cell.id, cell)).collect();
+        let pairs = report.comparison.iter().flat_map(|comparison| &comparison.pairs);
+        let successors: HashMap<_, _> =
+            pairs.filter_map(|pair| Some((pair.old.as_ref()?, *cells.get(pair.new.as_ref()?)?))).collect();
+        let rerun = |cell: &CellReport| {
+            let cell = successors.get(&cell.id).copied().unwrap_or(cell);
             let mut words = vec!["kmatrix", "gate", &matrix, "--vary", &vary, "--seed", &seed];
             words.extend(versions);
             words.extend(["--client", &cell.client, "--config", &cell.config, "--security", &cell.security]);
@@ -76,41 +84,38 @@ impl Common {
             if sides.get(cell.id.as_str()) != Some(&Side::Together) {
                 words.extend(["--scenario", &cell.scenario]);
             }
-            cell.rerun = shell_words::join(words);
-        }
+            shell_words::join(words)
+        };
+        let reruns: Vec<_> = report.cells.iter().map(rerun).collect();
+        report.cells.iter_mut().zip(reruns).for_each(|(cell, rerun)| cell.rerun = rerun);
         report.run.command = command_line();
         publish(&self.job.out, report, text)
     }
 }
 
 impl GateArgs {
-    /// `None` where no client changed.
-    async fn gate(&self, matrix: &Matrix, session: &Session) -> Result<Option<Gate>> {
-        let Common { job: Job { filters, .. }, vary } = &self.common;
+    async fn gate(&self, matrix: &Matrix, session: &Session) -> Result<Gate> {
+        let Common { job: Job { filters, out, .. }, vary } = &self.common;
         let from = self.from.as_deref();
-        let moves = match (vary, &self.to, &self.base) {
+        Ok(match (vary, &self.to, &self.base) {
             (Axis::Broker, Some(to), _) => {
                 let pattern = broker_pattern(matrix, filters, from)?;
                 let old = with_broker(matrix, pattern, "--from", from.unwrap_or(&pattern.broker.version.to_string()))?;
-                return Ok(Some(Gate::for_broker(&old, &with_broker(matrix, pattern, "--to", to)?, filters)?));
+                Gate::for_broker(&old, &with_broker(matrix, pattern, "--to", to)?, filters)?
             }
             (Axis::Client, Some(to), _) => {
                 let entry = sole_client(matrix, filters)?;
-                let old = from.map_or(Ok(entry.clone()), |from| client_at(entry, "--from", from))?;
-                vec![Move { old, new: client_at(entry, "--to", to)? }]
+                let old = from.map_or(Ok(entry.clone()), |from| client_named(entry, "--from", from))?;
+                Gate::for_clients(matrix, &[Move { old, new: client_named(entry, "--to", to)? }], filters)?
             }
-            (Axis::Client, None, Some(base)) => {
-                let (moves, notes) = moves_since(&session.machine, matrix, filters, base).await?;
-                notes.iter().for_each(|note| outln!("{}", line(note)));
-                moves
+            (Axis::Client, None, Some(rev)) => {
+                Gate::for_changes(matrix, base::changes(&session.machine, matrix, filters, rev, out).await?, filters)?
             }
             _ => {
-                return Err(InputError::new("a project's files name no broker")
-                    .hint("with --vary broker, give --from and --to")
-                    .into());
+                let hint = "--base compares the matrix's brokers without it; with --vary broker, give --from and --to";
+                return Err(InputError::new("--base takes no --vary broker").hint(hint).into());
             }
-        };
-        Ok((!moves.is_empty()).then(|| Gate::for_clients(matrix, &moves, filters)).transpose()?)
+        })
     }
 }
 
@@ -121,13 +126,15 @@ pub fn gate(args: GateArgs) -> Result<ExitCode> {
         let Some(gate) = session.interrupt.run_until_cancelled(args.gate(&matrix, &session)).await else {
             return Ok(Exit::Interrupted);
         };
-        let Some(gate) = gate? else {
-            outln!("No client changed, so nothing was tested.");
-            return Ok(Exit::Success);
+        let gate = gate?;
+        let mut report = if gate.is_idle() {
+            gate.idle_report()
+        } else {
+            let progress = Progress::new();
+            let report = gate.run(&args.common.runner(&session, &progress).await?, &session.interrupt).await;
+            progress.finish();
+            report
         };
-        let progress = Progress::new();
-        let mut report = gate.run(&args.common.runner(&session, &progress).await?, &session.interrupt).await;
-        progress.finish();
         let text = report::terminal(&report);
         let flags = [("--from", &args.from), ("--to", &args.to), ("--base", &args.base)];
         let versions: Vec<_> =

@@ -48,6 +48,8 @@ const fn library(name: &'static str, language: &'static str, ecosystem: &'static
 
 /// Go modules are named at versions that ask for no newer library than the oldest that is supported.
 const PKCS8: &str = "github.com/youmark/pkcs8@v0.0.0-20240726163527-a2c0da244d78";
+const COMPRESS: &str = "github.com/klauspost/compress";
+const LZ4: &str = "github.com/pierrec/lz4/v4";
 
 pub static LIBRARIES: &[Library] = &[
     Library {
@@ -57,15 +59,26 @@ pub static LIBRARIES: &[Library] = &[
         ..library("rdkafka", "Rust", &cargo::Cargo)
     },
     library("librdkafka", "C", &librdkafka::Librdkafka),
-    Library { package: java::CLIENTS, ..library("java", "Java", &java::Java) },
+    Library {
+        package: java::CLIENTS,
+        underneath: &[
+            "com.github.luben:zstd-jni",
+            "org.lz4:lz4-java",
+            "at.yawk.lz4:lz4-java",
+            "org.xerial.snappy:snappy-java",
+        ],
+        ..library("java", "Java", &java::Java)
+    },
     // Built from source, it would be linked to whichever librdkafka the machine has.
     Library { settings: "librdkafka", wheels_only: true, ..library("confluent-kafka", "Python", &pip::Pip) },
     // 2.0.2 declares no extras for its codecs. Without crc32c, checksums are computed in pure Python.
     Library {
+        underneath: &["python-snappy", "cramjam", "lz4", "lz4framed", "zstandard", "crc32c"],
         beside: &["python-snappy", "lz4", "zstandard", "crc32c"],
         ..library("kafka-python", "Python", &pip::Pip)
     },
     Library {
+        underneath: &["python-snappy", "cramjam", "lz4", "zstandard"],
         part: "[snappy,lz4,zstd]",
         // Before 0.9 it is built on internals of kafka-python 2.0, and asks for it with no upper bound.
         ceiling: Some(("kafka-python", "2.0.2")),
@@ -74,22 +87,34 @@ pub static LIBRARIES: &[Library] = &[
     Library {
         apis: &["sync", "async"],
         package: "github.com/IBM/sarama",
+        underneath: &[COMPRESS, LZ4, "github.com/golang/snappy", "github.com/eapache/go-xerial-snappy"],
         formerly: Some(("github.com/Shopify/sarama", &[1, 40])),
         beside: &[PKCS8, "github.com/xdg-go/scram@v1.1.2"],
         ..library("sarama", "Go", &go::Go)
     },
     Library {
         package: "github.com/twmb/franz-go",
+        underneath: &[COMPRESS, LZ4, "github.com/twmb/franz-go/pkg/kmsg"],
         part: "/pkg/kgo",
         beside: &[PKCS8, "github.com/twmb/franz-go/pkg/sasl/kerberos@v1.1.0"],
         ..library("franz-go", "Go", &go::Go)
     },
-    Library { package: "github.com/segmentio/kafka-go", beside: &[PKCS8], ..library("kafka-go", "Go", &go::Go) },
+    Library {
+        package: "github.com/segmentio/kafka-go",
+        underneath: &[COMPRESS, LZ4],
+        beside: &[PKCS8],
+        ..library("kafka-go", "Go", &go::Go)
+    },
     Library {
         underneath: &["kafkajs-snappy", "kafkajs-lz4", "@kafkajs/zstd"],
         ..library("kafkajs", "JavaScript", &npm::Npm)
     },
-    Library { apis: &["sync", "async"], part: "kafka", ..library("ruby-kafka", "Ruby", &gem::Gem) },
+    Library {
+        apis: &["sync", "async"],
+        underneath: &["snappy", "extlz4", "zstd-ruby"],
+        part: "kafka",
+        ..library("ruby-kafka", "Ruby", &gem::Gem)
+    },
     Library {
         settings: "librdkafka",
         package: "rdkafka",

@@ -143,7 +143,8 @@ fn entry_in(matrix: &Path, name: &str) -> Result<Value> {
             entry.at("application").at(side).get("config").map(Node::to::<Vec<String>>).transpose()?.unwrap_or_default()
         {
             let file = matrix.with_file_name(&path);
-            let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            let bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            let text = encoding_rs::UTF_8.decode(&bytes).0;
             fields.entry("files").or_insert(json!({}))[&*file.file_name().unwrap_or_default().to_string_lossy()] =
                 text.into();
         }

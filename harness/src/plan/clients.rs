@@ -24,7 +24,13 @@ pub fn read(items: &[WordOr<ClientItem>], list: &Node, dir: &Path) -> Result<Vec
     let mut libraries: HashMap<String, (String, usize)> = HashMap::new();
     let mut all = Vec::new();
     for (WordOr(item), node) in items.iter().zip(list.items()) {
-        let clients = versions(item, node, dir)?;
+        let mut clients = versions(item, node, dir)?;
+        // Two lock files can come to hold one version, which must not make a matrix invalid.
+        if let ([client], None, Some(_)) = (&mut clients[..], &item.name, &item.from)
+            && seen.get(&client.label().to_lowercase()).is_some_and(|(first, _)| first.from != client.from)
+        {
+            Arc::make_mut(client).name = format!("{}-{}", client.name, all.len() + 1);
+        }
         for client in &clients {
             let (library, library_line) = libraries
                 .entry(client.name.to_lowercase())
@@ -93,7 +99,7 @@ fn versions(item: &ClientItem, node: &Node, dir: &Path) -> Result<Vec<Arc<Client
     let client = |source| {
         let runtime = RuntimeWish { interpreter: interpreter.clone(), image: item.image.clone() };
         let (with, features) = (item.with.clone(), item.features.clone());
-        let request = ClientRequest { library: library.to_owned(), source, with, features, runtime };
+        let request = ClientRequest { library: library.to_owned(), source, with, features, runtime, locked: None };
         let request = match &from {
             Some(from) => from.request(&request).map_err(|error| node.at("from").error(error.to_string()))?,
             None => request,

@@ -70,7 +70,7 @@ pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
     Ok(plan)
 }
 
-fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputError> {
+pub(super) fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputError> {
     let everyone: IndexSet<_> = matrix.clients.iter().map(|entry| entry.client.clone()).collect();
     let too_many = || {
         InputError::new(format!("{} has more cells than the limit of {}", matrix.file.display(), limits::CELLS))
@@ -185,7 +185,7 @@ fn role_configs(matrix: &Matrix, roles: &Cast, config: &Config) -> BTreeMap<Stri
 }
 
 /// Made of what the matrix says, so that it depends neither on the other cells nor on what `latest` is today.
-fn id(cell: &Cell) -> String {
+pub(super) fn id(cell: &Cell) -> String {
     const LONGEST: usize = 160;
     let security = cell.security.to_string();
     let mut parts = vec![

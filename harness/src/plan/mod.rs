@@ -73,6 +73,20 @@ pub struct Cell {
     pub selection: Vec<String>,
 }
 
+impl Cell {
+    /// The cell's own client, then those in its roles.
+    pub fn clients(&self) -> impl Iterator<Item = &Arc<Client>> {
+        std::iter::once(&self.client).chain(self.roles.values())
+    }
+
+    /// The cell with each of its clients replaced, under the id that it then has.
+    pub fn with_clients(&self, replace: impl Fn(&Arc<Client>) -> Arc<Client>) -> Self {
+        let roles = self.roles.iter().map(|(role, player)| (role.clone(), replace(player))).collect();
+        let cell = Self { client: replace(&self.client), roles, ..self.clone() };
+        Self { id: expand::id(&cell), ..cell }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Broker {
     /// The entry's name, or else the exact version.
@@ -148,6 +162,20 @@ impl Expectations {
 }
 
 impl Plan {
+    /// A plan of some of a matrix's cells, on clusters that have only what these need.
+    pub fn of(matrix: &Matrix, cells: Vec<Arc<Cell>>) -> Self {
+        let entry = |cell: &Cell| matrix.brokers.iter().find(|entry| entry.broker.name == cell.broker.name);
+        let placed: Vec<_> = cells.iter().filter_map(|cell| Some((entry(cell)?, cell.clone()))).collect();
+        Self {
+            name: matrix.name.clone(),
+            file: matrix.file.clone(),
+            clusters: clusters::group(&placed, matrix.acls.as_ref()),
+            cells,
+            warnings: Vec::new(),
+            expectations: matrix.expectations.clone(),
+        }
+    }
+
     /// The plan with only the cells that `keep` picks, and the clusters that they need.
     pub fn only(&self, keep: impl Fn(&Cell) -> bool) -> Self {
         let mut plan = self.clone();
@@ -163,14 +191,20 @@ impl Plan {
             cluster.cells.iter().map(|cell| {
                 let Client { request, api, .. } = &*cell.client;
                 let client = (&request.with, &request.features, api);
+                let extras = request.locked.iter().flat_map(|locked| &locked.extras).cloned().collect::<String>();
                 let scenario = (&cell.scenario.params, cell.scenario.source.lines().collect::<Vec<_>>());
                 let application = cell.client.application().map(|it| it.outline()).unwrap_or_default();
                 let peers: String = cell.role_configs.iter().map(|config| format!("{config:?}")).collect();
-                format!("{:?}{application}{peers}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
+                format!("{:?}{application}{peers}{extras}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
             })
         });
         crate::supply::cache::fingerprint(cells)
     }
+}
+
+/// Every cell of a matrix, the excluded ones too.
+pub fn every_cell(matrix: &Matrix) -> Result<Vec<Arc<Cell>>, InputError> {
+    Ok(expand::all_cells(matrix)?.into_iter().map(|(_, cell)| cell).collect())
 }
 
 /// Reads a matrix and the scenarios that it names. Starts nothing and fetches nothing.

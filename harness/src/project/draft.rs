@@ -9,7 +9,7 @@ use crate::supply::Source;
 #[derive(Clone, Debug)]
 pub struct Found {
     pub file: PathBuf,
-    pub library: &'static str,
+    pub library: String,
     pins: Vec<Pin>,
 }
 
@@ -17,7 +17,7 @@ impl Found {
     pub fn in_file(file: &Path, pins: Vec<Pin>) -> Vec<Self> {
         let mut libraries = indexmap::IndexMap::<_, Vec<_>>::new();
         for pin in pins {
-            libraries.entry(pin.library).or_default().push(pin);
+            libraries.entry(pin.library.clone()).or_default().push(pin);
         }
         libraries.into_iter().map(|(library, pins)| Self { file: file.to_owned(), library, pins }).collect()
     }
@@ -41,7 +41,7 @@ impl Found {
             ([pin @ Pin { source: Ok(_), .. }], _) => {
                 (format!("from: {}", scalar(&file)), format!("now {}", pin.version()))
             }
-            ([Pin { source: Err(why), .. }], _) => ("version: latest".into(), format!("in {file} it {why}")),
+            ([Pin { source: Err(loose), .. }], _) => ("version: latest".into(), format!("in {file} it {}", loose.why)),
             (_, releases) if releases.is_empty() => ("version: latest".into(), format!("{file} has no release of it")),
             (_, releases) => (format!("versions: [{releases}]"), format!("{file} has several, and `from:` needs one")),
         }

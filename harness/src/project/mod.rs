@@ -1,11 +1,16 @@
-//! The Kafka clients that a project depends on, read from its lock files, in the working tree or at a git revision.
+//! The Kafka clients that a project depends on, read from its lock files, today or at a merge base.
 
+pub mod base;
 pub mod draft;
 mod formats;
+mod manifest;
+mod names;
+mod pin;
 mod pom;
+pub mod survey;
 #[cfg(test)]
 mod tests;
-mod tree;
+mod text;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,24 +18,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use self::formats::{Format, Package};
-pub use self::tree::Tree;
+pub use self::pin::{Pin, Unpinned};
 use crate::machine::Machine;
 use crate::spec::InputError;
 use crate::supply::{ClientRequest, Source};
 
+/// Folders that hold dependencies, builds or test data.
+const NOT_THE_PROJECT: [&str; 8] =
+    ["node_modules", "target", "vendor", "build", "dist", "venv", "site-packages", "testdata"];
+
 /// The files that can be read, for a message.
 pub const FILES: &str = "Cargo.lock, pom.xml, gradle.lockfile, requirements.txt, poetry.lock, uv.lock, pdm.lock, \
                          go.mod, package-lock.json, yarn.lock, pnpm-lock.yaml and Gemfile.lock";
-
-/// A client library as a project has it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pin {
-    pub library: &'static str,
-    /// Where the library comes from, or why the file does not say.
-    pub source: Result<Source, String>,
-    /// What lies underneath it.
-    pub with: BTreeMap<String, String>,
-}
 
 /// A matrix entry's `from:`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,36 +40,32 @@ pub struct FromFile {
 }
 
 impl FromFile {
-    /// `request` with the working tree's source and pins. Starts nothing, so a pom is left for `supply::install`.
+    /// `request` with the file's source and pins. Starts nothing, so a pom is left for `supply::install`.
     pub fn request(&self, request: &ClientRequest) -> Result<ClientRequest, InputError> {
-        let text = Tree::Working.read(&self.file)?.ok_or_else(|| wrong(&self.file, "there is no such file"))?;
+        let text = text::read(&self.file)?.ok_or_else(|| wrong(&self.file, "there is no such file"))?;
         let pins = match Format::of(&self.file)? {
             Format::Pom => {
                 pom::Pom::parse(&self.file, &text)?;
-                vec![Pin { library: "java", source: Ok(Source::Pom(self.file.clone())), with: BTreeMap::new() }]
+                vec![Pin::new("java", Ok(Source::Pom(self.file.clone())))]
             }
-            format => pins(format, &format.packages(&Tree::Working, &self.file, &text)?),
+            format => pin::direct(pin::driven(format, &format.packages(&self.file, &text)?)),
         };
         self.choose(&pins, request)?.ok_or_else(|| {
-            let others: Vec<_> = pins.iter().map(|pin| pin.library).collect();
+            let others: Vec<_> = pins.iter().map(|pin| &*pin.library).collect();
             let others = if others.is_empty() { String::new() } else { format!(", only {}", others.join(" and ")) };
             wrong(&self.file, format!("it has no {}{others}", request.library))
         })
     }
 
-    /// `request` with the source and pins that `tree` has; `None` where it lacks the file or the library.
-    pub async fn request_in(
-        &self,
-        machine: &Machine,
-        tree: &Tree,
-        request: &ClientRequest,
-    ) -> Result<Option<ClientRequest>> {
-        Ok(self.choose(&clients(machine, tree, &self.file).await?, request)?)
+    /// The same with a pom resolved; `None` where there is no such file, or it lacks the library.
+    pub async fn resolve(&self, machine: &Machine, request: &ClientRequest) -> Result<Option<ClientRequest>> {
+        Ok(self.choose(&clients(machine, &self.file).await?, request)?)
     }
 
-    fn choose(&self, pins: &[Pin], request: &ClientRequest) -> Result<Option<ClientRequest>, InputError> {
+    /// `request` with the one pin of its library among `pins`.
+    pub fn choose(&self, pins: &[Pin], request: &ClientRequest) -> Result<Option<ClientRequest>, InputError> {
         let library = &request.library;
-        let pins: Vec<_> = pins.iter().filter(|pin| pin.library == library).collect();
+        let pins: Vec<_> = pins.iter().filter(|pin| pin.library == *library).collect();
         let pin = match pins[..] {
             [] => return Ok(None),
             [pin] => pin,
@@ -79,60 +74,35 @@ impl FromFile {
                 return Err(wrong(&self.file, format!("it has {library} {all}: name them with `versions:`")));
             }
         };
-        let source = pin.source.clone().map_err(|why| wrong(&self.file, format!("{library} {why}")))?;
-        let with = pin.with.clone().into_iter().chain(self.with.clone()).collect();
-        Ok(Some(ClientRequest { source, with, ..request.clone() }))
+        let source = pin.source.clone().map_err(|loose| wrong(&self.file, format!("{library} {}", loose.why)))?;
+        let locked = pin.with.keys().filter(|name| !self.with.contains_key(*name)).cloned().collect();
+        Ok(Some(ClientRequest {
+            source,
+            with: pin.with.clone().into_iter().chain(self.with.clone()).collect(),
+            locked: pin.complete.then_some(crate::supply::Locked { names: locked, extras: pin.extras.clone() }),
+            ..request.clone()
+        }))
     }
 }
 
-impl Pin {
-    /// For a person to read.
-    pub fn version(&self) -> String {
-        match &self.source {
-            Ok(Source::Release(version)) => version.clone(),
-            Ok(Source::Git { rev, .. }) => format!("at {rev}"),
-            Ok(Source::Path(path)) => format!("in {}", path.display()),
-            _ => "of no fixed version".to_owned(),
-        }
-    }
+/// The clients with a driver in one file; none if there is no such file. A pom is put to Maven.
+///
+/// A transitive client counts unless the project also depends on its library directly.
+pub async fn clients(machine: &Machine, file: &Path) -> Result<Vec<Pin>> {
+    Ok(pin::direct(pin::driven(Format::of(file)?, &packages(machine, file).await?)))
 }
 
-/// Every client in one file, transitive ones too; none if the tree has no such file. A pom is put to Maven.
-pub async fn clients(machine: &Machine, tree: &Tree, file: &Path) -> Result<Vec<Pin>> {
-    let format = Format::of(file)?;
-    let Some(text) = tree.read(file)? else { return Ok(Vec::new()) };
-    let packages = match format {
-        Format::Pom => pom::packages(machine, tree, file).await?,
-        _ => format.packages(tree, file, &text)?,
-    };
-    Ok(pins(format, &packages))
-}
-
-fn pins(format: Format, packages: &[Package]) -> Vec<Pin> {
-    let mut pins = Vec::new();
-    for package in packages {
-        let Some(client) = format.clients().iter().find(|client| client.package == package.name) else { continue };
-        let underneath = packages.iter().filter(|other| client.underneath.contains(&other.name.as_str()));
-        let with = underneath.filter_map(|other| match &other.source {
-            Ok(Source::Release(version)) => Some((other.name.clone(), version.clone())),
-            _ => None,
-        });
-        let pin = Pin { library: client.library, source: package.source.clone(), with: with.collect() };
-        if !pins.contains(&pin) {
-            pins.push(pin);
-        }
+async fn packages(machine: &Machine, file: &Path) -> Result<Vec<Package>> {
+    match (Format::of(file)?, text::read(file)?) {
+        (_, None) => Ok(Vec::new()),
+        (Format::Pom, Some(text)) => pom::packages(machine, file, &text).await,
+        (format, Some(text)) => Ok(format.packages(file, &text)?),
     }
-    // A range in one line and a pin in another, as with a constraints file, make a pin.
-    let pinned: Vec<_> = pins.iter().filter(|pin| pin.source.is_ok()).map(|pin| pin.library).collect();
-    pins.retain(|pin| pin.source.is_ok() || format != Format::Requirements || !pinned.contains(&pin.library));
-    pins
 }
 
 /// The lock files in a folder and a few levels below it, relative to it. A pom stands for its modules.
 pub fn discover(root: &Path) -> std::io::Result<Vec<PathBuf>> {
     const DEEPEST: usize = 4;
-    const NOT_THE_PROJECT: [&str; 8] =
-        ["node_modules", "target", "vendor", "build", "dist", "venv", "site-packages", "testdata"];
     let (mut found, mut folders) = (Vec::new(), vec![PathBuf::new()]);
     while let Some(folder) = folders.pop() {
         let entries = match std::fs::read_dir(root.join(&folder)) {
@@ -145,7 +115,7 @@ pub fn discover(root: &Path) -> std::io::Result<Vec<PathBuf>> {
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), folder.join(entry.file_name()));
             if !entry.file_type()?.is_dir() {
                 found.extend(Format::is_usual_name(&path).then_some(path));
-            } else if !name.starts_with('.') && !NOT_THE_PROJECT.contains(&&*name) && folder.iter().count() < DEEPEST {
+            } else if is_own_folder(&name) && folder.iter().count() < DEEPEST {
                 folders.push(path);
             }
         }
@@ -153,6 +123,14 @@ pub fn discover(root: &Path) -> std::io::Result<Vec<PathBuf>> {
     found.retain(|file| !file.ends_with("pom.xml") || !pom::is_module(&root.join(file)));
     found.sort_by_key(|file| (file.iter().count(), file.clone()));
     Ok(found)
+}
+
+fn is_own_folder(name: &str) -> bool {
+    !name.starts_with('.') && !NOT_THE_PROJECT.contains(&name)
+}
+
+fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a valid pattern")
 }
 
 fn wrong(file: &Path, cause: impl std::fmt::Display) -> InputError {

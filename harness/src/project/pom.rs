@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::formats::Package;
-use super::{Tree, wrong};
+use super::{text, wrong};
 use crate::machine::Machine;
 use crate::spec::InputError;
 use crate::supply::maven;
@@ -27,12 +27,17 @@ impl Pom {
     }
 
     fn read(file: &Path) -> Option<Self> {
-        Self::parse(file, &Tree::Working.read(file).ok()??).ok()
+        Self::parse(file, &text::read(file).ok()??).ok()
     }
 }
 
 pub fn is_module(file: &Path) -> bool {
     aggregator(file).is_some()
+}
+
+/// The poms that have this one as a module, from the nearest to the top.
+pub fn aggregators(file: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::iter::successors(aggregator(file), |pom| aggregator(pom))
 }
 
 /// The pom in a folder above that lists this one among its modules.
@@ -46,13 +51,18 @@ fn aggregator(file: &Path) -> Option<PathBuf> {
     file.ancestors().skip(2).find(lists_it).map(|above| above.join("pom.xml"))
 }
 
-pub async fn packages(machine: &Machine, tree: &Tree, file: &Path) -> Result<Vec<Package>> {
+/// Whether a change to this file can change what some pom resolves to.
+pub fn is_build_file(file: &Path) -> bool {
+    let is_xml = file.extension().is_some_and(|extension| extension == "xml");
+    is_xml && file.to_string_lossy().contains("pom") || file.iter().any(|part| part == ".mvn")
+}
+
+pub async fn packages(machine: &Machine, file: &Path, text: &str) -> Result<Vec<Package>> {
     let scratch = tempfile::tempdir_in(machine.reaper.scratch())?;
-    let builds = |name: &str| name.ends_with(".xml") && name.contains("pom") || name.contains(".mvn/");
-    let pom = tree.export(file, &scratch.path().join("tree"), builds)?;
-    let has_modules = !Pom::parse(file, &Tree::Working.read(&pom)?.unwrap_or_default())?.modules.is_empty();
+    let pom = file.canonicalize()?;
+    let has_modules = !Pom::parse(file, text)?.modules.is_empty();
     // A module may depend on a sibling that is not installed, which Maven finds only from the top.
-    let top = std::iter::successors(Some(pom.clone()), |pom| aggregator(pom)).last().unwrap_or_else(|| pom.clone());
+    let top = aggregators(&pom).last().unwrap_or_else(|| pom.clone());
     let (top_folder, output) = (top.parent().context("a pom has a folder")?, scratch.path().join("tree.txt"));
     let one_module = top != pom && !has_modules;
 

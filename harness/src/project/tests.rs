@@ -3,20 +3,22 @@ use std::fs;
 use super::*;
 
 /// What the first of these files pins, one client a line.
-fn found_in(files: &[(&str, &str)]) -> String {
+fn found_in<T: AsRef<[u8]>>(files: &[(&str, T)]) -> String {
     let dir = tempfile::tempdir().unwrap();
     for (name, text) in files {
+        fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
         fs::write(dir.path().join(name), text).unwrap();
     }
     let file = dir.path().join(files[0].0);
     let read = || {
         let format = Format::of(&file)?;
-        format.packages(&Tree::Working, &file, &Tree::Working.read(&file)?.unwrap()).map(|all| pins(format, &all))
+        format.packages(&file, &text::read(&file)?.unwrap()).map(|all| pin::direct(pin::driven(format, &all)))
     };
     let describe = |pin: Pin| {
         let url = if let Ok(Source::Git { url, .. }) = &pin.source { format!(" of {url}") } else { String::new() };
         let with: String = pin.with.iter().map(|(name, version)| format!(" +{name} {version}")).collect();
-        format!("{} {}{url}{with}", pin.library, pin.version())
+        let extras: String = pin.extras.iter().map(|extra| format!(" [{extra}]")).collect();
+        format!("{} {}{url}{with}{extras}", pin.library, pin.version())
     };
     let lines = read().map_or_else(|error| vec![error.to_string()], |pins| pins.into_iter().map(describe).collect());
     lines.join("\n").replace(&format!("{}/", dir.path().display()), "")
@@ -26,6 +28,8 @@ fn found_in(files: &[(&str, &str)]) -> String {
 fn found(name: &str, text: &str) -> String {
     let clean = found_in(&[(name, text)]);
     assert_eq!(found_in(&[(name, &format!("\u{feff}{}", text.replace('\n', "\r\n")))]), clean);
+    let utf16: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(found_in(&[(name, utf16)]), clean);
     clean
 }
 
@@ -66,7 +70,14 @@ fn requirements() {
         ("--require-hashes\naiokafka==0.10.0 \\\n  --hash=sha256:00 \\\n  --hash=sha256:11", "aiokafka 0.10.0"),
         ("aiokafka==0.10 ; python_version == '3.9'", "aiokafka 0.10.0"),
         ("aiokafka (==0.10.*)", "aiokafka 0.10"),
-        ("aiokafka>=0.8 ; python_version == '3.9'", "aiokafka of no fixed version"),
+        ("aiokafka>=0.8 ; python_version == '3.9'", "aiokafka >=0.8"),
+        (
+            "aiokafka[LZ4,gssapi]==0.10.0\ncramjam>=2\npython_snappy==0.7.3",
+            "aiokafka 0.10.0 +cramjam latest +python-snappy 0.7.3 [lz4]",
+        ),
+        ("aiokafka @ https://me:secret@example.com/a.whl?token=secret", "aiokafka https://example.com/a.whl"),
+        ("aiokafka @ file:fork", "aiokafka in fork"),
+        ("wheels/aiokafka-0.10.0-py3-none-any.whl", "aiokafka in wheels/aiokafka-0.10.0-py3-none-any.whl"),
         ("aiokafka @ git+ssh://git@example.com/a.git@fix/b", "aiokafka at fix/b of ssh://git@example.com/a.git"),
         ("-e git+ssh://git@example.com/a.git#egg=aiokafka", "aiokafka at HEAD of ssh://git@example.com/a.git"),
         ("# aiokafka==1\nkafka-python-ng==2.2.3\ntypes-confluent-kafka==1.0.0", ""),
@@ -92,7 +103,7 @@ fn python_locks() {
         ("uv.lock", "source = { registry = 'https://example.com' }", "0.10.0"),
         ("uv.lock", "source = { git = 'u?rev=main#abc' }", "at abc of u"),
         ("uv.lock", "source = { editable = 'fork' }", "in fork"),
-        ("uv.lock", "source = { url = 'https://example.com/a.whl' }", "of no fixed version"),
+        ("uv.lock", "source = { url = 'https://example.com/a.whl' }", "https://example.com/a.whl"),
         ("pdm.lock", "git = 'u'\nrevision = 'abc'", "at abc of u"),
     ] {
         let lock = format!("[[package]]\nname = 'app'\n[[package]]\nname = 'aiokafka'\nversion = '0.10.0'\n{source}\n");
@@ -117,7 +128,10 @@ fn go_mod_and_its_replacements() {
             "module a\n{replace}\nrequire github.com/twmb/franz-go v1.18.0\nrequire (\n\n\
              \tgithub.com/twmb/franz-go/pkg/kmsg v1.9.0\n\tgithub.com/Shopify/sarama v1.38.1 // indirect\n)\n"
         );
-        assert_eq!(found("go.mod", &text), format!("franz-go 1.18.0\nsarama {pin}"));
+        assert_eq!(
+            found("go.mod", &text),
+            format!("franz-go 1.18.0 +github.com/twmb/franz-go/pkg/kmsg 1.9.0\nsarama {pin}")
+        );
     }
     assert!(found("go.mod", "require github.com/IBM/sarama").starts_with("go.mod:1: "));
 }
@@ -180,25 +194,58 @@ fn from_needs_one_pinned_version() {
     }
 }
 
-#[tokio::test]
-async fn a_revision_has_its_own_versions_and_pins() {
-    let (dir, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let machine = Machine::for_tests(cache.path(), true);
-    let from = FromFile { file: dir.path().join("app/../app/Cargo.lock"), with: BTreeMap::new() };
-    let lock = cargo_lock("source = 'registry+r'");
-    fs::create_dir(dir.path().join("app")).unwrap();
-    fs::write(&from.file, &lock).unwrap();
-    let script = "git init -q && git config user.name a && git config user.email a@example.com \
-                  && git commit -qm empty --allow-empty && git add . && git commit -qm lock";
-    assert!(std::process::Command::new("sh").args(["-c", script]).current_dir(&dir).status().unwrap().success());
-    fs::write(&from.file, lock.replace("4.7.0", "4.8.0")).unwrap();
+#[test]
+fn a_direct_dependency_wins_over_a_transitive_one() {
+    let go = "require (\ngithub.com/Shopify/sarama v1.38.1 // indirect\ngithub.com/IBM/sarama v1.42.1\n)";
+    assert_eq!(found("go.mod", go), "sarama 1.42.1");
+    let npm = r#"{"packages":{"node_modules/a/node_modules/kafkajs":{"version":"1.16.0"},"node_modules/kafkajs":{"version":"2.2.4"}}}"#;
+    assert_eq!(found("package-lock.json", npm), "kafkajs 2.2.4");
+    let pnpm = "importers:\n  .:\n    dependencies:\n      kafkajs:\n        version: 2.2.4\npackages:\n  kafkajs@1.16.0:\n  kafkajs@2.2.4:\n";
+    assert_eq!(found("pnpm-lock.yaml", pnpm), "kafkajs 2.2.4");
+    let yarn = "kafkajs@^1:\n  version \"1.16.0\"\nkafkajs@^2:\n  version \"2.2.4\"\n";
+    assert_eq!(
+        found_in(&[("yarn.lock", yarn), ("package.json", r#"{"dependencies":{"kafkajs":"^2"}}"#)]),
+        "kafkajs 2.2.4"
+    );
+    let release = |version| format!("[[package]]\nname = 'rdkafka'\nversion = '{version}'\nsource = 'registry+r'\n");
+    let app = "[[package]]\nname = 'app'\nversion = '1'\ndependencies = ['rdkafka 0.36.2']\n";
+    assert_eq!(found("Cargo.lock", &format!("{app}{}{}", release("0.29.0"), release("0.36.2"))), "rdkafka 0.36.2");
+}
 
-    let now = from.request(&ClientRequest { library: "rdkafka".into(), ..ClientRequest::default() }).unwrap();
-    let at = async |rev| from.request_in(&machine, &Tree::at(rev, &from.file).unwrap(), &now).await.unwrap();
-    assert_eq!(now.with["rdkafka-sys"], "4.8.0");
-    assert_eq!(at("HEAD").await.unwrap().with["rdkafka-sys"], "4.7.0");
-    assert_eq!(at("HEAD~").await, None);
-    assert!(Tree::at("--all", &from.file).unwrap_err().to_string().contains("no revision `--all`"));
+#[test]
+fn a_folder_in_a_lock_file_is_the_source() {
+    for (name, lock) in [
+        (
+            "package-lock.json",
+            r#"{"packages":{"node_modules/kafkajs":{"resolved":"my_fork","link":true},"my_fork":{"version":"2.2.4"}}}"#,
+        ),
+        ("package-lock.json", r#"{"packages":{"node_modules/kafkajs":{"version":"2.2.4","resolved":"file:my_fork"}}}"#),
+        ("package-lock.json", r#"{"dependencies":{"kafkajs":{"version":"file:my_fork"}}}"#),
+        ("yarn.lock", "\"kafkajs@file:my_fork\":\n  version \"2.2.4\"\n"),
+        ("yarn.lock", "\"kafkajs@portal:my_fork::locator=app%40workspace%3A.\":\n  version: 0.0.0-use.local\n"),
+        ("pnpm-lock.yaml", "packages:\n  kafkajs@file:my_fork:\n"),
+        ("pnpm-lock.yaml", "dependencies:\n  kafkajs:\n    specifier: link:my_fork\n    version: link:my_fork\n"),
+    ] {
+        assert_eq!(found(name, lock).replace("./", ""), "kafkajs in my_fork", "{lock}");
+    }
+    let patched = [("Cargo.lock", &*cargo_lock("")), ("Cargo.toml", "[patch.crates-io]\nrdkafka = { path = 'fork' }")];
+    assert!(found_in(&patched).starts_with("rdkafka in fork +"));
+}
+
+#[test]
+fn a_go_workspace_decides_for_its_modules() {
+    let sarama = "github.com/IBM/sarama";
+    let own = format!("module app\nrequire {sarama} v1.42.1\n");
+    let (other, fork) = (format!("module other\nrequire {sarama} v1.43.0\n"), format!("module {sarama}\n"));
+    for (work, pin) in [
+        (format!("use ./app\nreplace {sarama} => {sarama} v1.41.0"), "1.41.0"),
+        (format!("use ./other\nreplace {sarama} => {sarama} v1.41.0"), "1.42.1"),
+        ("use (\n./app\n./other\n)".to_owned(), "1.43.0"),
+        ("use ./app\nuse ./fork".to_owned(), "in ./fork/."),
+    ] {
+        let files = [("app/go.mod", &own), ("other/go.mod", &other), ("fork/go.mod", &fork), ("go.work", &work)];
+        assert_eq!(found_in(&files), format!("sarama {pin}"));
+    }
 }
 
 #[test]

@@ -42,7 +42,8 @@ impl Ecosystem for Go {
             Origin::Release(version) => (version, module_at(library, version).to_owned(), String::new()),
             Origin::Path(path) => ("local", module_in(path)?, folder_fingerprint(path)?),
         };
-        let pins = request.with.iter().map(|(module, version)| pin(module, version)).collect::<Result<Vec<_>>>()?;
+        let pins = request.with.iter().map(|(module, version)| pin(module, version, request.locks(module)));
+        let pins = pins.collect::<Result<Vec<_>>>()?;
         let inputs = [&toolchain.program, toolchain.image.as_deref().unwrap_or(""), &contents];
         let inputs = inputs.into_iter().chain(library.beside.iter().copied()).chain(pins.iter().map(String::as_str));
         let key = fingerprint(inputs.map(str::as_bytes).chain(embedded::contents(&SOURCES)));
@@ -53,7 +54,9 @@ impl Ecosystem for Go {
         };
         let dir = machine.cache.fetched(&format!("go/{name}-{label}-{key}"), build).await?;
         let packages = linked(&fs::read_to_string(dir.join(BUILD_INFO))?);
-        if let Some(unused) = request.with.keys().find(|module| !packages.contains_key(*module)) {
+        if let Some(unused) =
+            request.with.keys().find(|module| !packages.contains_key(*module) && !request.locks(module))
+        {
             bail!("`with:` names {unused}, which is not among the modules of {name} {label}");
         }
         // A commit or a branch resolves to a version that only go can tell.
@@ -144,12 +147,13 @@ fn module_in(checkout: &Path) -> Result<String> {
     Ok(module.with_context(|| format!("{} names no module", file.display()))?.trim_matches('"').to_owned())
 }
 
-/// A replacement, as a requirement is only a lower bound.
-fn pin(module: &str, version: &str) -> Result<String> {
+/// A replacement, as a requirement is only a lower bound. What a go.mod `required` stays a requirement.
+fn pin(module: &str, version: &str, required: bool) -> Result<String> {
     let plain =
         |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_+~".contains(c));
     ensure!(plain(module) && plain(version), "`{module}: {version}` under `with:` is not a Go module and its version");
-    Ok(format!("-replace={module}={module}@v{}", version.trim_start_matches('v')))
+    let release = format!("{module}@v{}", version.trim_start_matches('v'));
+    Ok(if required { format!("-require={release}") } else { format!("-replace={module}={release}") })
 }
 
 /// A source file that gives the driver the package's functions by name, since Go cannot look for one at run time.
@@ -204,7 +208,8 @@ mod tests {
 
     #[test]
     fn a_pin_is_a_module_and_a_version() {
-        assert_eq!(pin("a.test/a", "1.2.3").unwrap(), "-replace=a.test/a=a.test/a@v1.2.3");
-        assert!(pin("a.test/a=../b", "1.2.3").is_err());
+        assert_eq!(pin("a.test/a", "1.2.3", false).unwrap(), "-replace=a.test/a=a.test/a@v1.2.3");
+        assert_eq!(pin("a.test/a", "1.2.3", true).unwrap(), "-require=a.test/a@v1.2.3");
+        assert!(pin("a.test/a=../b", "1.2.3", false).is_err());
     }
 }

@@ -51,7 +51,7 @@ impl Ecosystem for Java {
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<Installed> {
         let java = Toolchain::find(machine, &JAVA, &request.runtime).await?;
         let mut launch = java.command().args(JVM_FLAGS);
-        let (version, jars) = match origin {
+        let (version, mut jars) = match origin {
             Origin::Release(version) => (Some(version.to_owned()), resolve(machine, version, &request.with).await?),
             Origin::Path(path) => {
                 launch = launch.mount(if path.is_dir() { path } else { path.parent().unwrap_or(path) });
@@ -59,6 +59,12 @@ impl Ecosystem for Java {
                 (None, around(local_jars(path)?, stock, &request.with))
             }
         };
+        if request.locked.is_some() {
+            // A project can exclude a codec that kafka-clients depends on.
+            let codecs = crate::driver::libraries::get(&request.library)?.underneath;
+            let is_pinned = |name: &str| request.with.contains_key(name) || request.with.contains_key(artifact(name));
+            jars.retain(|jar| !codecs.contains(&jar.name.as_str()) || is_pinned(&jar.name));
+        }
         let classes = compiled_driver(machine, &java).await?;
         let classpath = std::env::join_paths([&classes].into_iter().chain(jars.iter().map(|jar| &jar.path)))?;
         // Codecs unpack their native code there, and a killed JVM does not remove it.

@@ -13,7 +13,7 @@ pub mod npm;
 pub mod pip;
 mod versions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -21,7 +21,7 @@ use anyhow::{Context, Result};
 use crate::driver::libraries;
 use crate::machine::toolchain::{Launch, RuntimeWish};
 use crate::machine::{Machine, relay};
-use crate::project::{FromFile, Tree};
+use crate::project::FromFile;
 use crate::version::Version;
 
 /// Which client library to get.
@@ -33,6 +33,24 @@ pub struct ClientRequest {
     pub with: BTreeMap<String, String>,
     pub features: Vec<String>,
     pub runtime: RuntimeWish,
+    /// Set where a project's lock file decides which codecs are installed.
+    pub locked: Option<Locked>,
+}
+
+/// What a lock file says of a library's companion packages. One that is not under `with` is absent from the project.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Locked {
+    /// The packages under `with` that come from the lock file, and not from the matrix.
+    pub names: BTreeSet<String>,
+    /// The pip extras that the project asks for.
+    pub extras: BTreeSet<String>,
+}
+
+impl ClientRequest {
+    /// Whether the project's lock file has this companion package.
+    pub fn locks(&self, package: &str) -> bool {
+        self.locked.as_ref().is_some_and(|locked| locked.names.contains(package))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -102,7 +120,7 @@ async fn install_from_source(machine: &Machine, request: &ClientRequest) -> Resu
         Source::Release(wish) => versions::install(machine, ecosystem(request)?, request, wish).await,
         Source::Pom(file) => {
             let from = FromFile { file: file.clone(), with: request.with.clone() };
-            let resolved = from.request_in(machine, &Tree::Working, request).await?;
+            let resolved = from.resolve(machine, request).await?;
             let resolved = resolved.with_context(|| format!("{} does not depend on kafka-clients", file.display()))?;
             Box::pin(install_from_source(machine, &resolved)).await
         }

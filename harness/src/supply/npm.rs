@@ -43,6 +43,10 @@ impl Ecosystem for Npm {
         let mut install = npm(machine, &node)?;
         let (label, wanted, contents) = match origin {
             Origin::Release(version) => (version, version.to_owned(), String::new()),
+            Origin::Path(tarball) if tarball.is_file() => {
+                install = install.mount(tarball.parent().unwrap_or(tarball));
+                ("local", format!("file:{}", tarball.display()), fingerprint([fs::read(tarball)?]))
+            }
             Origin::Path(path) => {
                 ensure!(path.join("package.json").exists(), "{} has no package.json", path.display());
                 install = install.mount(path);

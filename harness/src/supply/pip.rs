@@ -92,7 +92,9 @@ impl Python {
     /// The folder with the library, its codecs and the pins.
     async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<PathBuf> {
         let library = libraries::get(&request.library)?;
-        let Library { name, package, part: extras, beside: codecs, .. } = *library;
+        let Library { name, package, .. } = *library;
+        let (extras, codecs) = codecs(library, request);
+        let extras = extras.as_str();
         let constraints = &*constraints(library, request);
         let pins = request.with.iter().map(|(name, version)| pin(name, version));
         let beside = pins.chain(codecs.iter().map(|codec| Ok((*codec).to_owned()))).collect::<Result<Vec<_>>>()?;
@@ -121,6 +123,15 @@ impl Python {
         };
         Ok(machine.cache.fetched(&key, download).await?.join(PACKAGES))
     }
+}
+
+/// The extras and the further packages that give a library its codecs. A project has only those that it locks.
+fn codecs(library: &Library, request: &ClientRequest) -> (String, Vec<&'static str>) {
+    let Some(locked) = &request.locked else { return (library.part.to_owned(), library.beside.to_vec()) };
+    let extras = Vec::from_iter(locked.extras.iter().map(String::as_str)).join(",");
+    // crc32c changes only the speed, and without it large batches outlast their deadlines.
+    let beside = library.beside.iter().copied().filter(|package| *package == "crc32c").collect();
+    (if extras.is_empty() { extras } else { format!("[{extras}]") }, beside)
 }
 
 fn constraints(library: &Library, request: &ClientRequest) -> String {
@@ -261,6 +272,16 @@ mod tests {
             assert_eq!(write(leftover, "x").unwrap(), before, "{leftover}");
         }
         assert_ne!(write("kafka/conn.py", "new").unwrap(), before);
+    }
+
+    #[test]
+    fn a_project_gets_only_the_codecs_that_it_locks() {
+        let codecs_of =
+            |name, locked| codecs(libraries::get(name).unwrap(), &ClientRequest { locked, ..ClientRequest::default() });
+        let with_lz4 = crate::supply::Locked { extras: ["lz4".to_owned()].into(), ..Default::default() };
+        assert!(codecs_of("kafka-python", None).1.contains(&"lz4"));
+        assert_eq!(codecs_of("kafka-python", Some(Default::default())), (String::new(), vec!["crc32c"]));
+        assert_eq!(codecs_of("aiokafka", Some(with_lz4)), ("[lz4]".to_owned(), Vec::new()));
     }
 
     #[test]

@@ -1,13 +1,10 @@
 //! Plans the old and the new side of an upgrade.
 
-use anyhow::Result;
-
-use super::{client_from, parts, with_clients};
+use super::base::Changes;
+use super::{parts, with_clients};
 use crate::compare::accept::Acceptance;
 use crate::compare::model::{Axis, ClientAccount};
-use crate::machine::Machine;
 use crate::plan::{self, Cell, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector};
-use crate::project::Tree;
 use crate::spec::{InputError, built_in};
 
 /// The built-in scenarios in this suite show what a rolling deploy does.
@@ -36,40 +33,6 @@ pub struct Gate {
     pub(super) accept: Vec<(Selector, Acceptance)>,
 }
 
-/// The entries whose lock files differ between a git revision and the working tree, and a line on each that does not.
-pub async fn moves_since(
-    machine: &Machine,
-    matrix: &Matrix,
-    filters: &Filters,
-    base: &str,
-) -> Result<(Vec<Move>, Vec<String>)> {
-    let cells = plan::expand(matrix, filters)?.cells;
-    let (mut moves, mut notes) = (Vec::new(), Vec::new());
-    for entry in matrix.clients.iter().filter(|entry| cells.iter().any(|cell| cell.client == entry.client)) {
-        let (client, Some(from)) = (&entry.client, &entry.client.from) else { continue };
-        let old = from.request_in(machine, &Tree::at(base, &from.file)?, &client.request).await?;
-        let new = from.request_in(machine, &Tree::Working, &client.request).await?;
-        match (old, new) {
-            (_, None) => {
-                return Err(
-                    InputError::new(format!("{} has no {}", from.file.display(), client.request.library)).into()
-                );
-            }
-            (None, _) => {
-                notes.push(format!("{} is new since {base}, so it has nothing to be compared with.", client.name))
-            }
-            (Some(old), Some(new)) if old == new => notes.push(format!("{} is the same as in {base}.", client.name)),
-            (Some(old), Some(new)) => moves.push(Move { old: client_from(entry, old), new: client_from(entry, new) }),
-        }
-    }
-    if moves.is_empty() && notes.is_empty() {
-        let what =
-            format!("no selected client of {} has `from:`, so --base has no version to read", matrix.file.display());
-        return Err(InputError::new(what).hint("let the entry name its lock file, or give --from and --to").into());
-    }
-    Ok((moves, notes))
-}
-
 impl Gate {
     pub fn for_broker(old: &Matrix, new: &Matrix, filters: &Filters) -> Result<Self, InputError> {
         let filters = Filters { broker: Vec::new(), ..filters.clone() };
@@ -82,7 +45,19 @@ impl Gate {
             let plan = plan::expand(&with_clients(matrix, moves.iter().map(pick).cloned()), &filters)?;
             Ok::<_, InputError>(plan.only(|cell| moves.iter().any(|moved| pick(moved).client == cell.client)))
         };
-        let mut gate = Self::apart(Axis::Client, matrix, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
+        let gate = Self::apart(Axis::Client, matrix, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
+        gate.with_rolling_deploys(matrix, moves, &filters)
+    }
+
+    pub fn for_changes(matrix: &Matrix, changes: Changes, filters: &Filters) -> Result<Self, InputError> {
+        let Changes { old, new, pairs, moves, clients, removed } = changes;
+        let empty = Self::apart(Axis::Client, matrix, new.only(|_| false), new);
+        let gate = Self { old, pairs: Some(pairs), clients, removed, ..empty };
+        gate.with_rolling_deploys(matrix, &moves, &Filters { client: Vec::new(), ..filters.clone() })
+    }
+
+    /// Adds the cells in which each client's old and new version work together, each way round.
+    fn with_rolling_deploys(mut self, matrix: &Matrix, moves: &[Move], filters: &Filters) -> Result<Self, InputError> {
         let scenarios: Vec<_> = built_in::scenarios()?
             .into_iter()
             .filter(|scenario| scenario.variants[0].script.suites.iter().any(|suite| suite == ROLLING_DEPLOY))
@@ -100,15 +75,15 @@ impl Gate {
                 });
                 let entry = ClientEntry { scenarios: Some(uses.collect()), ..client.clone() };
                 // The filters passed for each side, so this can fail only by selecting no cell.
-                let Ok(plan) = plan::expand(&Matrix { clients: vec![entry], ..matrix.clone() }, &filters) else {
+                let Ok(plan) = plan::expand(&Matrix { clients: vec![entry], ..matrix.clone() }, filters) else {
                     continue;
                 };
                 let mixed = parts::tagged(&plan, tag);
-                gate.all_old = parts::merged([&gate.all_old, &recast(&mixed, old)]);
-                gate.mixed = parts::merged([&gate.mixed, &mixed]);
+                self.all_old = parts::merged([&self.all_old, &recast(&mixed, old)]);
+                self.mixed = parts::merged([&self.mixed, &mixed]);
             }
         }
-        Ok(gate)
+        Ok(self)
     }
 
     /// `matrix` is today's.

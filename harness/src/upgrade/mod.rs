@@ -1,14 +1,17 @@
 //! One matrix under several versions of a client or a broker: `gate` and `bisect`.
 
+pub mod base;
 pub mod bisect;
 mod confirm;
 pub mod gate;
 pub(crate) mod parts;
 mod search;
+mod source;
 
 use std::sync::Arc;
 
 use crate::cluster::releases;
+use crate::driver::libraries;
 use crate::plan::{self, Broker, BrokerEntry, Client, ClientEntry, Filters, Matrix, release};
 use crate::spec::{InputError, Problem};
 use crate::supply::{ClientRequest, Source};
@@ -25,15 +28,29 @@ pub fn sole_client<'a>(matrix: &'a Matrix, filters: &Filters) -> Result<&'a Clie
     })
 }
 
-/// The entry at a release of its library. Pins that a lock file gave belong to the old version, and go.
+/// The entry at a release of its library.
 pub fn client_at(entry: &ClientEntry, flag: &str, wish: &str) -> Result<ClientEntry, InputError> {
+    client_with(entry, plan::library_release(wish).map_err(|problem| refused(flag, problem))?)
+}
+
+/// The entry with the release, folder or git revision that a flag names.
+pub fn client_named(entry: &ClientEntry, flag: &str, word: &str) -> Result<ClientEntry, InputError> {
+    client_with(entry, source::parse(word).map_err(|problem| refused(flag, problem))?)
+}
+
+fn client_with(entry: &ClientEntry, source: Source) -> Result<ClientEntry, InputError> {
     let Client { request, from, .. } = &*entry.client;
     if matches!(request.source, Source::Command { .. } | Source::Application(_)) {
         return Err(InputError::new(format!("{} is a command, and has no releases", entry.client.name)));
     }
-    let source = plan::library_release(wish).map_err(|problem| refused(flag, problem))?;
-    let with = from.as_ref().map_or(&request.with, |from| &from.with).clone();
-    Ok(client_from(entry, ClientRequest { source, with, ..request.clone() }))
+    let mut request = ClientRequest { source, ..request.clone() };
+    // In these languages a release brings its own codecs, so a lock file's pins belong to the locked release alone.
+    let brings_codecs =
+        libraries::find(&request.library).is_some_and(|it| ["Rust", "Java", "Go"].contains(&it.language));
+    if let Some(from) = from.as_ref().filter(|_| brings_codecs) {
+        (request.with, request.locked) = (from.with.clone(), None);
+    }
+    Ok(client_from(entry, request))
 }
 
 pub fn client_from(entry: &ClientEntry, request: ClientRequest) -> ClientEntry {

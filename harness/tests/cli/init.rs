@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-fn project(files: &[(&str, &str)]) -> TempDir {
+pub fn project(files: &[(&str, &str)]) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = dir.path().join(name);
@@ -22,7 +22,8 @@ fn kmatrix(dir: &TempDir, args: &[&str]) -> (i32, String) {
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-fn expect(dir: &TempDir, args: &[&str], code: i32, words: &[&str]) {
+#[track_caller]
+pub fn expect(dir: &TempDir, args: &[&str], code: i32, words: &[&str]) {
     let (exit, output) = kmatrix(dir, args);
     assert!(exit == code && words.iter().all(|word| output.contains(word)), "exit {exit}:\n{output}");
 }
@@ -64,6 +65,26 @@ fn without_a_client_or_a_broker_nothing_is_written() {
     expect(&dir, &["init"], 2, &["--broker"]);
     expect(&dir, &["init", "--broker", "2.12"], 2, &["Scala"]);
     assert!(!dir.path().join("kmatrix.yaml").exists());
+}
+
+#[test]
+fn a_direct_module_is_followed_beside_an_indirect_one() {
+    let go = "require github.com/IBM/sarama v1.42.1\nrequire github.com/Shopify/sarama v1.38.1 // indirect\n";
+    let dir = project(&[("go.mod", go)]);
+    expect(&dir, &["init", "--broker", "3.9"], 0, &["Found sarama 1.42.1 in go.mod"]);
+    fs::write(dir.path().join("go.mod"), go.replace("1.42.1", "1.43.0")).unwrap();
+    expect(&dir, &["plan", "kmatrix.yaml"], 0, &["1.43.0"]);
+}
+
+#[test]
+fn files_that_powershell_wrote_are_read() {
+    let dir = project(&[]);
+    let matrix = "brokers: [3.9]\r\nclients: [{ library: aiokafka, from: requirements.txt }]\r\n";
+    for (name, text) in [("requirements.txt", "aiokafka==0.10.0\r\n"), ("m.yaml", matrix)] {
+        let bytes: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        fs::write(dir.path().join(name), bytes).unwrap();
+    }
+    expect(&dir, &["plan", "m.yaml"], 0, &["0.10.0"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests of the binary that need nothing but the binary.
 mod bad_input;
 mod check_driver;
+mod gate_base;
 mod import;
 mod init;
 mod machine;

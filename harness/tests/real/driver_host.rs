@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use kmatrix::machine::Machine;
-use kmatrix::project::{self, Tree};
+use kmatrix::plan::{Filters, Matrix};
+use kmatrix::project;
+use kmatrix::upgrade::base;
 
 const KMATRIX: &str = env!("CARGO_BIN_EXE_kmatrix");
 
@@ -87,10 +89,10 @@ async fn maven_finds_the_client_through_a_bom_and_a_sibling_at_any_revision() {
     on_spring_boot("3.3.0");
 
     let machine = Machine::new(KMATRIX.into(), false).unwrap();
-    let versions = async |tree: &Tree, pom: &str| {
-        let pins = project::clients(&machine, tree, &dir.path().join(pom)).await.unwrap();
-        pins.iter().map(project::Pin::version).collect::<Vec<_>>()
-    };
-    assert_eq!(versions(&Tree::Working, "pom.xml").await, ["3.7.0"]);
-    assert_eq!(versions(&Tree::at("HEAD", dir.path()).unwrap(), "app/pom.xml").await, ["3.6.1"]);
+    let pins = project::clients(&machine, &dir.path().join("pom.xml")).await.unwrap();
+    assert_eq!(pins.iter().map(project::Pin::version).collect::<Vec<_>>(), ["3.7.0"]);
+    let text = "{ brokers: [3.9], clients: [{ library: java, from: app/pom.xml }] }";
+    let matrix = Matrix::parse(&dir.path().join("m.yaml"), text).unwrap();
+    let changes = base::changes(&machine, &matrix, &Filters::default(), "HEAD", &dir.path().join("out")).await.unwrap();
+    assert!(changes.clients[0].why.starts_with("3.6.1 → 3.7.0"), "{:?}", changes.clients);
 }

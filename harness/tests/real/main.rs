@@ -6,6 +6,7 @@ mod cluster;
 mod diagnoses;
 mod driver_host;
 mod faults;
+mod gate_base;
 mod go;
 mod html_report;
 mod images;

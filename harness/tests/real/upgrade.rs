@@ -32,7 +32,7 @@ fn a_gate_blocks_the_release_that_breaks_and_bisect_finds_it() {
     pin("2.5.3");
     exits(dir, 0, "init --broker 2.6.3");
     ["init -q", "add .", "commit -qm first"].iter().for_each(|git| succeed(dir, git));
-    assert!(exits(dir, 0, "gate kmatrix.yaml --base HEAD").contains("nothing was tested"));
+    assert!(exits(dir, 0, "gate kmatrix.yaml --base HEAD").contains("unchanged"));
 
     pin("2.6.0");
     assert!(exits(dir, 1, "gate kmatrix.yaml --base HEAD --scenario commit").contains("Fetch v12"));

@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Package;
-use crate::project::wrong;
+use crate::project::{text, wrong};
 use crate::spec::InputError;
+use crate::supply::Source;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -16,6 +17,8 @@ struct Installed {
     version: String,
     /// `false` in some old locks.
     resolved: serde_json::Value,
+    /// Whether it is a link to the folder in `resolved`.
+    link: bool,
     dependencies: BTreeMap<String, serde_json::Value>,
 }
 
@@ -27,32 +30,39 @@ pub fn npm(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
         dependencies: BTreeMap<String, Installed>,
     }
     let lock: Lock = serde_json::from_str(text).map_err(|cause| wrong(file, cause))?;
-    let package = |name: &str, entry: &Installed| {
-        let resolved =
-            entry.resolved.as_str().filter(|address| address.starts_with("git") || address.starts_with("file:"));
-        located(entry.name.as_deref().unwrap_or(name), resolved.unwrap_or(&entry.version))
+    let package = |name: &str, entry: &Installed, indirect| {
+        let place = match entry.resolved.as_str() {
+            Some(folder) if entry.link => format!("file:{folder}"),
+            Some(address) if address.starts_with("git") || address.starts_with("file:") => address.to_owned(),
+            _ => entry.version.clone(),
+        };
+        Package { indirect, ..located(file, entry.name.as_deref().unwrap_or(name), &place) }
     };
     if let Some(packages) = &lock.packages {
-        let named = packages.iter().filter_map(|(path, entry)| Some((path.rsplit_once("node_modules/")?.1, entry)));
-        return Ok(named.map(|(name, entry)| package(name, entry)).collect());
+        let named = packages.iter().filter_map(|(path, entry)| Some((path.rsplit_once("node_modules/")?, entry)));
+        return Ok(named.map(|((outer, name), entry)| package(name, entry, outer.contains("node_modules/"))).collect());
     }
     // Version 1 nests as the folders do.
-    let (mut packages, mut open) = (Vec::new(), Vec::from_iter(lock.dependencies));
-    while let Some((name, entry)) = open.pop() {
-        packages.push(package(&name, &entry));
+    let mut open = Vec::from_iter(lock.dependencies.into_iter().map(|(name, entry)| (name, entry, false)));
+    let mut packages = Vec::new();
+    while let Some((name, entry, indirect)) = open.pop() {
+        packages.push(package(&name, &entry, indirect));
         for (name, nested) in entry.dependencies {
-            open.push((name, serde_json::from_value(nested).map_err(|cause| wrong(file, cause))?));
+            open.push((name, serde_json::from_value(nested).map_err(|cause| wrong(file, cause))?, true));
         }
     }
     Ok(packages)
 }
 
 /// Yarn 1 writes `version "2.2.4"` under each heading, and later ones `version: 2.2.4`.
-pub fn yarn(text: &str) -> Vec<Package> {
-    let (mut packages, mut heading) = (Vec::<Package>::new(), None);
+pub fn yarn(file: &Path, text: &str) -> Vec<Package> {
+    let asked = asked_for(&file.with_file_name("package.json"));
+    let (mut packages, mut heading, mut indirect) = (Vec::<Package>::new(), None, false);
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
         let Some(field) = line.strip_prefix("  ") else {
             heading = split_at_version(line.split(',').next().unwrap_or_default().trim_matches(['"', ':', ' ']));
+            indirect =
+                !line.split(',').any(|wish| asked.contains(&wish.trim_matches(['"', ':', ' ']).replace("@npm:", "@")));
             continue;
         };
         let (Some((name, range)), Some((key, value))) = (heading, field.split_once(' ')) else { continue };
@@ -60,21 +70,30 @@ pub fn yarn(text: &str) -> Vec<Package> {
         // An alias is `other@npm:kafkajs@^2`.
         let (name, range) = range.strip_prefix("npm:").and_then(split_at_version).unwrap_or((name, range));
         let from_registry = !range.trim_start_matches("npm:").contains([':', '/']);
-        match key.trim_end_matches(':') {
-            "version" if from_registry => packages.push(Package::release(name, value)),
-            "version" => packages.push(Package::not_a_release(name)),
+        let package = match key.trim_end_matches(':') {
+            "version" if from_registry => Package::release(name, value),
+            "version" => located(file, name, range.split("::").next().unwrap_or(range)),
             "resolved" | "resolution" if !from_registry && value.contains(".git#") => {
                 packages.pop_if(|package| package.name == name);
-                packages.push(located(name, value.strip_prefix(&format!("{name}@")).unwrap_or(value)));
+                located(file, name, value.strip_prefix(&format!("{name}@")).unwrap_or(value))
             }
-            _ => {}
-        }
+            _ => continue,
+        };
+        packages.push(Package { indirect, ..package });
     }
     packages
 }
 
+/// The `dependencies` of a package.json, each as `name@range`.
+fn asked_for(manifest: &Path) -> Vec<String> {
+    let read = || serde_json::from_str::<Installed>(&text::read(manifest).ok()??).ok();
+    let dependencies = read().unwrap_or_default().dependencies;
+    dependencies.iter().filter_map(|(name, range)| Some(format!("{name}@{}", range.as_str()?))).collect()
+}
+
 /// The keys under `packages`: `/name/1.0.0` in version 5, `/name@1.0.0` in 6 and `name@1.0.0` in 9.
-pub fn pnpm(text: &str) -> Vec<Package> {
+pub fn pnpm(file: &Path, text: &str) -> Vec<Package> {
+    let direct = imported(file, text);
     let (mut packages, mut inside) = (Vec::new(), false);
     for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if !line.starts_with(' ') {
@@ -87,11 +106,38 @@ pub fn pnpm(text: &str) -> Vec<Package> {
                 split_at_version(name).is_none() && version.starts_with(|c: char| c.is_ascii_digit())
             });
             if let Some((name, version)) = by_slash.or(split_at_version(key)) {
-                packages.push(located(name, version.split('_').next().unwrap_or_default()));
+                let package = pnpm_package(file, name, version);
+                packages.push(Package { indirect: !direct.contains(&package), ..package });
             }
         }
     }
+    // A linked folder is not under `packages`.
+    packages.extend(direct.into_iter().filter(|package| matches!(package.source, Ok(Source::Path(_)))));
     packages
+}
+
+/// What the project's own packages depend on, which from version 6 on is a `version` under each name.
+fn imported(file: &Path, text: &str) -> Vec<Package> {
+    let (mut packages, mut folder, mut name, mut has_importers) = (Vec::new(), ".", "", false);
+    for line in text.lines().map(str::trim_end).take_while(|line| *line != "packages:") {
+        has_importers |= line == "importers:";
+        if let Some(key) = line.strip_suffix(':') {
+            name = key.trim_matches(['\'', '"', ' ']);
+            if has_importers && key.len() - key.trim_start().len() == 2 {
+                folder = name;
+            }
+        } else if let Some(version) = line.trim_start().strip_prefix("version: ") {
+            // Only a link is relative to the package that has it.
+            let from = if version.starts_with("link:") { file.with_file_name(folder).join("_") } else { file.into() };
+            packages.push(pnpm_package(&from, name, version.split('(').next().unwrap_or(version)));
+        }
+    }
+    packages
+}
+
+fn pnpm_package(file: &Path, name: &str, version: &str) -> Package {
+    let is_release = version.starts_with(|c: char| c.is_ascii_digit());
+    located(file, name, version.split_once('_').filter(|_| is_release).map_or(version, |(release, _)| release))
 }
 
 /// A scoped name starts with an at sign of its own.
@@ -100,10 +146,13 @@ fn split_at_version(text: &str) -> Option<(&str, &str)> {
     Some((&text[..at], &text[at + 1..]))
 }
 
-fn located(name: &str, place: &str) -> Package {
+fn located(file: &Path, name: &str, place: &str) -> Package {
+    if let Some(("file" | "link" | "portal", path)) = place.split_once(':') {
+        return Package::path(name, file, path.split('#').next().unwrap_or(path));
+    }
     match place.split_once('#') {
         Some((url, commit)) if url.contains("://") => Package::git(name, url, commit.trim_start_matches("commit=")),
         _ if place.starts_with(|c: char| c.is_ascii_digit()) => Package::release(name, place),
-        _ => Package::not_a_release(name),
+        _ => Package::not_a_release(name, place),
     }
 }

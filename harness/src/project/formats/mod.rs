@@ -1,16 +1,17 @@
 //! The kinds of lock file, and the packages in them that are Kafka clients.
 
+mod cargo;
 mod go;
 mod javascript;
 mod python;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Tree, wrong, wrong_at};
+use super::{Unpinned, wrong, wrong_at};
 use crate::driver::libraries::LIBRARIES;
 use crate::spec::InputError;
 use crate::supply::Source;
@@ -33,8 +34,11 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Package {
     pub name: String,
-    /// The error completes "the library ...".
-    pub source: Result<Source, String>,
+    pub source: Result<Source, Unpinned>,
+    /// Whether the file says that only another dependency asks for it.
+    pub indirect: bool,
+    /// The pip extras that add codecs.
+    pub extras: BTreeSet<String>,
 }
 
 pub struct ClientPackage {
@@ -50,7 +54,11 @@ impl Package {
     }
 
     fn from(name: &str, source: Source) -> Self {
-        Self { name: name.to_owned(), source: Ok(source) }
+        Self::new(name, Ok(source))
+    }
+
+    fn new(name: &str, source: Result<Source, Unpinned>) -> Self {
+        Self { name: name.to_owned(), source, indirect: false, extras: BTreeSet::new() }
     }
 
     fn git(name: &str, url: &str, rev: &str) -> Self {
@@ -62,9 +70,8 @@ impl Package {
         Self::from(name, Source::Path(file.with_file_name(relative)))
     }
 
-    fn not_a_release(name: &str) -> Self {
-        let why = "is not a release from a registry: name it with `path:` or `git:`";
-        Self { name: name.to_owned(), source: Err(why.to_owned()) }
+    fn not_a_release(name: &str, address: &str) -> Self {
+        Self::new(name, Err(Unpinned::elsewhere(address)))
     }
 }
 
@@ -109,27 +116,31 @@ impl Format {
             }
             clients
         });
-        &BY_LANGUAGE[match self {
+        &BY_LANGUAGE[self.language()]
+    }
+
+    pub fn language(self) -> &'static str {
+        match self {
             Self::Cargo => "Rust",
             Self::Pom | Self::Gradle => "Java",
             Self::Requirements | Self::PythonLock => "Python",
             Self::GoMod => "Go",
             Self::Npm | Self::Yarn | Self::Pnpm => "JavaScript",
             Self::Gemfile => "Ruby",
-        }]
+        }
     }
 
-    pub fn packages(self, tree: &Tree, file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
+    pub fn packages(self, file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
         match self {
-            Self::Cargo => cargo(file, text),
+            Self::Cargo => cargo::packages(file, text),
             Self::Pom => Err(wrong(file, "only Maven can resolve a pom")),
             Self::Gradle => gradle(file, text),
-            Self::Requirements => python::requirements(tree, file, text),
+            Self::Requirements => python::requirements(file, text),
             Self::PythonLock => python::lock(file, text),
             Self::GoMod => go::packages(file, text),
             Self::Npm => javascript::npm(file, text),
-            Self::Yarn => Ok(javascript::yarn(text)),
-            Self::Pnpm => Ok(javascript::pnpm(text)),
+            Self::Yarn => Ok(javascript::yarn(file, text)),
+            Self::Pnpm => Ok(javascript::pnpm(file, text)),
             Self::Gemfile => Ok(gemfile(file, text)),
         }
     }
@@ -146,24 +157,6 @@ fn toml_packages<P: serde::de::DeserializeOwned>(file: &Path, text: &str) -> Res
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));
         wrong_at(file, before.filter(|byte| *byte == b'\n').count() + 1, error.message())
     })
-}
-
-fn cargo(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
-    #[derive(Deserialize)]
-    struct Crate {
-        name: String,
-        version: String,
-        source: Option<String>,
-    }
-    let package = |Crate { name, version, source }| match source {
-        None => Package::not_a_release(&name),
-        Some(source) => match source.split_once('#') {
-            Some((url, commit)) if url.starts_with("git+") => Package::git(&name, url, commit),
-            // rdkafka-sys names its librdkafka after a plus, which is no part of what Cargo is asked for.
-            _ => Package::release(&name, version.split('+').next().unwrap_or_default()),
-        },
-    };
-    Ok(toml_packages(file, text)?.into_iter().map(package).collect())
 }
 
 /// Lines of `group:artifact:version=configurations`; before Gradle 7, a file for each configuration.

@@ -1,24 +1,21 @@
 //! pip's requirements files, and the locks of Poetry, uv and PDM.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
 
 use super::{Package, toml_packages};
-use crate::project::{Tree, wrong_at};
+use crate::project::{Unpinned, pattern, text, wrong_at};
 use crate::spec::InputError;
 use crate::supply::Source;
 
 const MOST_INCLUDES: usize = 100;
+const CODEC_EXTRAS: [&str; 3] = ["lz4", "snappy", "zstd"];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
-pub fn requirements(tree: &Tree, file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
-    let mut reader = Requirements { tree, required: Vec::new(), constraints: Vec::new(), includes: 0 };
+pub fn requirements(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
+    let mut reader = Requirements { required: Vec::new(), constraints: Vec::new(), includes: 0 };
     reader.read(file, text, false)?;
     let Requirements { mut required, mut constraints, .. } = reader;
     // A constraint alone installs nothing.
@@ -27,14 +24,13 @@ pub fn requirements(tree: &Tree, file: &Path, text: &str) -> Result<Vec<Package>
     Ok(required)
 }
 
-struct Requirements<'a> {
-    tree: &'a Tree,
+struct Requirements {
     required: Vec<Package>,
     constraints: Vec<Package>,
     includes: usize,
 }
 
-impl Requirements<'_> {
+impl Requirements {
     fn read(&mut self, file: &Path, text: &str, constrains: bool) -> Result<(), InputError> {
         static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)#.*"));
         static INCLUDE: LazyLock<Regex> =
@@ -49,7 +45,7 @@ impl Requirements<'_> {
             let line = std::mem::take(&mut joined);
             let Some(include) = INCLUDE.captures(line.trim()).filter(|_| !line.contains("--require-")) else {
                 let list = if constrains { &mut self.constraints } else { &mut self.required };
-                list.extend(requirement(line.trim()));
+                list.extend(requirement(file, line.trim()));
                 continue;
             };
             if include[2].contains("://") {
@@ -61,31 +57,57 @@ impl Requirements<'_> {
             }
             let other = file.with_file_name(&include[2]);
             let missing = || wrong_at(file, index + 1, format!("there is no {}", other.display()));
-            self.read(&other, &self.tree.read(&other)?.ok_or_else(missing)?, constrains || &include[1] == "c")?;
+            self.read(&other, &text::read(&other)?.ok_or_else(missing)?, constrains || &include[1] == "c")?;
         }
         Ok(())
     }
 }
 
-fn requirement(line: &str) -> Option<Package> {
+fn requirement(file: &Path, line: &str) -> Option<Package> {
+    static EXTRAS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[(.*?)\]"));
+    let listed = EXTRAS.captures(line).map(|extras| extras[1].to_lowercase()).unwrap_or_default();
+    let is_listed = |codec: &&str| listed.split(',').any(|extra| [*codec, "all"].contains(&extra.trim()));
+    let extras = CODEC_EXTRAS.into_iter().filter(is_listed).map(str::to_owned).collect();
+    Some(Package { extras, ..without_extras(file, &EXTRAS.replace(line, ""))? })
+}
+
+fn without_extras(file: &Path, line: &str) -> Option<Package> {
     static EGG: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:-e\s*|--editable[\s=]*)?(\S+)#egg=([\w.-]+)"));
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w[\w.-]*)\s*(?:\[.*?\])?\s*(.*?)\s*(?:;|\s--|$)"));
+    static LOCAL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:-e\s*|--editable[\s=]*)?((?:file:)?[\w.-]*/[^\s;]*)\s*(?:;|$)"));
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w[\w.-]*)\s*(.*?)\s*(?:;|\s--|$)"));
     static EXACT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[,(])\s*===?\s*v?([\w.+*]+)"));
     if let Some(egg) = EGG.captures(line) {
-        return Some(from_address(&normal(&egg[2]), &egg[1]));
+        return Some(from_address(file, &normal(&egg[2]), &egg[1]));
+    } else if let Some(local) = LOCAL.captures(line) {
+        let path = local_path(file, &local[1])?;
+        return Some(Package::from(&normal(&name_of(&path)?), Source::Path(path)));
     }
     let named = NAMED.captures(line)?;
     let (name, wish) = (normal(&named[1]), &named[2]);
     if let Some(address) = wish.strip_prefix('@') {
-        return Some(from_address(&name, address.trim()));
+        return Some(from_address(file, &name, address.trim()));
     }
-    let Some(exact) = EXACT.captures(wish) else {
-        return Some(Package { name, source: Err("is not pinned to one version: pin it with `==`".to_owned()) });
-    };
+    let Some(exact) = EXACT.captures(wish) else { return Some(Package::new(&name, Err(Unpinned::range(wish)))) };
     Some(match exact[1].strip_suffix(".*") {
         Some(prefix) => Package::release(&name, prefix),
         None => Package::release(&name, &whole(&exact[1])),
     })
+}
+
+/// pip starts a relative path from where it runs, which is the file's folder or, as for `requirements/`, the one above.
+fn local_path(file: &Path, address: &str) -> Option<PathBuf> {
+    let path = address.strip_prefix("file://").or(address.strip_prefix("file:")).unwrap_or(address);
+    let existing = file.ancestors().skip(1).take(2).map(|folder| folder.join(path)).find(|path| path.exists());
+    (!path.contains(':')).then(|| existing.unwrap_or_else(|| file.with_file_name(path)))
+}
+
+/// The name of the package in a folder or a wheel: from its pyproject.toml, or else the file's name without a version.
+fn name_of(path: &Path) -> Option<String> {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"-\d.*"));
+    let declared = text::toml(&path.join("pyproject.toml"));
+    let declared = declared.and_then(|project| Some(project.get("project")?.get("name")?.as_str()?.to_owned()));
+    declared.or_else(|| Some(VERSION.replace(path.file_name()?.to_str()?, "").into_owned()))
 }
 
 /// To Python 2.5 is 2.5.0, and to kmatrix the newest 2.5.x.
@@ -93,9 +115,12 @@ fn whole(version: &str) -> String {
     version.to_owned() + &".0".repeat(2_usize.saturating_sub(version.matches('.').count()))
 }
 
-fn from_address(name: &str, address: &str) -> Package {
+fn from_address(file: &Path, name: &str, address: &str) -> Package {
+    if let Some(path) = local_path(file, address) {
+        return Package::from(name, Source::Path(path));
+    }
     match address.split('#').next().unwrap_or_default().rsplit_once('@') {
-        _ if !address.starts_with("git+") => Package::not_a_release(name),
+        _ if !address.starts_with("git+") => Package::not_a_release(name, address),
         // The at sign of `ssh://git@host/path` is not that of a revision.
         Some((url, rev)) if url.matches('/').count() > 2 => Package::git(name, url, rev),
         _ => Package::git(name, address, "HEAD"),
@@ -123,15 +148,15 @@ pub fn lock(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
             let commit = text("resolved_reference").or(text("revision")).or(url.split_once('#').map(|(_, end)| end));
             return Package::git(&name, url, commit.unwrap_or("HEAD"));
         }
-        let poetry_folder = text("url").filter(|_| text("type") == Some("directory"));
-        if let Some(folder) = text("directory").or(text("editable")).or(poetry_folder) {
+        let poetry_path = text("url").filter(|_| matches!(text("type"), Some("directory" | "file")));
+        if let Some(folder) = text("directory").or(text("editable")).or(text("path")).or(poetry_path) {
             return Package::path(&name, file, folder);
         }
         match version {
-            Some(version) if text("type") == Some("legacy") || text("url").or(text("path")).is_none() => {
+            Some(version) if text("type") == Some("legacy") || text("url").is_none() => {
                 Package::from(&name, Source::Release(whole(&version)))
             }
-            _ => Package::not_a_release(&name),
+            _ => Package::not_a_release(&name, text("url").unwrap_or_default()),
         }
     };
     Ok(toml_packages(file, text)?.into_iter().map(package).collect())

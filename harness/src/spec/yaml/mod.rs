@@ -46,10 +46,13 @@ fn read_text(file: &Path) -> Result<String, InputError> {
         .and_then(|opened| opened.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| InputError::new(format!("cannot read {}: {error}", file.display())))?;
     parse::check_size(&file.display().to_string(), bytes.len())?;
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        InputError::new(format!("{}:{line}: this is not UTF-8 text", file.display())).hint("save the file as UTF-8")
-    })
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        let line = 1 + text.chars().take_while(|&c| c != char::REPLACEMENT_CHARACTER).filter(|&c| c == '\n').count();
+        let what = format!("{}:{line}: this is not UTF-8 text", file.display());
+        return Err(InputError::new(what).hint("save the file as UTF-8"));
+    }
+    Ok(text.into_owned())
 }
 
 /// A value as YAML that reads back the same.

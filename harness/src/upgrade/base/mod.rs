@@ -1,0 +1,99 @@
+//! `gate --base`: what differs between the project at the merge base and the working tree. Starts no broker.
+//!
+//! `matrix` reads the base's matrix, `lineage` finds each client's predecessor, `cells` picks the cells that differ,
+//! and `accounts` says what became of every client.
+
+mod accounts;
+mod axes;
+mod cells;
+mod files;
+mod lineage;
+mod matrix;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use self::lineage::Lineage;
+use super::gate::Move;
+use super::{client_from, parts};
+use crate::compare::model::ClientAccount;
+use crate::machine::Machine;
+use crate::plan::{self, Filters, Matrix, Plan};
+use crate::project::base::Base;
+use crate::project::survey::{self, Survey};
+use crate::spec::InputError;
+
+/// What a gate has to run and to say.
+pub struct Changes {
+    /// Its ids begin with `old~`.
+    pub old: Plan,
+    pub new: Plan,
+    /// The ids of an old cell and of its successor.
+    pub pairs: Vec<(String, String)>,
+    /// The libraries whose old and new version will meet in a rolling deploy.
+    pub moves: Vec<Move>,
+    pub clients: Vec<ClientAccount>,
+    pub removed: Vec<String>,
+}
+
+/// `out` is where the report goes.
+pub async fn changes(machine: &Machine, today: &Matrix, filters: &Filters, rev: &str, out: &Path) -> Result<Changes> {
+    let mut warnings = plan::expand(today, filters)?.warnings;
+    let mut base = open(today, rev)?;
+    base.leave_out(out);
+    base.leave_out(machine.cache.root());
+    if survey::changes_more_than_code(&base) || matrix::players(today).any(|client| files::may_differ(&base, client)) {
+        base.check_out(machine.reaper.scratch())?;
+    }
+    let earlier = matrix::earlier(&base, today).unwrap_or_else(|error| {
+        let cause = format!("{error:#}").replace(&format!("{}/", base.mirrored(&base.root).display()), "");
+        let cause = cause.lines().next().unwrap_or_default();
+        warnings.push(format!("The matrix at {} cannot be read, so today's serves both sides: {cause}", base.short()));
+        None
+    });
+    // The matrix is compared key by key, and is no input of a program.
+    base.changed.remove(&base.today(&today.file));
+
+    let players = || matrix::players(today).chain(earlier.iter().flat_map(matrix::players));
+    let followed: BTreeSet<_> = players().filter_map(|client| Some(base.today(&client.from.as_ref()?.file))).collect();
+    let folders: Vec<_> = players().flat_map(|client| files::folders(&base, client)).collect();
+    let survey = Survey::of(machine, &base, &followed, &folders).await?;
+    let lineage = Lineage::trace(&base, &survey, earlier.as_ref(), today)?;
+    let picked = cells::pick(&lineage, earlier.as_ref(), today, filters)?;
+
+    let mut moves = Vec::new();
+    for line in lineage.lines.iter().filter(|line| line.has_changed() && picked.runs(line)) {
+        let entry = today.clients.iter().find(|entry| entry.client == line.written);
+        // The scenarios of a rolling deploy are beyond an application.
+        if let (Some(entry), Some(old), None) = (entry, &line.old, line.new.application()) {
+            let old = plan::ClientEntry { client: old.clone(), ..entry.clone() };
+            moves.push(Move { old, new: client_from(entry, line.new.request.clone()) });
+        }
+    }
+    let clients = accounts::all(&base, &survey, &lineage, &picked, today);
+    let old = [Plan::of(earlier.as_ref().unwrap_or(today), picked.listed), Plan::of(today, picked.borrowed)];
+    Ok(Changes {
+        old: parts::merged([&old[0], &old[1]]),
+        new: Plan { warnings, ..Plan::of(today, picked.new) },
+        pairs: picked.pairs,
+        moves,
+        clients,
+        removed: picked.removed.into_iter().collect(),
+    })
+}
+
+/// The repository of the matrix. For a matrix that is kept elsewhere, that of a lock file or of the current folder.
+fn open(matrix: &Matrix, rev: &str) -> Result<Base> {
+    let lock_files = matrix::players(matrix).filter_map(|client| Some(client.from.as_ref()?.file.as_path()));
+    let root = Base::root_of(&matrix.file).or_else(|cause| {
+        lock_files.chain([Path::new(".")]).find_map(|path| Base::root_of(path).ok()).ok_or_else(|| {
+            let what = format!("--base: {}: {cause:#}", matrix.file.display());
+            InputError::new(what).hint("without a git repository, give --from and --to")
+        })
+    })?;
+    Base::open(root, rev)
+}
