@@ -22,7 +22,12 @@ pub fn explain(case: &Case<'_>, what: &str) -> Explained {
     let assumed = case.assumed_release();
     let setting = assumed.as_ref().map_or(String::new(), |assumed| format!(" {}", assumed.sentence()));
     let hung = what.contains(&Retired::Unresponsive.to_string());
-    let summary = format!("The client {}: {what}{saying}{place}.{setting}", if hung { "hung" } else { "crashed" });
+    let did = match () {
+        () if hung => "hung",
+        () if what.contains(&Retired::Flooded.to_string()) => "had to be stopped",
+        () => "crashed",
+    };
+    let summary = format!("The client {did}: {what}{saying}{place}.{setting}");
     let remedy = match assumed.and_then(|assumed| assumed.lower()) {
         Some(lower) => format!("{lower} If it still crashes, try another version of the library."),
         None => case.another_version().to_owned(),

@@ -99,6 +99,7 @@ fn logged(case: &Case<'_>, least: Severity) -> Option<Explained> {
 /// Completes a sentence with what is left in the logs when no rule fits. None of it is known to be the cause.
 pub fn leftovers(case: &Case<'_>) -> Option<String> {
     let own = gravest(case.client_log().filter(|line| line.own));
+    let others = gravest(case.evidence.client_log.iter().filter(|line| line.own));
     let shared = gravest(case.client_log().filter(|line| !line.own && case.in_last_step(line.at_ms)));
     let of_client = |(_, line): (Severity, &LogLine)| {
         let when = if case.in_last_step(line.at_ms) { "" } else { "in an earlier step, " };
@@ -110,6 +111,7 @@ pub fn leftovers(case: &Case<'_>) -> Option<String> {
     let is_error = |(severity, _): &(Severity, &LogLine)| *severity >= Severity::Error;
     (own.filter(is_error).map(of_client))
         .or_else(|| case.broker_exception().map(|line| format!("; the broker logged {}", quoted(line))))
+        .or_else(|| others.filter(is_error).map(|(_, line)| format!("; {} logged {}", line.source, words(case, line))))
         .or_else(|| shared.filter(is_error).map(of_process))
         .or_else(|| own.map(of_client))
 }

@@ -139,6 +139,9 @@ fn a_peers_failure_is_not_put_down_to_the_cells_own_client() {
     let Explained { summary, diagnosis, .. } = explained(&evidence);
     assert!(summary.starts_with("other 2.0 (as peer): Sending failed"), "{summary}");
     assert!(!format!("{summary}{diagnosis:?}").contains("other member"));
+    // A hang is not called causeless over that line.
+    evidence.stop = hung([]).stop.map(|stop| Stop { clients: vec!["km1-new".into()], ..stop });
+    assert_says(&evidence, "unexplained", &["; old logged \"of the other member\""]);
 }
 
 #[test]
