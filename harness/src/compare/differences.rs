@@ -164,9 +164,14 @@ impl Symptom<'_> {
     }
 
     fn sentence(self, attempt: &Counted<'_>) -> String {
+        let told_by_a_check = || {
+            let mut problems = attempt.observations.iter().flat_map(|seen| seen.checks.values().flatten());
+            problems.any(|problem| problem.sentence == attempt.summary)
+        };
         match self {
             Self::Verdict(_) => attempt.summary.to_owned(),
             Self::Stop(Stopped { step, .. }) if step.is_empty() => attempt.summary.to_owned(),
+            Self::Stop(Stopped { step, .. }) if told_by_a_check() => format!("It stops at `{step}`."),
             Self::Stop(Stopped { step, .. }) => format!("It stops at `{step}`: {}", attempt.summary),
             Self::Problem { check, problem, .. } => format!("The check {check} fails: {}", problem.sentence),
             Self::NotApplied(name) => format!("The setting {name} is not applied."),

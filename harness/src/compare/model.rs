@@ -141,16 +141,16 @@ pub struct Difference {
     pub accepted: Option<String>,
 }
 
-/// Such as `Now (codec=gzip): The check no-loss fails: …`.
+/// Such as `The check no-loss fails: … (codec=gzip).`
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let when = match self.standing {
-            Standing::Better => "No longer",
-            Standing::Flaky => "At times",
-            Standing::Worse | Standing::Unsettled | Standing::Accepted => "Now",
+            Standing::Better => "No longer seen: ",
+            Standing::Flaky => "Seen at times: ",
+            Standing::Worse | Standing::Unsettled | Standing::Accepted => "",
         };
         let within = if self.variant.is_empty() { String::new() } else { format!(" ({})", self.variant) };
-        write!(f, "{when}{within}: {}", self.sentence)
+        write!(f, "{when}{}{within}.", self.sentence.trim_end_matches('.'))
     }
 }
 

@@ -112,7 +112,11 @@ fn a_worse_verdict_blocks_and_no_other() {
 fn a_broken_cell_blocks_when_a_check_that_held_now_fails() {
     let reorders = ("in-order", "reordered!");
     let both = found(&[reorders, ("no-loss", "lost-write!")]);
-    blocks(once(OLD, Fail, found(&[reorders])), once(NEW, Fail, both), "Now: The check no-loss fails: lost-write!");
+    blocks(
+        once(OLD, Fail, found(&[reorders])),
+        once(NEW, Fail, both),
+        "this is new. The check no-loss fails: lost-write!",
+    );
     // One check that finds a second kind of problem.
     let (known, more) = (("intact", "empty-for-null!"), ("intact", "altered-read!"));
     blocks(once(OLD, Fail, found(&[known])), once(NEW, Fail, found(&[known, more])), "altered-read!");
@@ -124,7 +128,11 @@ fn a_broken_cell_blocks_when_a_check_that_held_now_fails() {
 fn a_broken_cell_blocks_when_one_variant_gets_worse() {
     let lacking = || ("codec=zstd", Fail, stopped(0));
     let old = ran(OLD, &[("codec=gzip", Pass, found(&[])), lacking()]);
-    blocks(old, ran(NEW, &[("codec=gzip", Fail, stopped(1)), lacking()]), "Now (codec=gzip): It stops at `step 1`");
+    blocks(
+        old,
+        ran(NEW, &[("codec=gzip", Fail, stopped(1)), lacking()]),
+        "It stops at `step 1`: The sentence for fail (codec=gzip).",
+    );
 }
 
 #[test]

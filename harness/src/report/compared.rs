@@ -89,7 +89,8 @@ impl<'a> Sides<'a> {
         sentences.extend(rest.iter().map(ToString::to_string));
         let more = sentences.split_off(sentences.len().min(MOST_DIFFERENCES)).len();
         sentences.extend((more > 0).then(|| format!("The cell's page has {more} more.")));
-        Vec::from_iter(sentences).join(" ")
+        let opening = if old.verdict == Verdict::Pass { "" } else { "It did not pass before, but this is new. " };
+        opening.to_owned() + &Vec::from_iter(sentences).join(" ")
     }
 }
 

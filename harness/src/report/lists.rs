@@ -8,6 +8,7 @@ use super::model::{CellReport, Report};
 use super::observations::setting_name;
 use super::outline::{group, places};
 use super::text::some_of;
+use crate::settings::Resolved;
 
 #[derive(Serialize)]
 pub struct List {
@@ -38,13 +39,21 @@ pub fn with_changes(report: &Report) -> Vec<List> {
 }
 
 /// A line for each client and config.
-pub fn not_applied(report: &Report) -> Vec<String> {
+fn not_applied(report: &Report) -> Vec<String> {
     let cells = group(&report.cells, |cell| (cell.client_label(), &cell.config));
     let line = |((client, config), cells): (_, Vec<&CellReport>)| {
         // With roles, the setting may be another client's.
         let own = || cells.iter().filter(|cell| cell.roles.is_empty()).map(|cell| &cell.detail);
-        let mut settings: IndexSet<_> =
-            own().flat_map(|detail| detail.settings.values()).flat_map(|it| &it.not_applied).cloned().collect();
+        let with_reason = |resolved: &Resolved, setting: &String| {
+            resolved
+                .reasons
+                .get(setting)
+                .map_or(setting.clone(), |why| format!("{setting} ({})", why.trim_end_matches('.')))
+        };
+        let mut settings: IndexSet<_> = own()
+            .flat_map(|detail| detail.settings.values())
+            .flat_map(|resolved| resolved.not_applied.iter().map(|setting| with_reason(resolved, setting)))
+            .collect();
         let observed = own().flat_map(|detail| &detail.attempts).flat_map(|attempt| &attempt.observations);
         for name in observed.flat_map(|seen| &seen.not_applied) {
             if !settings.iter().any(|setting| setting_name(setting) == name) {

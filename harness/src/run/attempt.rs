@@ -48,7 +48,7 @@ pub async fn play(
         doubt = doubt_about(&judged, evidence.stop.as_ref(), starvation, shared_spinning);
     }
 
-    let observations = observe::observations(&cell.config, &evidence, &judged, &steps, &settings);
+    let observations = observe::observations(&evidence, &judged, &steps, &settings);
     // Damaged data is a fact, whatever else went wrong meanwhile.
     doubt.take_if(|_| observations.as_ref().is_some_and(Observations::shows_damage));
 

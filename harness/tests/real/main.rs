@@ -17,6 +17,7 @@ mod node;
 mod offsets;
 mod planted_driver;
 mod python;
+mod regressions;
 mod ruby;
 mod run;
 mod rust;

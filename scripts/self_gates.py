@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Gates a release of each library against itself, some beside busy loops. None may block, and the idle ones must pass."""
+
+import argparse
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+RELEASES = {
+    "java": "4.1.1",
+    "confluent-kafka": "2.16.2",
+    "kafka-python": "3.0.13",
+    "aiokafka": "0.15.0",
+    "sarama": "latest",
+    "franz-go": "latest",
+    "kafka-go": "latest",
+    "kafkajs": "2.2.4",
+}
+NO_ANSWER = 3
+
+
+def spin() -> None:
+    while True:
+        pass
+
+
+def gate(options: argparse.Namespace, folder: Path, library: str, loops: int) -> int:
+    """Runs one gate in `folder`, prints its last lines, and returns its exit code."""
+    release = RELEASES[library]
+    (folder / "kmatrix.yaml").write_text(f"brokers: [{options.broker}]\nclients: [{library}@{release}]\n")
+    subprocess.run([options.kmatrix, "fetch", "kmatrix.yaml"], cwd=folder, check=True, capture_output=True)
+    spinners = [multiprocessing.Process(target=spin, daemon=True) for _ in range(loops)]
+    for spinner in spinners:
+        spinner.start()
+    began = time.monotonic()
+    try:
+        command = [options.kmatrix, "gate", "--from", release, "--to", release]
+        ran = subprocess.run(command, cwd=folder, check=False, capture_output=True, text=True)
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+    (folder / "output.txt").write_text(ran.stderr + ran.stdout)
+    answer = " ".join(ran.stdout.splitlines()[-3:-1])
+    print(f"{library}, {loops} loops: exit {ran.returncode} in {time.monotonic() - began:.0f} s. {answer}", flush=True)
+    return ran.returncode
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kmatrix", type=lambda path: Path(path).resolve(), default="target/release/kmatrix")
+    parser.add_argument("--broker", default="3.9")
+    parser.add_argument("--idle", type=int, default=15, help="gates on the idle machine")
+    parser.add_argument("--loaded", type=int, default=5, help="gates beside busy loops")
+    parser.add_argument("--loops", type=int, default=4, help="busy loops for each core")
+    options = parser.parse_args()
+    root = Path(tempfile.mkdtemp(prefix="self-gates-"))
+    loads = [0] * options.idle + [options.loops * (os.cpu_count() or 1)] * options.loaded
+    wrong = 0
+    for number, loops in enumerate(loads):
+        library = list(RELEASES)[number % len(RELEASES)]
+        folder = root / f"{number + 1}-{library}"
+        folder.mkdir()
+        wrong += gate(options, folder, library, loops) not in ({0, NO_ANSWER} if loops else {0})
+    print(f"{wrong} of {len(loads)} gates ended wrongly. Their reports are in {root}")
+    return int(wrong > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
