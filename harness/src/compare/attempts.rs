@@ -63,5 +63,6 @@ fn from_detail(cell: &CellReport) -> Observations {
             .flat_map(|it| &it.not_applied)
             .map(|setting| setting_name(setting).to_owned())
             .collect(),
+        ..Observations::default()
     }
 }

@@ -27,7 +27,11 @@ enum Symptom<'a> {
         problem: &'a Problem,
         progress: usize,
     },
-    NotApplied(&'a str),
+    /// Where it is `refused`, an application that sets it does not start.
+    NotApplied {
+        name: &'a str,
+        refused: bool,
+    },
 }
 
 pub fn between(old: &CellReport, new: &CellReport) -> Differences {
@@ -108,7 +112,9 @@ fn symptoms<'a>(attempt: &'a Counted<'_>) -> Vec<Symptom<'a>> {
             all.extend(problems.iter().map(|problem| Symptom::Problem { check, problem, progress }));
         }
         all.extend(seen.stopped.iter().map(Symptom::Stop));
-        all.extend(seen.not_applied.iter().map(|name| Symptom::NotApplied(name)));
+        all.extend(
+            seen.not_applied.iter().map(|name| Symptom::NotApplied { name, refused: !seen.ignored.contains(name) }),
+        );
     }
     all.extend((attempt.verdict != Verdict::Pass).then_some(Symptom::Verdict(attempt.verdict)));
     all
@@ -123,7 +129,7 @@ impl Symptom<'_> {
             Self::Problem { check, problem, .. } => {
                 (Subject::Check, check.to_owned(), format!("{} {}", problem.kind, problem.damage))
             }
-            Self::NotApplied(name) => (Subject::Setting, name.to_owned(), String::new()),
+            Self::NotApplied { name, refused } => (Subject::Setting, name.to_owned(), refused.to_string()),
         }
     }
 
@@ -137,8 +143,10 @@ impl Symptom<'_> {
         let seen = attempt.observations.as_deref();
         match self {
             Self::Verdict(verdict) => Some(attempt.verdict >= verdict),
-            Self::NotApplied(name) if seen?.not_applied.contains(name) => Some(true),
-            Self::NotApplied(name) => seen?.applied.contains(name).then_some(false),
+            Self::NotApplied { name, refused } if seen?.not_applied.contains(name) => {
+                Some(!refused || !seen?.ignored.contains(name))
+            }
+            Self::NotApplied { name, .. } => seen?.applied.contains(name).then_some(false),
             _ if attempt.verdict == Verdict::Pass => Some(false),
             Self::Stop(stopped) => match &seen?.stopped {
                 Some(other) if same_steps => Some(other.after <= stopped.after),
@@ -159,7 +167,7 @@ impl Symptom<'_> {
     fn in_words(self) -> Option<String> {
         match self {
             Self::Problem { check, .. } => Some(format!("the check {check}")),
-            Self::Verdict(_) | Self::Stop(_) | Self::NotApplied(_) => None,
+            Self::Verdict(_) | Self::Stop(_) | Self::NotApplied { .. } => None,
         }
     }
 
@@ -174,7 +182,12 @@ impl Symptom<'_> {
             Self::Stop(Stopped { step, .. }) if told_by_a_check() => format!("It stops at `{step}`."),
             Self::Stop(Stopped { step, .. }) => format!("It stops at `{step}`: {}", attempt.summary),
             Self::Problem { check, problem, .. } => format!("The check {check} fails: {}", problem.sentence),
-            Self::NotApplied(name) => format!("The setting {name} is not applied."),
+            Self::NotApplied { name, refused: true } => {
+                format!("The setting {name} is not applied: the library does not take it.")
+            }
+            Self::NotApplied { name, refused: false } => {
+                format!("The setting {name} is not applied: the library ignores it.")
+            }
         }
     }
 }

@@ -239,7 +239,15 @@ fn with_setting(client: &str, applied: bool) -> CellReport {
 
 #[test]
 fn a_setting_that_is_no_longer_applied_blocks() {
-    blocks(with_setting(OLD, true), with_setting(NEW, false), "The setting buffer.memory is not applied.");
+    blocks(with_setting(OLD, true), with_setting(NEW, false), "The setting buffer.memory is not applied");
+    let ignoring = |client| {
+        let mut cell = with_setting(client, false);
+        cell.detail.attempts[0].observations.as_mut().unwrap().ignored.insert("buffer.memory".into());
+        cell
+    };
+    blocks(with_setting(OLD, true), ignoring(NEW), "the library ignores it");
+    blocks(ignoring(OLD), with_setting(NEW, false), "the library does not take it");
+    assert_eq!(diff(with_setting(OLD, false), ignoring(NEW)).exit(), Exit::Success);
     let never = diff(with_setting(OLD, false), with_setting(NEW, false));
     assert!(never.exit() == Exit::Success && terminal(&never).contains("py 2, config default: buffer.memory"));
     assert_eq!(diff(with_setting(OLD, false), with_setting(NEW, true)).exit(), Exit::Success);

@@ -22,6 +22,9 @@ pub struct Observations {
     /// The names of those that did not.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub not_applied: BTreeSet<String>,
+    /// Those of `not_applied` that the library still accepts, so that an application which sets them starts.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub ignored: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

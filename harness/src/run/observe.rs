@@ -26,6 +26,7 @@ pub fn observations(
         facts: judged.behaviour.clone(),
         applied,
         not_applied,
+        ignored: settings.values().flat_map(|it| &it.ignored).map(|setting| setting_name(setting).to_owned()).collect(),
     })
 }
 
