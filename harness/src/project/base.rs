@@ -133,16 +133,16 @@ pub fn real(path: &Path) -> PathBuf {
     real
 }
 
-/// Whether a file is documentation, an editor's or forge's setting, or Python's byte code.
+/// Whether a file is documentation, a workflow, an editor's setting, or Python's byte code.
 fn is_inert(file: &Path) -> bool {
     const KINDS: [&str; 10] = ["md", "markdown", "rst", "adoc", "png", "jpg", "jpeg", "gif", "svg", "pdf"];
     const NAMES: [&str; 8] =
         ["readme", "license", "notice", "changelog", "authors", "codeowners", ".gitignore", ".ds_store"];
-    const FOLDERS: [&str; 4] = [".github", ".idea", ".vscode", "__pycache__"];
+    const FOLDERS: [&str; 4] = [".github/workflows", ".idea", ".vscode", "__pycache__"];
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     NAMES.contains(&name.trim_end_matches(".txt"))
         || name.rsplit_once('.').is_some_and(|(_, kind)| KINDS.contains(&kind))
-        || file.iter().any(|part| FOLDERS.iter().any(|folder| part == *folder))
+        || file.ancestors().any(|above| FOLDERS.iter().any(|folder| above.ends_with(folder)))
 }
 
 fn merge_base(root: &Path, rev: &str) -> Result<String, InputError> {

@@ -136,9 +136,12 @@ fn companions(format: Format, names: &[&str], packages: &[Package]) -> BTreeMap<
     let mut found: Vec<_> = packages.iter().filter(|package| names.contains(&package.name.as_str())).collect();
     // The last of a name wins: a release over a range, and a direct dependency over an indirect one.
     found.sort_by_key(|package| (matches!(package.source, Ok(Source::Release(_))), !package.indirect));
+    let is_python = format.language() == "Python";
     let version = |package: &Package| match &package.source {
+        // An exact Python version was read with three parts, so a shorter one is a prefix.
+        Ok(Source::Release(prefix)) if is_python && prefix.split('.').count() < 3 => Some(format!("{prefix}.*")),
         Ok(Source::Release(version)) => Some(version.clone()),
-        _ => matches!(format, Format::Requirements | Format::PythonLock).then(|| "latest".to_owned()),
+        _ => is_python.then(|| "latest".to_owned()),
     };
     found.into_iter().filter_map(|package| Some((package.name.clone(), version(package)?))).collect()
 }

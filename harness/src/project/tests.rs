@@ -76,6 +76,7 @@ fn requirements() {
             "aiokafka 0.10.0 +cramjam latest +python-snappy 0.7.3 [lz4]",
         ),
         ("aiokafka @ https://me:secret@example.com/a.whl?token=secret", "aiokafka https://example.com/a.whl"),
+        ("aiokafka==0.10.0\nlz4==4.*\nzstandard==0.22", "aiokafka 0.10.0 +lz4 4.* +zstandard 0.22.0"),
         ("aiokafka @ file:fork", "aiokafka in fork"),
         ("wheels/aiokafka-0.10.0-py3-none-any.whl", "aiokafka in wheels/aiokafka-0.10.0-py3-none-any.whl"),
         ("aiokafka @ git+ssh://git@example.com/a.git@fix/b", "aiokafka at fix/b of ssh://git@example.com/a.git"),

@@ -85,7 +85,7 @@ fn codecs_that_the_project_drops_block() {
 
 #[test]
 #[ignore = "needs a broker and git"]
-fn a_setting_that_the_broker_cannot_serve_blocks() {
+fn sweep_a_setting_that_the_broker_cannot_serve_blocks() {
     let matrix = matrix("2.6.3", "rdkafka");
     let dir = project(&[("kmatrix.yaml", &matrix)]);
     write(&dir, "kmatrix.yaml", &format!("{matrix}configs: {{ app: {{ consumer: {{ group.protocol: consumer }} }} }}"));

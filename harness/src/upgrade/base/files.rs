@@ -1,5 +1,6 @@
 //! The files and folders that a client is made of, on either side.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -92,9 +93,10 @@ pub fn existed(base: &Base, client: &Client) -> bool {
 pub fn built_from_changes(base: &Base, client: &Client) -> Option<PathBuf> {
     let named = Program::of(base, client).into_iter().flat_map(|program| program.named).chain(folders(base, client));
     let is_in = |path: &Path, names: &[&str]| names.iter().any(|name| path.ends_with(name));
+    let is_executable = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0);
     let sources_changed = |path: &PathBuf| {
         let above = || path.ancestors().take_while(|above| !base.holds(above));
-        let built = above().filter(|above| is_in(above, &BUILD_FOLDERS)).last().or(path.is_file().then_some(path));
+        let built = above().filter(|above| is_in(above, &BUILD_FOLDERS)).last().or(is_executable(path).then_some(path));
         let is_environment = above().any(|above| is_in(above, &ENVIRONMENT));
         !is_environment && built.and_then(Path::parent).is_some_and(|sources| base.touches(sources))
     };

@@ -90,7 +90,10 @@ const RULES: [Rule<Arc<Client>>; 7] = [
     },
     |old, new| old.name == new.name,
     |old, new| is_same(old, new),
-    |old, new| old.dialect() == new.dialect() && files::commands(old) == files::commands(new),
+    |old, new| {
+        let kind = |client: &Client| client.application().map(|application| std::mem::discriminant(&application.kind));
+        old.dialect() == new.dialect() && kind(old) == kind(new) && files::commands(old) == files::commands(new)
+    },
 ];
 
 fn follow_one_file(old: &Client, new: &Client) -> bool {

@@ -353,3 +353,10 @@ fn a_client_that_the_flags_leave_out_is_listed() {
     assert!(changes.new.cells.is_empty() && changes.moves.is_empty());
     assert!(changes.clients[1].coverage == Coverage::NotTested && changes.clients[1].accepted.is_some());
 }
+
+#[test]
+fn files_beside_the_workflows_are_part_of_the_project() {
+    let file = ".github/requirements.txt";
+    let project = Project::with(&[(MATRIX, &FOLLOWS.replace(OLD.0, file)), (file, OLD.1)]);
+    project.write(&[(file, NEW.1)]).gives(&["Compared kafka-python: 2.3.3 → 3.0.13"], 1, 0);
+}
