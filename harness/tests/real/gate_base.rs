@@ -118,3 +118,16 @@ fn sweep_a_maintainer_gates_a_patch_as_a_folder_or_a_commit() {
     sh(&dir, "cd fork && git init -qb patch && git add . && git commit -qm patch");
     blocks(&dir, "--from 2.3.3 --to ./fork#patch --scenario headers", &["header"]);
 }
+
+#[test]
+#[ignore = "needs a broker, git and Maven's repository"]
+fn sweep_a_codec_jar_that_the_project_excludes_blocks() {
+    let lock = "org.apache.kafka:kafka-clients:3.9.1=runtimeClasspath\norg.slf4j:slf4j-api:1.7.36=runtimeClasspath\n";
+    let matrix = matrix("3.9", "{ library: java, from: gradle.lockfile }")
+        + "configs: { plain: {}, lz4: { producer: { compression.type: lz4 } } }";
+    let with_lz4 = format!("{lock}org.lz4:lz4-java:1.8.0=runtimeClasspath\n");
+    let dir = project(&[("kmatrix.yaml", &matrix), ("gradle.lockfile", &with_lz4)]);
+    write(&dir, "gradle.lockfile", lock);
+    blocks(&dir, "--base main --scenario compression --config plain", &["lz4-java removed", "no lz4"]);
+    blocks(&dir, "--base main --scenario produce-consume --config lz4", &["lz4-java removed"]);
+}

@@ -55,6 +55,17 @@ final class Library {
         }
     }
 
+    /** The codec whose jar is not on the class path and whose class this error misses; or null. */
+    static String absentCodec(Throwable thrown) {
+        for (String codec : Arrays.asList("snappy", "lz4", "zstd")) {
+            String missed = String.valueOf(thrown.getMessage()).replace("xxhash", "lz4");
+            if (thrown instanceof NoClassDefFoundError && missed.contains("/" + codec + "/") && !has(codec)) {
+                return codec;
+            }
+        }
+        return null;
+    }
+
     static boolean hasClass(String name) {
         return Library.class.getResource("/" + name.replace('.', '/') + ".class") != null;
     }
@@ -70,11 +81,15 @@ final class Library {
 
     private static Set<String> probe() {
         Set<String> features = new TreeSet<>(Arrays.asList(
-                "produce", "consume", "gzip", "snappy", "lz4", "timestamps", "assignment", "seek", "stall", "pause",
+                "produce", "consume", "gzip", "timestamps", "assignment", "seek", "stall", "pause",
                 "tls", "mtls", "encrypted-key", "sasl-plain", "sasl-gssapi"));
         boolean scram = hasClass("org.apache.kafka.common.security.scram.ScramLoginModule");
+        // A project can exclude the jar of a codec.
+        add(features, "snappy", hasClass("org.xerial.snappy.SnappyOutputStream"));
+        add(features, "lz4", hasClass("net.jpountz.lz4.LZ4Factory"));
         // The error came with the codec, and unlike the codec's classes it is public and has never moved.
-        add(features, "zstd", hasClass("org.apache.kafka.common.errors.UnsupportedCompressionTypeException"));
+        add(features, "zstd", hasClass("org.apache.kafka.common.errors.UnsupportedCompressionTypeException")
+                && hasClass("com.github.luben.zstd.Zstd"));
         add(features, "headers", hasMethod(ProducerRecord.class, "headers"));
         add(features, "idempotence", PRODUCER.names().contains("enable.idempotence"));
         add(features, "transactions", PRODUCER.names().contains("transactional.id"));

@@ -41,6 +41,12 @@ final class Output {
 
     static JsonObject error(Throwable thrown) {
         JsonObject error = new JsonObject();
+        for (Throwable cause : chain(thrown)) {
+            String codec = Library.absentCodec(cause);
+            if (codec != null) {
+                return error(new Unsupported("the jar of the codec " + codec + " is not on the class path"));
+            }
+        }
         Throwable fault = runtimeFault(thrown);
         if (fault != null) {
             String java = "Java " + System.getProperty("java.version") + " (" + System.getProperty("os.arch") + ")";
