@@ -96,8 +96,8 @@ impl Differences {
             attempts.iter().filter_map(reach).max()
         };
         self.not_compared.extend(match furthest(sides[0]).min(furthest(sides[1])) {
-            None => Some(format!("the steps and checks{within}, which a stored report does not hold")),
-            Some((_, Some(step))) if step.is_empty() => Some(format!("the steps and checks{within}, as no step ran")),
+            None => Some(format!("the steps and checks that a stored report lacks{within}")),
+            Some((_, Some(step))) if step.is_empty() => Some(format!("every step{within}")),
             Some((_, Some(step))) => Some(format!("what follows `{step}`{within}")),
             Some((_, None)) => None,
         });

@@ -318,7 +318,7 @@ fn a_report_without_observations_compares_on_what_it_holds() {
     let variants = |client, second| stored(client, &[("a", Fail), ("b", second)], &[]);
     assert_eq!(exit(variants(OLD, Pass), variants(NEW, Fail)), Exit::Incompatible);
     let unknown = diff(variants(OLD, Fail), variants(NEW, Fail));
-    assert_eq!(pair(&unknown).not_compared, ["the steps and checks (b), which a stored report does not hold"]);
+    assert_eq!(pair(&unknown).not_compared, ["the steps and checks that a stored report lacks (b)"]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ def _is_first_time():
         return False
     return True
 
-def _faulty_send(self, topic, value=None, **rest):
+def _faulty_send(self, topic, value=None, *more, **rest):
     if "no-null" in FAULTS and value is None:
         value = b""
     if next(_sent) == 7 and "loses-once" in FAULTS and _is_first_time():
@@ -37,7 +37,7 @@ def _faulty_send(self, topic, value=None, **rest):
         return lost
     if "raises-once" in FAULTS and _is_first_time():
         raise RuntimeError("a passing trouble")
-    return _send(self, topic, value=value, **rest)
+    return _send(self, topic, value, *more, **rest)
 
 KafkaProducer.__init__, KafkaProducer.send = _faulty_init, _faulty_send
 if "only-gzip" in FAULTS:

@@ -70,11 +70,9 @@ fn of_entry(base: &Base, line: &Line, tally: &Tally, today: &Matrix) -> ClientAc
     match &line.obstacle {
         Some(obstacle) => account(&line.new.name, Coverage::NotTested, obstacle.clone()),
         None if tally.compared > 0 => says(Coverage::Compared, None),
-        // Whoever gave the flags meant to leave it out.
-        None if tally.filtered > 0 && (tally.added == 0 || line.has_changed()) => ClientAccount {
-            accepted: Some("the command's flags leave it out".to_owned()),
-            ..says(Coverage::NotTested, None)
-        },
+        None if tally.filtered > 0 && (tally.added == 0 || line.has_changed()) => {
+            says(Coverage::NotTested, Some("the command's flags leave it out".to_owned()))
+        }
         None if line.has_changed() => {
             says(Coverage::NotTested, Some("none of its cells can run on both sides".to_owned()))
         }

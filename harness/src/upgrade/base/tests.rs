@@ -347,11 +347,11 @@ fn files_that_repeat_the_followed_one_need_no_entry() {
 }
 
 #[test]
-fn a_client_that_the_flags_leave_out_is_listed() {
+fn a_client_that_the_flags_leave_out_is_not_tested() {
     let project = Project::with(&[(MATRIX, &FOLLOWS.replace("[{", "[java@3.9.1, {")), OLD]);
     let changes = project.write(&[NEW]).filtered(&Filters { client: vec!["java".into()], ..Filters::default() });
     assert!(changes.new.cells.is_empty() && changes.moves.is_empty());
-    assert!(changes.clients[1].coverage == Coverage::NotTested && changes.clients[1].accepted.is_some());
+    assert!(changes.clients[1].blocks() && changes.clients[1].why.contains("flags"));
 }
 
 #[test]
