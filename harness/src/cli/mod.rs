@@ -33,7 +33,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
 
 use crate::machine::{Machine, endpoint};
 use crate::report::model::Exit;
@@ -114,7 +114,8 @@ pub fn main() -> ExitCode {
         unsafe { std::env::set_var(endpoint::VARIABLE, socket) };
     }
     let filter = EnvFilter::try_from_env("KMATRIX_LOG").unwrap_or_else(|_| EnvFilter::new("kmatrix=warn"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_span_events(FmtSpan::CLOSE);
+    log.with_writer(std::io::stderr).init();
     dispatch(cli.command).unwrap_or_else(|error| {
         if error.is::<Interrupted>() {
             return Exit::Interrupted.into();

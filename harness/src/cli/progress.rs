@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::lock::locked;
 use crate::report::model::{CellReport, Verdict};
-use crate::run::{Event, Listener};
+use crate::run::{Listener, RunEvent};
 
 pub struct Progress {
     bar: ProgressBar,
@@ -27,22 +27,22 @@ impl Progress {
         Arc::new(move |event| progress.show(&event))
     }
 
-    pub fn show(&self, event: &Event<'_>) {
+    pub fn show(&self, event: &RunEvent<'_>) {
         let mut preparing = locked(&self.preparing);
         match event {
-            Event::Planned { cells } => self.bar.inc_length(*cells as u64),
-            Event::Preparing { what } => {
+            RunEvent::Planned { cells } => self.bar.inc_length(*cells as u64),
+            RunEvent::Preparing { what } => {
                 preparing.push((*what).to_owned());
                 self.plain(&format!("preparing {what}"));
             }
-            Event::Prepared { what, seconds, problem } => {
+            RunEvent::Prepared { what, seconds, problem } => {
                 preparing.retain(|other| other != what);
                 match problem {
                     Some(problem) => self.line(&format!("{what} failed: {problem}")),
                     None => self.plain(&format!("{what} is ready ({seconds:.1} s)")),
                 }
             }
-            Event::Finished(cell) => {
+            RunEvent::Finished(cell) => {
                 self.bar.inc(1);
                 let line = format!("[{}/{}] {}", self.bar.position(), self.bar.length().unwrap_or(0), finished(cell));
                 if cell.verdict == Verdict::Pass { self.plain(&line) } else { self.line(&line) }

@@ -17,7 +17,7 @@ use crate::incident::{Incident, Part, Reading, built_in, save};
 use crate::report;
 use crate::report::model::{Exit, Report, Verdict};
 use crate::report::text::line;
-use crate::run::{Held, Options};
+use crate::run::{HeldCell, Options};
 use crate::spec::{InputError, Problem, yaml};
 
 #[derive(clap::Args)]
@@ -158,7 +158,7 @@ fn listed(parts: &[Part]) -> String {
     )
 }
 
-async fn hold(held: &Held, report: &Report, session: &Session) -> Result<()> {
+async fn hold(held: &HeldCell, report: &Report, session: &Session) -> Result<()> {
     let mode = report.cells.first().map_or("plaintext", |cell| &cell.security).parse().map_err(anyhow::Error::msg)?;
     let mut text = format!("\n{}", super::up::how_to_connect(&held.cluster, mode)?);
     for (name, values) in [("KAFKA_TOPICS", &held.topics), ("KAFKA_GROUPS", &held.groups)] {

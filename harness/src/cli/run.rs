@@ -16,8 +16,8 @@ use crate::cluster::{Launcher, RuntimeChoice};
 use crate::plan::{self, Filters};
 use crate::report;
 use crate::report::model::{Exit, Report, Shard, Verdict};
-use crate::run::journal::Journal;
-use crate::run::{Event, Listener, Options, Runner, budget, drivers_of};
+use crate::run::journal::ResumeJournal;
+use crate::run::{Listener, Options, RunEvent, Runner, budget, drivers_of};
 use crate::spec::units::Size;
 
 #[derive(clap::Args)]
@@ -156,18 +156,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let _out = OutLock::take(&job.out)?;
     let fingerprint = plan.fingerprint();
-    let finished = if args.resume { Journal::finished(&job.out, &fingerprint)? } else { Vec::new() };
+    let finished = if args.resume { ResumeJournal::finished(&job.out, &fingerprint)? } else { Vec::new() };
     if args.resume {
         note(&format!("resuming: {} of {} cells are finished", finished.len(), plan.cells.len()));
     }
-    let journal = Arc::new(Journal::begin(&job.out, &fingerprint, &finished)?);
+    let journal = Arc::new(ResumeJournal::begin(&job.out, &fingerprint, &finished)?);
 
     in_session(job.engine.offline, async |session| {
         let progress = Progress::new();
         let (shown, noted) = (progress.clone(), journal.clone());
-        let listener = Arc::new(move |event: Event<'_>| {
+        let listener = Arc::new(move |event: RunEvent<'_>| {
             // First, so that a cell that was shown is resumed even after SIGKILL.
-            if let Event::Finished(cell) = event
+            if let RunEvent::Finished(cell) = event
                 && let Err(error) = noted.add(cell)
             {
                 tracing::warn!("--resume will run {} again: {error:#}", cell.id);

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use crate::plan::Matrix;
 use crate::settings::Properties;
-use crate::spec::scenario::Step;
+use crate::spec::scenario::{Step, StepTimes};
 
 const SESSION: &str = "session.timeout.ms";
 const HEARTBEAT: &str = "heartbeat.interval.ms";
@@ -67,12 +67,10 @@ impl Scaler {
     }
 
     fn step(&mut self, step: &mut Step) {
-        match step {
-            Step::Join(join) => self.settings(&mut join.settings),
-            Step::Produce(write) => self.settings(&mut write.settings),
-            Step::Traffic(traffic) => self.settings(&mut traffic.settings),
-            Step::StallMember(stall) => stall.duration.0 = self.scaled("a member's stall", stall.duration.0),
-            _ => {}
+        match step.times_mut() {
+            StepTimes::Settings(settings) => self.settings(settings),
+            StepTimes::Stall(time) => time.0 = self.scaled("a member's stall", time.0),
+            StepTimes::Fixed => {}
         }
     }
 }

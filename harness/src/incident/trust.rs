@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::plan::Matrix;
 use crate::settings::{self, Properties, Role};
 use crate::spec::InputError;
-use crate::spec::scenario::Step;
+use crate::spec::scenario::StepTrust;
 use crate::spec::yaml::{Node, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -183,12 +183,9 @@ impl Guard<'_> {
                 [&script.settings, &script.prefer].into_iter().flat_map(|each| [&each.producer, &each.consumer]),
             );
             maps.extend(script.topics.values().map(|topic| &topic.config).chain([&script.cluster.properties]));
-            maps.extend(script.steps.iter().filter_map(|step| match step {
-                Step::Produce(write) | Step::Seed(write) => Some(&write.settings),
-                Step::Traffic(traffic) => Some(&traffic.settings),
-                Step::Join(join) => Some(&join.settings),
-                Step::AlterTopic(alter) => Some(&alter.config),
-                _ => None,
+            maps.extend(script.steps.iter().filter_map(|step| match step.trust() {
+                StepTrust::Always => None,
+                StepTrust::IfHarmless(settings) => Some(settings),
             }));
         }
         maps.into_iter().flatten().try_for_each(|(name, value)| self.setting(name, value))?;

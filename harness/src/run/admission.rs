@@ -15,7 +15,7 @@ pub struct Admission {
     /// What suits this machine, where the user asked for more.
     usual: usize,
     turns: Semaphore,
-    /// Held by the first in line, so that work starts in the order in which it came.
+    /// HeldCell by the first in line, so that work starts in the order in which it came.
     queue: Mutex<()>,
 }
 

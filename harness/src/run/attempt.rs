@@ -1,43 +1,31 @@
-//! One attempt at one variant of a cell: play it, judge it, and say whether the verdict can be trusted.
+//! One attempt at one variant of a cell: run it, judge it, and say whether the verdict can be trusted.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use super::Runner;
-use super::cell::Outcome;
+use super::cell::CellResult;
 use super::observe;
-use super::retry::{Conditions, Doubt};
-use super::site::Site;
-use super::stage::{Performance, Stage};
+use super::retry::Doubt;
 use super::starvation::Starvation;
+use super::steps::{AttemptContext, Recording, StepRunner};
 use crate::driver::process::Crash;
 use crate::driver::protocol::ErrorKind;
 use crate::history::{HandedError, timeline};
 use crate::machine::load;
-use crate::plan::Cell;
 use crate::report::model::{CellDetail, Verdict};
 use crate::report::observations::Observations;
-use crate::spec::scenario::Script;
 use crate::verdict::{self, Cause, Evidence, Judgement, Stop};
 
-pub struct Played {
-    pub outcome: Outcome,
+pub struct AttemptResult {
+    pub result: CellResult,
     pub doubt: Option<Doubt>,
     /// The attempt ended because a client's process did, and that process ended by itself.
     pub crash: Option<Crash>,
 }
 
-pub async fn play(
-    runner: &Arc<Runner>,
-    cell: &Cell,
-    script: &Script,
-    site: &Site,
-    conditions: Conditions,
-    prefix: &str,
-) -> Played {
+pub async fn run(ctx: AttemptContext<'_>, prefix: &str) -> AttemptResult {
     let began = Instant::now();
-    let (performance, crash) = Stage::new(runner, cell, script, site, conditions, prefix).perform().await;
-    let Performance { mut evidence, steps, settings, end_ms, shared_trouble, shared_spinning } = performance;
+    let (recording, crash) = Box::pin(StepRunner::new(ctx).run()).await;
+    let Recording { mut evidence, steps, settings, end_ms, shared_trouble, shared_spinning } = recording;
     let crash = crash.filter(|_| matches!(evidence.stop, Some(Stop { cause: Cause::Crash(_), .. })));
     note_last_error(&mut evidence, end_ms);
     let judged = verdict::judge(&evidence);
@@ -65,9 +53,9 @@ pub async fn play(
         client_log: evidence.client_log,
         ..CellDetail::default()
     };
-    let outcome =
-        Outcome { verdict: judged.verdict, summary: judged.summary, detail, observations, ..Outcome::default() };
-    Played { outcome: without_prefix(outcome, prefix), doubt, crash }
+    let result =
+        CellResult { verdict: judged.verdict, summary: judged.summary, detail, observations, ..CellResult::default() };
+    AttemptResult { result: without_prefix(result, prefix), doubt, crash }
 }
 
 /// What the machine or a neighbour in the shared process may have had to do with a bad verdict.
@@ -96,19 +84,19 @@ fn note_last_error(evidence: &mut Evidence, at_ms: f64) {
 }
 
 /// Sentences use the scenario's own names, so that they read the same in every run. Logs and the wire keep the real ones.
-fn without_prefix(mut outcome: Outcome, prefix: &str) -> Outcome {
-    let detail = &mut outcome.detail;
+fn without_prefix(mut result: CellResult, prefix: &str) -> CellResult {
+    let detail = &mut result.detail;
     let diagnosis = detail.diagnosis.iter_mut().flat_map(|diagnosis| [&mut diagnosis.title, &mut diagnosis.remedy]);
-    let texts = std::iter::once(&mut outcome.summary)
+    let texts = std::iter::once(&mut result.summary)
         .chain(diagnosis)
-        .chain(outcome.observations.iter_mut().flat_map(Observations::problems_mut).map(|found| &mut found.sentence))
+        .chain(result.observations.iter_mut().flat_map(Observations::problems_mut).map(|found| &mut found.sentence))
         .chain(detail.steps.iter_mut().filter_map(|step| step.problem.as_mut()))
         .chain(detail.checks.iter_mut().filter_map(|check| check.problem.as_mut()))
         .chain(detail.timeline.iter_mut().flat_map(|moment| [&mut moment.lane, &mut moment.text]));
     for text in texts {
         *text = text.replace(prefix, "");
     }
-    outcome
+    result
 }
 
 #[cfg(test)]

@@ -5,13 +5,15 @@ use std::time::Instant;
 
 use futures::future::join_all;
 use tokio::sync::SemaphorePermit;
+use tracing::{Instrument, info_span};
 
 use super::Runner;
-use super::attempt::{self, Played};
+use super::attempt::{self, AttemptResult};
 use super::crashes::{Crashes, Tie, Witness};
+use super::lease::{self, ClusterLease};
 use super::results::Results;
-use super::retry::{Conditions, Move, next_move};
-use super::site::{self, Site};
+use super::retry::{Conditions, NextMove, next_move};
+use super::steps::AttemptContext;
 use crate::driver::process::Crash;
 use crate::lock::locked;
 use crate::plan::{Cell, ClusterPlan};
@@ -24,7 +26,7 @@ use crate::verdict::{self, Cause, Evidence};
 const HEAVY_RATE: u32 = 5_000;
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct CellResult {
     pub verdict: Verdict,
     pub summary: String,
     pub seconds: f64,
@@ -35,7 +37,7 @@ pub struct Outcome {
     pub observations: Option<Observations>,
 }
 
-impl Outcome {
+impl CellResult {
     /// The harness or the machine failed. The first line of `cause` is the summary.
     pub fn no_answer(cause: &str) -> Self {
         let (summary, diagnosis) = verdict::no_answer(cause);
@@ -56,11 +58,11 @@ impl Outcome {
     }
 }
 
-/// Each variant of each repeat of a cell, played to its end.
-pub struct Runs(Vec<Vec<Ran>>);
+/// Each variant of each repeat of a cell, run to its end.
+pub struct CellRuns(Vec<Vec<Ran>>);
 
 struct Ran {
-    outcome: Outcome,
+    result: CellResult,
     /// An attempt that a shared process's crash ended, where the variant did not crash again alone.
     crashed: Option<Crashed>,
 }
@@ -68,45 +70,45 @@ struct Ran {
 struct Crashed {
     crash: Crash,
     tie: Tie,
-    outcome: Outcome,
+    result: CellResult,
     /// Its place among the variant's attempts.
     attempt: usize,
 }
 
-impl From<Outcome> for Runs {
-    fn from(outcome: Outcome) -> Self {
-        Self(vec![vec![Ran { outcome, crashed: None }]])
+impl From<CellResult> for CellRuns {
+    fn from(result: CellResult) -> Self {
+        Self(vec![vec![Ran { result, crashed: None }]])
     }
 }
 
-impl Runs {
+impl CellRuns {
     /// Whether `conclude` has to wait for other cells, which may first need this cell's cluster to end.
     pub fn shared_a_crash(&self) -> bool {
         self.0.iter().flatten().any(|ran| ran.crashed.is_some())
     }
 
-    pub async fn conclude(self, crashes: &Crashes) -> Outcome {
+    pub async fn conclude(self, crashes: &Crashes) -> CellResult {
         let runs = self.0.into_iter().map(|run| join_all(run.into_iter().map(|ran| ran.conclude(crashes))));
         super::fold::fold(join_all(runs).await)
     }
 }
 
 impl Ran {
-    async fn conclude(self, crashes: &Crashes) -> Outcome {
-        let mut later = self.outcome;
-        let Some(Crashed { crash, tie, mut outcome, attempt }) = self.crashed else { return later };
+    async fn conclude(self, crashes: &Crashes) -> CellResult {
+        let mut later = self.result;
+        let Some(Crashed { crash, tie, mut result, attempt }) = self.crashed else { return later };
         if !crashes.falls_to(&crash, tie).await {
             return later;
         }
         let when = if tie == Tie::InCall { "was in the middle of a call" } else { "was running in it" };
-        outcome.summary += &format!(" This cell's client {when}. No cell that it served crashed again when run alone.");
+        result.summary += &format!(" This cell's client {when}. No cell that it served crashed again when run alone.");
         let counted = &mut later.detail.attempts[attempt];
-        (counted.set_aside, counted.summary) = (None, outcome.summary.clone());
+        (counted.set_aside, counted.summary) = (None, result.summary.clone());
         if later.verdict == Verdict::Fail {
             return later;
         }
-        outcome.detail.attempts = later.detail.attempts;
-        Outcome { seconds: later.seconds, retried: later.retried, ..outcome }
+        result.detail.attempts = later.detail.attempts;
+        CellResult { seconds: later.seconds, retried: later.retried, ..result }
     }
 }
 
@@ -114,12 +116,12 @@ struct Job<'a> {
     runner: &'a Arc<Runner>,
     cell: &'a Cell,
     plan: &'a ClusterPlan,
-    shared: Option<&'a Site>,
+    shared: Option<&'a ClusterLease>,
     results: &'a Results,
     turn: Mutex<Option<SemaphorePermit<'a>>>,
 }
 
-/// Its figures would be those of its neighbours, and theirs its own, so it runs alone.
+/// Whether the cell has heavy traffic. Such a cell runs alone, or it and the others would distort each other's figures.
 pub fn is_heavy(cell: &Cell) -> bool {
     let mut steps = cell.scenario.variants.iter().flat_map(|variant| &variant.script.steps);
     steps.any(|step| matches!(step, Step::Traffic(traffic) if traffic.rate >= Some(HEAVY_RATE)))
@@ -129,15 +131,15 @@ pub async fn run(
     runner: &Arc<Runner>,
     cell: &Cell,
     plan: &ClusterPlan,
-    shared: Option<&Site>,
+    shared: Option<&ClusterLease>,
     results: &Results,
-) -> Runs {
-    if let Some(why) = site::impossible_upgrade(plan) {
-        return Outcome::broker_lacks(why).into();
+) -> CellRuns {
+    if let Some(why) = lease::impossible_upgrade(plan) {
+        return CellResult::broker_lacks(why).into();
     }
-    for client in std::iter::once(&cell.client).chain(cell.roles.values()) {
+    for client in cell.clients() {
         if let Err(error) = runner.clients.shared(client).await {
-            return Outcome::no_answer(&format!("{error:#}")).into();
+            return CellResult::no_answer(&format!("{error:#}")).into();
         }
     }
     let job = Job { runner, cell, plan, shared, results, turn: Mutex::default() };
@@ -146,7 +148,7 @@ pub async fn run(
         job.take_turn().await;
         runs.push(join_all(cell.scenario.variants.iter().map(|variant| job.variant(variant))).await);
     }
-    Runs(runs)
+    CellRuns(runs)
 }
 
 impl Job<'_> {
@@ -162,49 +164,49 @@ impl Job<'_> {
     async fn variant(&self, variant: &Variant) -> Ran {
         let mut conditions = Conditions { alone: self.cell.client.application().is_some(), ..Conditions::FIRST };
         let (mut attempts, mut doubt_before) = (Vec::<Attempt>::new(), None);
-        let mut shared_crash: Option<(Witness<'_>, Crash, Outcome, usize)> = None;
+        let mut shared_crash: Option<(Witness<'_>, Crash, CellResult, usize)> = None;
         loop {
             let witness = self.runner.crashes.begin_attempt();
-            let Played { mut outcome, doubt, crash } = self.attempt(variant, conditions, &witness.prefix).await;
+            let AttemptResult { mut result, doubt, crash } = self.attempt(variant, conditions, &witness.prefix).await;
             if let Some((earlier, ..)) = shared_crash.take_if(|_| crash.is_some()) {
                 earlier.crashed_alone();
             }
             let again = match next_move(doubt.as_ref(), doubt_before.as_ref(), conditions) {
-                Move::Stand => None,
-                Move::Again(why, conditions) => Some((why, conditions)),
-                Move::GiveUp(why) => {
+                NextMove::Stand => None,
+                NextMove::Again(why, conditions) => Some((why, conditions)),
+                NextMove::GiveUp(why) => {
                     let (summary, mut diagnosis) = verdict::no_answer(&why);
-                    diagnosis.evidence.push(std::mem::replace(&mut outcome.summary, summary));
-                    (outcome.verdict, outcome.detail.diagnosis) = (Verdict::Error, Some(diagnosis));
+                    diagnosis.evidence.push(std::mem::replace(&mut result.summary, summary));
+                    (result.verdict, result.detail.diagnosis) = (Verdict::Error, Some(diagnosis));
                     None
                 }
             };
             attempts.push(Attempt {
                 variant: variant.label.clone(),
-                verdict: outcome.verdict,
-                summary: outcome.summary.clone(),
-                seconds: outcome.seconds,
+                verdict: result.verdict,
+                summary: result.summary.clone(),
+                seconds: result.seconds,
                 set_aside: again.as_ref().map(|(why, _)| why.clone()),
-                observations: outcome.observations.take().filter(|_| outcome.verdict != Verdict::Error),
+                observations: result.observations.take().filter(|_| result.verdict != Verdict::Error),
             });
             let Some((_, next)) = again else {
-                outcome.seconds = attempts.iter().map(|attempt| attempt.seconds).sum();
-                outcome.retried = conditions.retried;
-                outcome.detail.attempts = attempts;
-                let crashed = shared_crash.and_then(|(witness, crash, outcome, attempt)| {
-                    Some(Crashed { tie: witness.survived_alone(&crash)?, crash, outcome, attempt })
+                result.seconds = attempts.iter().map(|attempt| attempt.seconds).sum();
+                result.retried = conditions.retried;
+                result.detail.attempts = attempts;
+                let crashed = shared_crash.and_then(|(witness, crash, result, attempt)| {
+                    Some(Crashed { tie: witness.survived_alone(&crash)?, crash, result, attempt })
                 });
-                return Ran { outcome, crashed };
+                return Ran { result, crashed };
             };
             if let Some(crash) = crash.filter(|_| !conditions.alone) {
-                shared_crash = Some((witness, crash, outcome, attempts.len() - 1));
+                shared_crash = Some((witness, crash, result, attempts.len() - 1));
             }
             (conditions, doubt_before) = (next, doubt);
         }
     }
 
-    async fn attempt(&self, variant: &Variant, conditions: Conditions, prefix: &str) -> Played {
-        let play = async |site: &Site| {
+    async fn attempt(&self, variant: &Variant, conditions: Conditions, prefix: &str) -> AttemptResult {
+        let run_on = async |lease: &ClusterLease| {
             // Only once it has its cluster: the memory for that may be held by cells that wait for a turn.
             let mut _every_turn = None;
             if conditions.undisturbed {
@@ -213,20 +215,24 @@ impl Job<'_> {
                 _every_turn = Some((self.runner.jobs.alone().await, self.runner.starts.alone().await));
             }
             let began = Instant::now();
-            let mut played = attempt::play(self.runner, self.cell, &variant.script, site, conditions, prefix).await;
-            played.outcome.seconds = began.elapsed().as_secs_f64();
-            played
+            let ctx = AttemptContext::new(self.runner, self.cell, &variant.script, lease, conditions, prefix);
+            let span = info_span!("attempt", prefix, variant = variant.label);
+            let mut attempted = attempt::run(ctx, prefix).instrument(span).await;
+            attempted.result.seconds = began.elapsed().as_secs_f64();
+            attempted
         };
-        if let Some(site) = self.shared {
-            return play(site).await;
+        if let Some(lease) = self.shared {
+            return run_on(lease).await;
         }
-        match Site::start(self.runner, self.plan).await {
-            Ok(site) => {
-                let played = play(&site).await;
-                self.results.record_cluster(site.close(self.plan).await);
-                played
+        match ClusterLease::start(self.runner, self.plan).await {
+            Ok(lease) => {
+                let attempted = run_on(&lease).await;
+                self.results.record_cluster(lease.close(self.plan).await);
+                attempted
             }
-            Err(error) => Played { outcome: Outcome::no_answer(&format!("{error:#}")), doubt: None, crash: None },
+            Err(error) => {
+                AttemptResult { result: CellResult::no_answer(&format!("{error:#}")), doubt: None, crash: None }
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, anyhow};
 use indexmap::IndexSet;
 use tokio::sync::OnceCell;
+use tracing::{Instrument, info_span};
 
 use super::admission::Admission;
 use super::{Listener, announced, locked};
@@ -34,10 +35,10 @@ struct Slot {
     shared: tokio::sync::Mutex<Option<Arc<Driver>>>,
 }
 
-/// Every client that plays in these clusters, in any role.
+/// Every client of these clusters, in any role.
 pub fn all_of(clusters: &[ClusterPlan]) -> IndexSet<Arc<Client>> {
     let cells = clusters.iter().flat_map(|cluster| &cluster.cells);
-    cells.flat_map(|cell| std::iter::once(&cell.client).chain(cell.roles.values())).cloned().collect()
+    cells.flat_map(|cell| cell.clients()).cloned().collect()
 }
 
 impl Clients {
@@ -53,7 +54,8 @@ impl Clients {
         let what = format!("{} {}", client.request.library, client.requested());
         let install = async || {
             let _turn = self.installs.enter().await;
-            let installed = announced(&self.listener, &what, supply::install(&self.machine, &client.request)).await;
+            let work = supply::install(&self.machine, &client.request).instrument(info_span!("install", client = what));
+            let installed = announced(&self.listener, &what, work).await;
             installed.with_context(|| format!("Cannot get {what}")).map_err(|error| format!("{error:#}"))
         };
         self.slot(client).installed.get_or_init(install).await.clone().map_err(|cause| anyhow!(cause))

@@ -21,7 +21,7 @@ pub enum Tie {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Standing {
-    /// It is being played, or its run alone is.
+    /// The attempt is running, or its run alone is.
     Open,
     SurvivedAlone(Tie),
     CrashedAlone,

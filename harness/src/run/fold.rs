@@ -1,28 +1,28 @@
 //! One verdict and one sentence for a cell, from all its variants and repeats.
 
-use super::cell::Outcome;
+use super::cell::CellResult;
 use crate::report::model::{Attempt, Repeats, Verdict};
 use crate::report::outline::group;
 
 /// Past this many different sentences, the variants are only named.
 const MOST_SENTENCES: usize = 4;
 
-/// `runs` has an outcome for each variant of each repeat. The detail is the worst one's, and every attempt is kept.
-pub fn fold(runs: Vec<Vec<Outcome>>) -> Outcome {
-    let failed = runs.iter().filter(|run| run.iter().any(|outcome| outcome.verdict > Verdict::Unsupported)).count();
+/// `runs` has a result for each variant of each repeat. The detail is the worst one's, and every attempt is kept.
+pub fn fold(runs: Vec<Vec<CellResult>>) -> CellResult {
+    let failed = runs.iter().filter(|run| run.iter().any(|result| result.verdict > Verdict::Unsupported)).count();
     let repeats = (runs.len() > 1).then_some(Repeats { runs: runs.len() as u32, failed: failed as u32 });
-    let seconds = runs.iter().map(|run| run.iter().map(|outcome| outcome.seconds).fold(0.0, f64::max)).sum();
-    let retried = runs.iter().flatten().any(|outcome| outcome.retried);
+    let seconds = runs.iter().map(|run| run.iter().map(|result| result.seconds).fold(0.0, f64::max)).sum();
+    let retried = runs.iter().flatten().any(|result| result.retried);
 
-    let gravity = |outcome: &Outcome| (outcome.verdict, outcome.detail.attempts.iter().any(Attempt::shows_damage));
-    let (mut attempts, mut worst) = (Vec::new(), None::<Outcome>);
-    for outcome in runs.into_iter().flatten() {
-        attempts.extend(outcome.detail.attempts.iter().cloned());
-        if worst.as_ref().is_none_or(|worst| gravity(&outcome) > gravity(worst)) {
-            worst = Some(outcome);
+    let gravity = |result: &CellResult| (result.verdict, result.detail.attempts.iter().any(Attempt::shows_damage));
+    let (mut attempts, mut worst) = (Vec::new(), None::<CellResult>);
+    for result in runs.into_iter().flatten() {
+        attempts.extend(result.detail.attempts.iter().cloned());
+        if worst.as_ref().is_none_or(|worst| gravity(&result) > gravity(worst)) {
+            worst = Some(result);
         }
     }
-    let mut all = Outcome { seconds, retried, repeats, ..worst.unwrap_or_default() };
+    let mut all = CellResult { seconds, retried, repeats, ..worst.unwrap_or_default() };
     all.summary = of_every_variant(&attempts).unwrap_or(all.summary);
     all.detail.attempts = attempts;
     all
@@ -49,11 +49,11 @@ fn of_every_variant(attempts: &[Attempt]) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn variant(label: &str, verdict: Verdict, summary: &str) -> Outcome {
+    fn variant(label: &str, verdict: Verdict, summary: &str) -> CellResult {
         let attempt = Attempt { variant: label.into(), verdict, summary: summary.into(), ..Attempt::default() };
-        let mut outcome = Outcome { verdict, summary: summary.into(), ..Outcome::default() };
-        outcome.detail.attempts.push(attempt);
-        outcome
+        let mut result = CellResult { verdict, summary: summary.into(), ..CellResult::default() };
+        result.detail.attempts.push(attempt);
+        result
     }
 
     #[test]

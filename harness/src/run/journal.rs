@@ -10,7 +10,7 @@ use crate::report;
 use crate::report::model::{CellReport, Verdict};
 use crate::spec::InputError;
 
-pub struct Journal {
+pub struct ResumeJournal {
     file: File,
     path: PathBuf,
 }
@@ -19,7 +19,7 @@ fn path(out: &Path) -> PathBuf {
     out.join(".kmatrix-journal")
 }
 
-impl Journal {
+impl ResumeJournal {
     /// The cells with an answer that a run of this same plan left in `out`.
     pub fn finished(out: &Path, plan: &str) -> Result<Vec<CellReport>> {
         let Ok(bytes) = fs::read(path(out)) else { return Ok(Vec::new()) };
@@ -68,12 +68,13 @@ mod tests {
     fn only_whole_answers_of_the_same_plan_are_resumed() {
         let out = tempfile::tempdir().unwrap();
         let cell = |id: &str, verdict| CellReport { id: id.into(), verdict, ..CellReport::default() };
-        let journal = Journal::begin(out.path(), "plan", &[cell("a", Verdict::Pass)]).unwrap();
+        let journal = ResumeJournal::begin(out.path(), "plan", &[cell("a", Verdict::Pass)]).unwrap();
         journal.add(&cell("b", Verdict::Error)).unwrap();
         journal.add(&cell("c", Verdict::Fail)).unwrap();
         write!(&journal.file, "{{\"id\":\"d\",\"bro").unwrap();
-        let ids: Vec<_> = Journal::finished(out.path(), "plan").unwrap().into_iter().map(|cell| cell.id).collect();
+        let ids: Vec<_> =
+            ResumeJournal::finished(out.path(), "plan").unwrap().into_iter().map(|cell| cell.id).collect();
         assert_eq!(ids, ["a", "c"]);
-        assert!(Journal::finished(out.path(), "other").unwrap_err().is::<InputError>());
+        assert!(ResumeJournal::finished(out.path(), "other").unwrap_err().is::<InputError>());
     }
 }

@@ -1,4 +1,4 @@
-//! Runs a plan: starts its clusters, plays each cell on them, and collects the report. It formats nothing.
+//! Runs a plan: starts its clusters, runs each cell on them, and collects the report. It formats nothing.
 
 mod admission;
 mod attempt;
@@ -8,13 +8,13 @@ mod clients;
 mod crashes;
 mod fold;
 pub mod journal;
+mod lease;
 mod observe;
 mod results;
 mod retry;
 mod setup;
-mod site;
-mod stage;
 mod starvation;
+mod steps;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,6 +25,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::{Instrument, info_span};
 
 use crate::cluster::{Cluster, Launcher};
 use crate::driver::process::Driver;
@@ -37,8 +38,8 @@ use admission::Admission;
 pub use budget::NODE_MIB;
 use clients::Clients;
 use crashes::Crashes;
+use lease::ClusterLease;
 use results::Results;
-use site::Site;
 
 const JOBS_A_CORE: usize = 8;
 
@@ -80,7 +81,7 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-pub enum Event<'a> {
+pub enum RunEvent<'a> {
     Planned {
         cells: usize,
     },
@@ -96,10 +97,10 @@ pub enum Event<'a> {
     Finished(&'a CellReport),
 }
 
-pub type Listener = Arc<dyn Fn(Event<'_>) + Send + Sync>;
+pub type Listener = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
 
 /// A cell as its last step left it. Dropping this ends it.
-pub struct Held {
+pub struct HeldCell {
     pub cluster: Arc<Cluster>,
     pub topics: Vec<String>,
     pub groups: Vec<String>,
@@ -119,7 +120,7 @@ pub struct Runner {
     starts: Admission,
     downloads: Semaphore,
     crashes: Crashes,
-    held: std::sync::Mutex<Option<Held>>,
+    held: std::sync::Mutex<Option<HeldCell>>,
 }
 
 impl Runner {
@@ -143,14 +144,16 @@ impl Runner {
     pub async fn run(self: &Arc<Self>, plan: &Plan, interrupt: &CancellationToken) -> Report {
         let results = Arc::new(Results::new(plan.clone(), self.clone()));
         let clusters = results.clusters_to_run();
-        (self.listener)(Event::Planned { cells: clusters.iter().map(|cluster| cluster.cells.len()).sum() });
+        (self.listener)(RunEvent::Planned { cells: clusters.iter().map(|cluster| cluster.cells.len()).sum() });
         let (mut tasks, cell_tasks) = (JoinSet::new(), TaskTracker::new());
         for client in clients::all_of(&clusters) {
             let runner = self.clone();
             tasks.spawn(async move { drop(runner.clients.shared(&client).await) });
         }
         for cluster in clusters {
-            tasks.spawn(self.clone().run_cluster(Arc::new(cluster), results.clone(), cell_tasks.clone()));
+            let span = info_span!("cluster", name = cluster.name);
+            let cells = self.clone().run_cluster(Arc::new(cluster), results.clone(), cell_tasks.clone());
+            tasks.spawn(cells.instrument(span));
         }
         let finished = interrupt.run_until_cancelled(async { while tasks.join_next().await.is_some() {} }).await;
         tasks.shutdown().await;
@@ -161,7 +164,7 @@ impl Runner {
     }
 
     /// What a run with [`Options::hold`] left.
-    pub fn held(&self) -> Option<Held> {
+    pub fn held(&self) -> Option<HeldCell> {
         locked(&self.held).take()
     }
 
@@ -174,7 +177,7 @@ impl Runner {
 
     /// Gets every broker and library of the plan, and returns what could not be had.
     pub async fn fetch(&self, plan: &Plan) -> Vec<String> {
-        let mut versions: Vec<_> = plan.clusters.iter().flat_map(site::releases_of).collect();
+        let mut versions: Vec<_> = plan.clusters.iter().flat_map(lease::releases_of).collect();
         versions.sort();
         versions.dedup();
         let brokers = join_all(versions.iter().map(|version| async move {
@@ -211,7 +214,7 @@ impl Runner {
         // An exclusive cluster is started by each attempt of its cell.
         let shared = match plan.exclusive {
             true => None,
-            false => Some(Site::start(&self, &plan).await.map(Arc::new).map_err(|error| format!("{error:#}"))),
+            false => Some(ClusterLease::start(&self, &plan).await.map(Arc::new).map_err(|error| format!("{error:#}"))),
         };
         let (mut cells, mut undecided) = (JoinSet::new(), Vec::new());
         let mut in_order = plan.cells.clone();
@@ -222,21 +225,23 @@ impl Runner {
                 finish_all(&mut cells, &mut undecided).await;
             }
             let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
-            cells.spawn(cell_tasks.track_future(async move {
+            let span = info_span!("cell", id = cell.id);
+            let task = async move {
                 let runs = match shared.transpose() {
-                    Ok(site) => cell::run(&runner, &cell, &plan, site.as_deref(), &results).await,
-                    Err(cause) => cell::Outcome::no_answer(&cause).into(),
+                    Ok(lease) => cell::run(&runner, &cell, &plan, lease.as_deref(), &results).await,
+                    Err(cause) => cell::CellResult::no_answer(&cause).into(),
                 };
                 if runs.shared_a_crash() {
                     return Some((cell, runs));
                 }
                 results.record(&cell, &plan, runs.conclude(&runner.crashes).await);
                 None
-            }));
+            };
+            cells.spawn(cell_tasks.track_future(task.instrument(span)));
         }
         finish_all(&mut cells, &mut undecided).await;
-        if let Some(Ok(site)) = shared {
-            results.record_cluster(site.close(&plan).await);
+        if let Some(Ok(lease)) = shared {
+            results.record_cluster(lease.close(&plan).await);
         }
         for (cell, runs) in undecided {
             results.record(&cell, &plan, runs.conclude(&self.crashes).await);
@@ -265,9 +270,9 @@ impl Options {
 
 async fn announced<T>(listener: &Listener, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
     let began = std::time::Instant::now();
-    listener(Event::Preparing { what });
+    listener(RunEvent::Preparing { what });
     let result = work.await;
     let problem = result.as_ref().err().map(|error| format!("{error:#}"));
-    listener(Event::Prepared { what, seconds: began.elapsed().as_secs_f64(), problem: problem.as_deref() });
+    listener(RunEvent::Prepared { what, seconds: began.elapsed().as_secs_f64(), problem: problem.as_deref() });
     result
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::cell::Outcome;
-use super::{Event, Runner, clients, locked, site};
+use super::cell::CellResult;
+use super::{RunEvent, Runner, clients, lease, locked};
 use crate::plan::{Cell, ClusterPlan, Plan};
 use crate::report;
 use crate::report::model::{CellReport, ClusterReport, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
@@ -22,14 +22,8 @@ pub struct Results {
 impl Results {
     pub fn new(plan: Plan, runner: Arc<Runner>) -> Self {
         let cells = runner.options.finished.iter().map(|cell| (cell.id.clone(), cell.clone())).collect();
-        Self {
-            facts: RunFacts::begin(&plan.name),
-            began: Instant::now(),
-            plan,
-            runner,
-            cells: Mutex::new(cells),
-            clusters: Mutex::default(),
-        }
+        let (facts, began) = (RunFacts::begin(&plan.name), Instant::now());
+        Self { facts, began, plan, runner, cells: Mutex::new(cells), clusters: Mutex::default() }
     }
 
     /// The plan's clusters without their finished cells. Those of many nodes take longest, and go first.
@@ -44,31 +38,26 @@ impl Results {
         locked(&self.clusters).insert(cluster.name.clone(), cluster);
     }
 
-    pub fn record(&self, cell: &Cell, cluster: &ClusterPlan, mut outcome: Outcome) {
+    pub fn record(&self, cell: &Cell, cluster: &ClusterPlan, mut result: CellResult) {
         let mut secrets = report::Secrets::given(&cell.config, &cluster.spec.properties);
         for config in cell.role_configs.values() {
             secrets.extend(report::Secrets::given(config, &cluster.spec.properties).into());
         }
         secrets.extend(self.runner.launcher.secrets());
-        secrets.hide(&mut outcome.summary, &mut outcome.detail);
-        let stored = self
-            .runner
-            .options
-            .out
-            .as_ref()
-            .map(|out| report::write_evidence(out, &cell.id, &outcome.detail))
-            .transpose();
+        secrets.hide(&mut result.summary, &mut result.detail);
+        let out = self.runner.options.out.as_ref();
+        let stored = out.map(|out| report::write_evidence(out, &cell.id, &result.detail)).transpose();
         let evidence = stored.unwrap_or_else(|error| {
             // On a full disk the brokers are in trouble too, so the verdict cannot be trusted.
-            outcome = Outcome::no_answer(&format!("Cannot store the cell's evidence: {error:#}"));
+            result = CellResult::no_answer(&format!("Cannot store the cell's evidence: {error:#}"));
             None
         });
-        let report = CellReport { evidence, ..self.cell_report(cell, cluster, outcome) };
-        (self.runner.listener)(Event::Finished(&report));
+        let report = CellReport { evidence, ..self.cell_report(cell, cluster, result) };
+        (self.runner.listener)(RunEvent::Finished(&report));
         locked(&self.cells).insert(cell.id.clone(), report);
     }
 
-    fn cell_report(&self, cell: &Cell, cluster: &ClusterPlan, outcome: Outcome) -> CellReport {
+    fn cell_report(&self, cell: &Cell, cluster: &ClusterPlan, result: CellResult) -> CellReport {
         let Runner { clients, options, launcher, .. } = &*self.runner;
         let client_version = clients.report(&cell.client).version;
         let expectation = self.plan.expectations.find(cell, &client_version).map(|expected| ExpectationReport {
@@ -78,12 +67,8 @@ impl Results {
         });
         let (file, seed) = (self.plan.file.to_string_lossy(), options.seed.to_string());
         let selection = cell.selection.iter().map(String::as_str);
-        let rerun = ["kmatrix", "run", &file].into_iter().chain(selection).chain([
-            "--seed",
-            &seed,
-            "--runtime",
-            launcher.runtime(),
-        ]);
+        let flags = ["--seed", &seed, "--runtime", launcher.runtime()];
+        let rerun = ["kmatrix", "run", &file].into_iter().chain(selection).chain(flags);
         CellReport {
             id: cell.id.clone(),
             broker: cell.broker.name.clone(),
@@ -94,23 +79,23 @@ impl Results {
             config: cell.config.name.clone(),
             security: cell.security.to_string(),
             scenario: cell.scenario.name.clone(),
-            verdict: outcome.verdict,
-            summary: report::without_secrets(outcome.summary, &outcome.detail),
-            seconds: (outcome.seconds * 1e3).round() / 1e3,
+            verdict: result.verdict,
+            summary: report::without_secrets(result.summary, &result.detail),
+            seconds: (result.seconds * 1e3).round() / 1e3,
             roles: (cell.roles.iter())
                 .map(|(role, client)| (role.clone(), format!("{}@{}", client.name, clients.report(client).version)))
                 .collect(),
             expectation,
             cluster: cluster.name.clone(),
             rerun: shell_words::join(rerun),
-            repeats: outcome.repeats,
-            retried: outcome.retried,
+            repeats: result.repeats,
+            retried: result.retried,
             setup: (Verdict::Unsupported..Verdict::Error)
-                .contains(&outcome.verdict)
+                .contains(&result.verdict)
                 .then(|| super::setup::of(cell, cluster)),
             detail: match options.unabridged {
-                true => report::with_secrets_hidden(outcome.detail),
-                false => report::abridge(outcome.detail, outcome.verdict),
+                true => report::with_secrets_hidden(result.detail),
+                false => report::abridge(result.detail, result.verdict),
             },
             ..CellReport::default()
         }
@@ -124,9 +109,8 @@ impl Results {
         };
         for cluster in &self.plan.clusters {
             for cell in &cluster.cells {
-                cells
-                    .entry(cell.id.clone())
-                    .or_insert_with(|| self.cell_report(cell, cluster, Outcome::no_answer(unfinished)));
+                let no_answer = || self.cell_report(cell, cluster, CellResult::no_answer(unfinished));
+                cells.entry(cell.id.clone()).or_insert_with(no_answer);
             }
         }
         let run = RunFacts {
@@ -137,19 +121,13 @@ impl Results {
             warnings: self.plan.warnings.clone(),
             ..self.facts.clone()
         };
+        let cluster = |plan: &ClusterPlan| clusters.remove(&plan.name).unwrap_or_else(|| lease::planned(plan));
+        let clients = clients::all_of(&self.plan.clusters);
         Report {
             format: FORMAT,
             run,
-            clusters: self
-                .plan
-                .clusters
-                .iter()
-                .map(|plan| clusters.remove(&plan.name).unwrap_or_else(|| site::planned(plan)))
-                .collect(),
-            clients: clients::all_of(&self.plan.clusters)
-                .iter()
-                .map(|client| self.runner.clients.report(client))
-                .collect(),
+            clusters: self.plan.clusters.iter().map(cluster).collect(),
+            clients: clients.iter().map(|client| self.runner.clients.report(client)).collect(),
             cells: self.plan.cells.iter().filter_map(|cell| cells.remove(&cell.id)).collect(),
             ..Report::default()
         }

@@ -3,14 +3,14 @@
 use super::starvation::Starvation;
 
 /// How much longer deadlines are on a busy machine.
-const ROOM: u32 = 3;
+const BUSY_FACTOR: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Conditions {
     /// Its clients get a process that no other cell uses.
     pub alone: bool,
     /// Multiplies every deadline.
-    pub room: u32,
+    pub deadline_factor: u32,
     /// No other cell runs on a shared cluster meanwhile, and no cluster starts.
     pub undisturbed: bool,
     /// An earlier attempt was set aside for starvation.
@@ -29,7 +29,7 @@ pub enum Doubt {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Move {
+pub enum NextMove {
     Stand,
     Again(String, Conditions),
     /// The machine is too starved to tell a client's fault from its own.
@@ -37,36 +37,37 @@ pub enum Move {
 }
 
 impl Conditions {
-    pub const FIRST: Self = Self { alone: false, room: 1, undisturbed: false, retried: false };
+    pub const FIRST: Self = Self { alone: false, deadline_factor: 1, undisturbed: false, retried: false };
 }
 
 /// `before` is the doubt about the attempt before this one. Each `Again` sets a condition for good, so the moves end.
-pub fn next_move(doubt: Option<&Doubt>, before: Option<&Doubt>, now: Conditions) -> Move {
+pub fn next_move(doubt: Option<&Doubt>, before: Option<&Doubt>, now: Conditions) -> NextMove {
     // The run's own cells may be what starves it.
+    let undisturbed = Conditions { deadline_factor: BUSY_FACTOR, undisturbed: true, retried: true, ..now };
     let last_resort = |starvation: &Starvation| match now.undisturbed {
-        false => {
-            Move::Again(starvation.to_string(), Conditions { room: ROOM, undisturbed: true, retried: true, ..now })
-        }
-        true => Move::GiveUp(starvation.to_string()),
+        false => NextMove::Again(starvation.to_string(), undisturbed),
+        true => NextMove::GiveUp(starvation.to_string()),
     };
     match doubt {
-        Some(Doubt::SharedProcess(why)) if !now.alone => Move::Again(why.clone(), Conditions { alone: true, ..now }),
+        Some(Doubt::SharedProcess(why)) if !now.alone => {
+            NextMove::Again(why.clone(), Conditions { alone: true, ..now })
+        }
         Some(Doubt::Starved { starvation, spinning }) => {
-            let room = if starvation.shortens_deadlines() { ROOM } else { now.room };
-            let next = Conditions { alone: now.alone || *spinning, room, retried: true, ..now };
+            let deadline_factor = if starvation.shortens_deadlines() { BUSY_FACTOR } else { now.deadline_factor };
+            let next = Conditions { alone: now.alone || *spinning, deadline_factor, retried: true, ..now };
             if next != now {
-                Move::Again(starvation.to_string(), next)
+                NextMove::Again(starvation.to_string(), next)
             } else if starvation.is_severe() {
                 last_resort(starvation)
             } else {
-                Move::Stand
+                NextMove::Stand
             }
         }
         Some(Doubt::StarvedWithCause { starvation, cause }) => match before {
-            Some(Doubt::StarvedWithCause { cause: earlier, .. }) if earlier == cause => Move::Stand,
+            Some(Doubt::StarvedWithCause { cause: earlier, .. }) if earlier == cause => NextMove::Stand,
             _ => last_resort(starvation),
         },
-        Some(Doubt::SharedProcess(_)) | None => Move::Stand,
+        Some(Doubt::SharedProcess(_)) | None => NextMove::Stand,
     }
 }
 
@@ -88,8 +89,8 @@ mod tests {
         let (mut now, mut before, mut further) = (Conditions::FIRST, None, Vec::new());
         for doubt in doubts.iter().chain(doubts.last().into_iter().cycle()).take(10) {
             match next_move(Some(doubt), before.replace(doubt), now) {
-                Move::Again(_, next) => now = next,
-                end => return (further, end == Move::Stand),
+                NextMove::Again(_, next) => now = next,
+                end => return (further, end == NextMove::Stand),
             }
             further.push(now);
         }
@@ -97,22 +98,22 @@ mod tests {
     }
 
     const AGAIN: Conditions = Conditions { retried: true, ..Conditions::FIRST };
-    const ROOMY: Conditions = Conditions { room: ROOM, ..AGAIN };
-    const LAST: Conditions = Conditions { undisturbed: true, ..ROOMY };
+    const LONGER: Conditions = Conditions { deadline_factor: BUSY_FACTOR, ..AGAIN };
+    const LAST: Conditions = Conditions { undisturbed: true, ..LONGER };
 
     #[test]
     fn a_client_that_fails_twice_on_a_busy_machine_has_failed() {
-        assert_eq!(next_move(None, None, Conditions::FIRST), Move::Stand);
-        assert_eq!(course(&[starved(4.0, 9.0)]), (vec![ROOMY], true));
+        assert_eq!(next_move(None, None, Conditions::FIRST), NextMove::Stand);
+        assert_eq!(course(&[starved(4.0, 9.0)]), (vec![LONGER], true));
         assert_eq!(course(&[starved(1.0, 9.0)]), (vec![AGAIN], true));
-        assert_eq!(course(&[starved(1.0, 9.0), starved(4.0, 9.0)]), (vec![AGAIN, ROOMY], true));
+        assert_eq!(course(&[starved(1.0, 9.0), starved(4.0, 9.0)]), (vec![AGAIN, LONGER], true));
     }
 
     #[test]
     fn a_starved_client_is_not_blamed_unless_it_fails_once_the_machine_copes() {
-        assert_eq!(course(&[starved(21.0, 25.0)]), (vec![ROOMY, LAST], false));
+        assert_eq!(course(&[starved(21.0, 25.0)]), (vec![LONGER, LAST], false));
         assert_eq!(course(&[starved(1.0, 25.0)]), (vec![AGAIN, LAST], false));
-        assert_eq!(course(&[starved(21.0, 25.0), starved(21.0, 25.0), starved(3.0, 4.0)]), (vec![ROOMY, LAST], true));
+        assert_eq!(course(&[starved(21.0, 25.0), starved(21.0, 25.0), starved(3.0, 4.0)]), (vec![LONGER, LAST], true));
     }
 
     #[test]

@@ -23,7 +23,7 @@ pub fn of(cell: &Cell, cluster: &ClusterPlan) -> Setup {
         built_in: built_in.map(|template| template.name.clone()),
         source: (built_in.is_none() && can_be_shown()).then(|| scenario.source.clone()),
         params: settings::hide_secrets(&scenario.params),
-        players: cell.roles.iter().map(|(role, player)| (role.clone(), player.request.library.clone())).collect(),
+        players: cell.roles.iter().map(|(role, client)| (role.clone(), client.request.library.clone())).collect(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The vocabulary of scenarios. `docs/scenarios.md` is its manual.
 
 mod fields;
+mod needs;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use fields::*;
+pub use needs::{StepDeadline, StepHarm, StepTimes, StepTrust};
 
 use super::units::Span;
 use crate::feature::Feature;
@@ -208,18 +210,15 @@ impl Script {
             && (mode.transport == Transport::MutualTls || !self.requires.contains(&Feature::EncryptedKey))
     }
 
-    /// It stops or changes nodes, and so needs a cluster of its own.
+    /// Whether the scenario stops or changes nodes, and so needs a cluster of its own.
     pub fn harms_cluster(&self) -> bool {
-        self.steps.iter().any(|step| {
-            matches!(
-                step,
-                Step::StopNode(_)
-                    | Step::KillNode(_)
-                    | Step::PauseNode(_)
-                    | Step::RestartNode(_)
-                    | Step::RollingRestart(_)
-                    | Step::RollingUpgrade(_)
-            )
-        })
+        self.steps.iter().any(|step| step.harm() == StepHarm::Cluster)
+    }
+
+    /// Each feature that a step asks of a library, with the role of the client that is asked.
+    pub fn library_needs(&self) -> Vec<(Option<&str>, Feature)> {
+        let members = || self.steps.iter().filter(|step| matches!(step, Step::Join(_))).flat_map(Step::clients);
+        let role_of = |member: &str| members().find(|(name, _)| *name == member)?.1;
+        self.steps.iter().filter_map(|step| step.library_need(role_of)).collect()
     }
 }

@@ -22,6 +22,7 @@ mod ruby;
 mod run;
 mod rust;
 mod security;
+mod spans;
 mod starvation;
 mod support;
 mod upgrade;

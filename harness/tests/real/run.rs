@@ -9,7 +9,7 @@ use kmatrix::cluster::{Launcher, RuntimeChoice};
 use kmatrix::machine::Machine;
 use kmatrix::plan::{self, Filters};
 use kmatrix::report::model::Verdict;
-use kmatrix::run::{Event, Options, Runner};
+use kmatrix::run::{Options, RunEvent, Runner};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio_util::sync::CancellationToken;
@@ -147,8 +147,8 @@ async fn a_cell_that_finishes_as_the_run_is_interrupted_keeps_its_verdict() {
 
     let interrupt = CancellationToken::new();
     let ctrl_c = interrupt.clone();
-    let slow_terminal = Arc::new(move |event: Event<'_>| {
-        if let Event::Finished(_) = event {
+    let slow_terminal = Arc::new(move |event: RunEvent<'_>| {
+        if let RunEvent::Finished(_) = event {
             ctrl_c.cancel();
             tokio::task::block_in_place(|| std::thread::sleep(Duration::from_secs(1)));
         }

@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use super::super::locked;
-use super::actors::Actor;
+use super::clients::ClientHandle;
 use crate::application::Envelope;
-use crate::cluster::NodeId;
 use crate::driver::process::Driver;
 use crate::driver::protocol::{ClientError, Event};
 use crate::feature::Feature;
 use crate::history::{Delivery, HandedError, History};
+use crate::lock::locked;
 use crate::report::model::LogLine;
 use crate::verdict::{Cause, Stop, Upgrade};
+use crate::wire::observer::TopicPartition;
 
 const MOST_LOG_LINES: usize = 400;
 const LONGEST_LOG_LINE: usize = 2000;
@@ -23,20 +23,21 @@ const MOST_ERRORS: usize = 2000;
 /// A client that delivers the same records for ever must not fill the memory.
 const MOST_REDELIVERIES: usize = 2_000_000;
 
-pub struct Board {
+pub struct Recorder {
     pub began: Instant,
-    state: Mutex<State>,
+    state: Mutex<RecorderState>,
     changed: Notify,
 }
 
-pub struct State {
+#[derive(Default)]
+pub struct RecorderState {
     pub history: History,
     /// What the client has yet to do. Absent while the harness itself is working.
     pub awaited: Option<Awaited>,
     /// Something went wrong in the background.
     pub alarm: Option<Stop>,
     /// No deadline runs before this: the broker is waiting out a session, or a member is stalled on purpose.
-    pub grace: Instant,
+    pub grace: Option<Instant>,
     /// The processes that the scenario needs alive, and whether other cells use them too.
     pub processes: Vec<(Arc<Driver>, bool)>,
     pub log: VecDeque<LogLine>,
@@ -64,33 +65,26 @@ impl Awaited {
 }
 
 /// The client that an event is from.
-pub struct Speaker {
+pub struct EventSource {
     pub name: String,
     pub client_id: String,
     pub uses: Vec<Feature>,
-    /// Its index in the history, for a member.
+    /// A member's index in the history.
     pub member: Option<usize>,
 }
 
-impl Board {
+impl Recorder {
     pub fn new(began: Instant, seed: u64) -> Self {
-        let state = State {
-            history: History::default(),
-            awaited: None,
-            alarm: None,
-            grace: began,
-            processes: Vec::new(),
-            log: VecDeque::new(),
-            upgrades: Vec::new(),
-            rng: fastrand::Rng::with_seed(seed),
-            sealed: false,
-            envelope: None,
-        };
+        let state = RecorderState { rng: fastrand::Rng::with_seed(seed), ..RecorderState::default() };
         Self { began, state: Mutex::new(state), changed: Notify::new() }
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
+    pub fn state(&self) -> MutexGuard<'_, RecorderState> {
         locked(&self.state)
+    }
+
+    pub fn partitions(&self, topics: &[String]) -> Vec<TopicPartition> {
+        self.state().history.partitions_of(topics).collect()
     }
 
     pub fn now_ms(&self) -> f64 {
@@ -102,14 +96,19 @@ impl Board {
     }
 
     /// From now on, a missed deadline is the fault of these clients.
-    pub fn await_clients<'a>(&self, actors: impl IntoIterator<Item = &'a Actor>, state: String) {
-        let mut awaited = Awaited { state, names: Vec::new(), clients: Vec::new(), uses: Vec::new() };
-        for actor in actors {
-            awaited.names.push(actor.name.clone());
-            awaited.clients.push(actor.client_id.clone());
-            awaited.uses.extend(&actor.uses);
+    pub fn await_clients<'a>(&self, handles: impl IntoIterator<Item = &'a ClientHandle>, state: impl Into<String>) {
+        let mut awaited = Awaited { state: state.into(), names: Vec::new(), clients: Vec::new(), uses: Vec::new() };
+        for handle in handles {
+            awaited.names.push(handle.name.clone());
+            awaited.clients.push(handle.client_id.clone());
+            awaited.uses.extend(&handle.uses);
         }
         self.state().awaited = Some(awaited);
+    }
+
+    /// Whether nothing is `pending`. If something is, a missed deadline is from now on the fault of these clients.
+    pub fn settled<'a>(&self, handles: impl IntoIterator<Item = &'a ClientHandle>, pending: Option<String>) -> bool {
+        pending.map(|state| self.await_clients(handles, state)).is_none()
     }
 
     pub fn await_harness(&self) {
@@ -127,18 +126,12 @@ impl Board {
 
     pub fn allow(&self, time: Duration) {
         let mut state = self.state();
-        state.grace = state.grace.max(Instant::now() + time);
+        state.grace = state.grace.max(Some(Instant::now() + time));
     }
 
     pub fn fault(&self, what: String) {
         let now = self.now_ms();
         self.state().history.faults.push((now, what));
-    }
-
-    /// Notes that from now on this node runs another release.
-    pub fn upgrade(&self, node: NodeId) {
-        let upgrade = Upgrade { node, at_ms: self.now_ms(), api_versions: None };
-        self.state().upgrades.push(upgrade);
     }
 
     pub fn handed(&self, client: &str, error: ClientError, fatal: bool) {
@@ -149,8 +142,8 @@ impl Board {
         history.errors.push(handed);
     }
 
-    pub fn hear(&self, speaker: &Speaker, event: Event) {
-        let (name, member) = (speaker.name.as_str(), speaker.member);
+    pub fn hear(&self, source: &EventSource, event: Event) {
+        let (name, member) = (source.name.as_str(), source.member);
         let at_ms = self.now_ms();
         let mut state = self.state();
         if state.sealed {
@@ -158,12 +151,12 @@ impl Board {
         }
         match (event, member) {
             (Event::Records { records }, Some(member)) => {
-                let State { history, envelope, .. } = &mut *state;
+                let RecorderState { history, envelope, .. } = &mut *state;
                 if history.deliveries.len() + history.unlocated.len()
                     > history.sends.len() * history.members.len() + MOST_REDELIVERIES
                 {
                     let sentence = format!("Member {name} keeps delivering records, far more than were written.");
-                    let clients = vec![speaker.client_id.clone()];
+                    let clients = vec![source.client_id.clone()];
                     state.alarm.get_or_insert(Stop { clients, ..Cause::Wrong(sentence).into() });
                     return;
                 }
@@ -178,11 +171,8 @@ impl Board {
                 if fatal && !leaving {
                     let doing = if member.is_some() { format!("Member {name}") } else { "The producer".to_owned() };
                     let cause = Cause::ClientError { doing, error: error.clone() };
-                    state.alarm.get_or_insert(Stop {
-                        cause,
-                        uses: speaker.uses.clone(),
-                        clients: vec![speaker.client_id.clone()],
-                    });
+                    let (uses, clients) = (source.uses.clone(), vec![source.client_id.clone()]);
+                    state.alarm.get_or_insert(Stop { cause, uses, clients });
                 }
                 drop(state);
                 self.handed(name, error, fatal);
@@ -200,5 +190,42 @@ impl Board {
             (Event::Records { .. } | Event::Assignment { .. }, None) => return,
         }
         self.changed.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::driver::protocol::Delivered;
+    use crate::history::fixture::join;
+    use crate::run::steps::fixture::recorder;
+
+    fn member(recorder: &Recorder) -> EventSource {
+        let member = Some(join(&mut recorder.state().history, "a"));
+        EventSource { name: "a".into(), client_id: "km1-a".into(), uses: Vec::new(), member }
+    }
+
+    #[test]
+    fn a_fatal_error_ends_the_attempt_unless_the_member_is_leaving() {
+        for (left_ms, blamed) in [(None, Some(vec!["km1-a".to_owned()])), (Some(1.0), None)] {
+            let recorder = recorder();
+            let source = member(&recorder);
+            recorder.state().history.members[0].left_ms = left_ms;
+            recorder.hear(&source, Event::Error { error: ClientError::default(), fatal: true });
+            let state = recorder.state();
+            assert_eq!(state.alarm.clone().map(|stop| stop.clients), blamed);
+            assert_eq!(state.history.errors.len(), 1);
+        }
+    }
+
+    #[test]
+    fn records_that_come_after_the_last_step_do_not_count() {
+        let recorder = recorder();
+        let source = member(&recorder);
+        for sealed in [false, true] {
+            recorder.state().sealed = sealed;
+            recorder.hear(&source, Event::Records { records: vec![Delivered::default()] });
+            assert_eq!(recorder.state().history.deliveries.len(), 1);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A running cluster, with what the run has learned of it.
+//! A running cluster and its share of the memory budget, with what the run has learned of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::report::model::ClusterReport;
 use crate::version::Version;
 use crate::wire::trace::ApiVersions;
 
-pub struct Site {
+pub struct ClusterLease {
     pub cluster: Arc<Cluster>,
     pub spec: ClusterSpec,
     pub api_versions: ApiVersions,
@@ -49,7 +49,7 @@ fn upgrade_targets(plan: &ClusterPlan) -> impl Iterator<Item = Result<Version, S
     variants.flat_map(|variant| upgrades::wishes(&variant.script)).map(|to| upgrades::target(&plan.spec, to))
 }
 
-impl Site {
+impl ClusterLease {
     pub async fn start(runner: &Arc<Runner>, plan: &ClusterPlan) -> Result<Self> {
         let spec = plan.spec.clone();
         let fetch = async {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::board::Board;
+use super::recorder::Recorder;
 use crate::driver::payload::SEED_LIMIT;
 use crate::driver::protocol::{Blob, RecordRecipe};
 use crate::history::{self, Send};
@@ -14,7 +14,7 @@ use crate::wire::records::Record;
 const DEFAULT_SIZE: usize = 100;
 
 /// The records of one step, or of one stream of traffic.
-pub struct Source {
+pub struct RecordSource {
     pub write: Write,
     pub topic: Arc<str>,
     pub producer: Option<Arc<str>>,
@@ -29,7 +29,7 @@ pub struct Batch {
     pub records: Vec<Record>,
 }
 
-impl Source {
+impl RecordSource {
     pub fn new(write: Write, topic: &str, producer: Option<&str>) -> Self {
         Self { write, topic: topic.into(), producer: producer.map(Into::into), background: false, made: 0 }
     }
@@ -55,13 +55,13 @@ impl Source {
         self.write.size.map_or(DEFAULT_SIZE, |size| size.0)
     }
 
-    pub fn next(&mut self, count: usize, board: &Board) -> Batch {
-        let at_ms = board.now_ms();
+    pub fn next(&mut self, count: usize, recorder: &Recorder) -> Batch {
+        let at_ms = recorder.now_ms();
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let stamp = self.write.age.map(|age| now.saturating_sub(age.0).as_millis() as i64);
         // Drivers compute the noise up to the highest seed, so small records keep to its beginning.
         let seeds = (self.size() * 16).clamp(1 << 16, SEED_LIMIT);
-        let mut state = board.state();
+        let mut state = recorder.state();
         let partitions = state.history.topics.get(&*self.topic).map_or(1, |topic| topic.partitions.max(1)) as usize;
         let first = state.history.sends.len();
         let mut batch = Batch { sends: first..first + count, recipes: Vec::new(), records: Vec::new() };
@@ -72,15 +72,12 @@ impl Source {
                 keys => Some(Blob::text(&keys[self.made % keys.len()])),
             };
             let turn = (self.made % partitions) as i32;
+            let headers = write.headers.iter().map(|(name, text)| (name.clone(), text.as_ref().map(Blob::text)));
             let mut recipe = RecordRecipe {
                 partition: if write.by_key { None } else { Some(write.partition.map_or(turn, i32::from)) },
                 key,
                 value: blob(write.value, format!("v{serial}:"), Some(self.size()), state.rng.usize(..seeds)),
-                headers: write
-                    .headers
-                    .iter()
-                    .map(|(name, text)| (name.clone(), text.as_ref().map(Blob::text)))
-                    .collect(),
+                headers: headers.collect(),
                 timestamp: stamp.map(|stamp| stamp + self.made as i64),
             };
             if state.envelope.is_some() {

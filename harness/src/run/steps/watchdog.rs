@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Done;
-use super::actors::retirement;
-use super::board::Board;
+use super::clients::retirement;
+use super::recorder::Recorder;
 use crate::verdict::{self, Cause, Stop};
 use crate::wire::tap::Watch;
 
@@ -14,7 +14,7 @@ const TICK: Duration = Duration::from_millis(50);
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Watchdog {
-    board: Arc<Board>,
+    recorder: Arc<Recorder>,
     watch: Arc<Watch>,
     pub may_end_early: bool,
     /// A process shared with other cells kept most of a core busy while a step was overdue.
@@ -22,12 +22,12 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn new(board: Arc<Board>, watch: Arc<Watch>) -> Self {
-        Self { board, watch, may_end_early: false, shared_spinning: false }
+    pub fn new(recorder: Arc<Recorder>, watch: Arc<Watch>) -> Self {
+        Self { recorder, watch, may_end_early: false, shared_spinning: false }
     }
 
     pub async fn guard(&mut self, deadline: Duration, step: impl Future<Output = Done>) -> Done {
-        self.board.await_harness();
+        self.recorder.await_harness();
         tokio::select! {
             biased;
             done = step => done?,
@@ -37,18 +37,13 @@ impl Watchdog {
     }
 
     fn alarm(&self) -> Option<Stop> {
-        let state = self.board.state();
+        let state = self.recorder.state();
         state.alarm.clone().or_else(|| state.processes.iter().find_map(|(driver, _)| driver.retired()).map(retirement))
     }
 
     fn shared_cpu_time(&self) -> Duration {
-        self.board
-            .state()
-            .processes
-            .iter()
-            .filter(|(_, shared)| *shared)
-            .filter_map(|(driver, _)| driver.cpu_time())
-            .sum()
+        let processes = &self.recorder.state().processes;
+        processes.iter().filter(|(_, shared)| *shared).filter_map(|(driver, _)| driver.cpu_time()).sum()
     }
 
     async fn trouble(&mut self, deadline: Duration) -> Stop {
@@ -59,7 +54,7 @@ impl Watchdog {
             if let Some(stop) = self.alarm() {
                 return stop;
             }
-            let grace = self.board.state().grace;
+            let grace = self.recorder.state().grace.unwrap_or(began);
             if Instant::now() >= began.max(grace) + deadline {
                 return self.overdue(began, deadline);
             }
@@ -78,7 +73,7 @@ impl Watchdog {
 
     fn hopeless(&self) -> Option<Stop> {
         let awaited = {
-            let state = self.board.state();
+            let state = self.recorder.state();
             state.awaited.clone().filter(|_| self.may_end_early && state.history.faults.is_empty())?
         };
         verdict::hopeless(&self.watch.totals(), &awaited.clients)
@@ -86,18 +81,14 @@ impl Watchdog {
     }
 
     fn overdue(&self, began: Instant, deadline: Duration) -> Stop {
-        let state = self.board.state();
+        let state = self.recorder.state();
         let Some(awaited) = state.awaited.clone() else {
             return Cause::Harness(format!("The harness could not carry out a step of its own within {deadline:?}."))
                 .into();
         };
-        let last_error = state
-            .history
-            .errors
-            .iter()
-            .rfind(|handed| awaited.names.contains(&handed.client))
-            .map(|handed| handed.error.clone());
-        let waited = deadline + state.grace.saturating_duration_since(began);
+        let last = state.history.errors.iter().rfind(|handed| awaited.names.contains(&handed.client));
+        let last_error = last.map(|handed| handed.error.clone());
+        let waited = deadline + state.grace.unwrap_or(began).saturating_duration_since(began);
         awaited.in_vain(|state| Cause::Deadline { waited, state, last_error })
     }
 }

@@ -2,49 +2,45 @@
 
 use std::collections::BTreeSet;
 
-use super::Stage;
+use super::Ctx;
+use super::clients::OpenClients;
 use crate::report::model::LogLine;
 use crate::wire::trace::Trace;
 
 const MOST_LOG_LINES: usize = 200;
 
-impl Stage<'_> {
-    pub(super) fn client_log(&self) -> Vec<LogLine> {
-        let state = self.board.state();
-        let mut lines: Vec<_> = state.log.iter().cloned().collect();
-        for (driver, shared) in &state.processes {
-            let source = self.process_name(driver);
-            let process = driver.log_since(self.board.began).into_iter().map(|(at, text)| LogLine {
-                at_ms: self.board.ms(at).round(),
-                source: source.clone(),
-                own: !shared || text.contains(&self.prefix),
-                text,
-            });
-            let mut process: Vec<_> = process.collect();
-            claim_traces(&mut process);
-            lines.extend(capped(process));
-        }
-        lines.sort_by(|one, other| one.at_ms.total_cmp(&other.at_ms));
-        lines
-    }
-
-    pub(super) fn broker_log(&self, trace: &Trace) -> Vec<LogLine> {
-        let ports: BTreeSet<_> = trace.exchanges.iter().map(|exchange| exchange.peer_port.to_string()).collect();
-        let names_connection = |text: &str| {
-            let numbers = text
-                .split(':')
-                .skip(1)
-                .map(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or_default());
-            numbers.into_iter().any(|number| number.len() > 3 && ports.contains(number))
-        };
-        let lines = self.site.cluster.log_since(self.board.began).into_iter().map(|entry| LogLine {
-            at_ms: self.board.ms(entry.at).round(),
-            source: format!("node {}", entry.node),
-            own: entry.text.contains(&self.prefix) || names_connection(&entry.text),
-            text: entry.text,
+pub fn client_log(ctx: Ctx<'_>, clients: &OpenClients) -> Vec<LogLine> {
+    let state = ctx.recorder.state();
+    let mut lines: Vec<_> = state.log.iter().cloned().collect();
+    for (driver, shared) in &state.processes {
+        let source = clients.process_name(ctx.cell, driver);
+        let process = driver.log_since(ctx.recorder.began).into_iter().map(|(at, text)| LogLine {
+            at_ms: ctx.recorder.ms(at).round(),
+            source: source.clone(),
+            own: !shared || text.contains(ctx.names.prefix),
+            text,
         });
-        capped(lines.collect())
+        let mut process: Vec<_> = process.collect();
+        claim_traces(&mut process);
+        lines.extend(capped(process));
     }
+    lines.sort_by(|one, other| one.at_ms.total_cmp(&other.at_ms));
+    lines
+}
+
+pub fn broker_log(ctx: Ctx<'_>, trace: &Trace) -> Vec<LogLine> {
+    let ports: BTreeSet<_> = trace.exchanges.iter().map(|exchange| exchange.peer_port.to_string()).collect();
+    let names_connection = |text: &str| {
+        let mut numbers = text.split(':').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+        numbers.any(|number| number.len() > 3 && ports.contains(number))
+    };
+    let lines = ctx.lease.cluster.log_since(ctx.recorder.began).into_iter().map(|entry| LogLine {
+        at_ms: ctx.recorder.ms(entry.at).round(),
+        source: format!("node {}", entry.node),
+        own: entry.text.contains(ctx.names.prefix) || names_connection(&entry.text),
+        text: entry.text,
+    });
+    capped(lines.collect())
 }
 
 /// Keeps the cell's first lines, which hold the cause, and its last, which hold a crash; and the last of the others.

@@ -1,0 +1,172 @@
+//! Steps that harm a node or a connection.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::groups::Groups;
+use super::{Ctx, Done, poll_until};
+use crate::cluster::{NodeAction, NodeId};
+use crate::plan::upgrades;
+use crate::spec::scenario::{NodeStep, Step, WireFault};
+use crate::verdict::Upgrade;
+use crate::wire::names;
+use crate::wire::tap::{Armed, Effect, Fault};
+
+const OFFSETS_TOPIC: &str = "__consumer_offsets";
+/// A client that is going to send a request at all does so well within this.
+const TIME_TO_FIRE: Duration = Duration::from_secs(15);
+
+/// The faults that the steps have brought about, on the wire and in the cluster.
+#[derive(Default)]
+pub struct InjectedFaults {
+    armed: Vec<(String, Armed)>,
+    stopped_nodes: BTreeSet<NodeId>,
+    paused_nodes: BTreeSet<NodeId>,
+}
+
+impl InjectedFaults {
+    pub fn nodes_down(&self) -> usize {
+        self.stopped_nodes.len() + self.paused_nodes.len()
+    }
+
+    pub fn all_fired(&self) -> Result<()> {
+        match self.armed.iter().find(|(_, armed)| armed.fired() == 0) {
+            Some((fault, _)) => bail!("The fault `{fault}` never fired, so it tested nothing."),
+            None => Ok(()),
+        }
+    }
+
+    /// Notes which nodes are down after this action, and returns the action in words.
+    fn note(&mut self, node: NodeId, action: &NodeAction) -> String {
+        let (stopped, paused) = (&mut self.stopped_nodes, &mut self.paused_nodes);
+        let (_, what) = match action {
+            NodeAction::Stop => (stopped.insert(node), "stopped".to_owned()),
+            NodeAction::Kill => (stopped.insert(node), "killed".to_owned()),
+            NodeAction::Pause => (paused.insert(node), "paused".to_owned()),
+            NodeAction::Resume => (paused.remove(&node), "resumed".to_owned()),
+            NodeAction::Start => (stopped.remove(&node), "started".to_owned()),
+            NodeAction::StartAs(version) => (stopped.remove(&node), format!("started as {version}")),
+        };
+        format!("node {node} {what}")
+    }
+}
+
+pub fn delay(fault: &WireFault) -> Effect {
+    Effect::Delay(fault.by.map_or(Duration::ZERO, |by| by.0))
+}
+
+pub fn error_reply(fault: &WireFault) -> Result<Effect> {
+    let name = fault.error.as_deref().context("reply-error needs an `error`")?;
+    let code = name.parse().ok().or_else(|| names::error_code(name));
+    code.map(Effect::ErrorCode).with_context(|| format!("unknown error `{name}`"))
+}
+
+pub async fn upgrade(ctx: Ctx<'_>, faults: &mut InjectedFaults, to: Option<&str>) -> Done {
+    let target = upgrades::target(&ctx.lease.spec, to).map_err(anyhow::Error::msg)?;
+    roll(ctx, faults, NodeAction::StartAs(target)).await
+}
+
+pub async fn node(ctx: Ctx<'_>, groups: &mut Groups, target: &NodeStep) -> Result<NodeId> {
+    if let Some(topic) = &target.leader_of {
+        let partitions = ctx.observer().partitions(&ctx.names.of(topic)).await?;
+        let first = partitions.iter().find(|state| state.partition == 0);
+        return first.and_then(|state| state.leader).context("The topic has no leader.");
+    }
+    if let Some(member) = &target.coordinator_of {
+        return ctx.observer().coordinator(&groups.group_of(member)?).await;
+    }
+    target.node.context("The step names no node.")
+}
+
+pub async fn act(ctx: Ctx<'_>, faults: &mut InjectedFaults, node: NodeId, action: NodeAction) -> Done {
+    ctx.recorder.fault(faults.note(node, &action));
+    if matches!(action, NodeAction::StartAs(_)) {
+        ctx.recorder.state().upgrades.push(Upgrade { node, at_ms: ctx.recorder.now_ms(), api_versions: None });
+    }
+    Ok(ctx.lease.cluster.act(node, action).await?)
+}
+
+pub async fn restart(ctx: Ctx<'_>, faults: &mut InjectedFaults, node: NodeId, start: NodeAction) -> Done {
+    act(ctx, faults, node, NodeAction::Stop).await?;
+    act(ctx, faults, node, start).await?;
+    await_replicas(ctx, faults).await
+}
+
+pub async fn roll(ctx: Ctx<'_>, faults: &mut InjectedFaults, start: NodeAction) -> Done {
+    for node in 1..=NodeId::from(ctx.lease.spec.nodes) {
+        restart(ctx, faults, node, start.clone()).await?;
+    }
+    Ok(())
+}
+
+pub async fn restore_nodes(ctx: Ctx<'_>, faults: &mut InjectedFaults) -> Done {
+    for node in faults.paused_nodes.clone() {
+        act(ctx, faults, node, NodeAction::Resume).await?;
+    }
+    // Together, since a node may need its peers for a quorum before it answers.
+    let nodes = std::mem::take(&mut faults.stopped_nodes);
+    nodes.iter().for_each(|node| ctx.recorder.fault(format!("node {node} started")));
+    futures::future::try_join_all(nodes.into_iter().map(|node| ctx.lease.cluster.act(node, NodeAction::Start))).await?;
+    await_replicas(ctx, faults).await
+}
+
+/// Waits until every running replica is in sync, so that the next fault cannot take the only copy.
+async fn await_replicas(ctx: Ctx<'_>, faults: &InjectedFaults) -> Done {
+    let running = |node: &&NodeId| !faults.stopped_nodes.contains(node) && !faults.paused_nodes.contains(node);
+    for topic in ctx.names.all_topics().iter().map(String::as_str).chain([OFFSETS_TOPIC]) {
+        let in_sync = || async {
+            Ok(ctx.observer().partitions(topic).await?.iter().all(|state| {
+                state.leader.is_some() && state.replicas.iter().filter(running).all(|node| state.in_sync.contains(node))
+            }))
+        };
+        poll_until(Duration::from_millis(100), in_sync).await?;
+    }
+    Ok(())
+}
+
+pub fn arm(ctx: Ctx<'_>, faults: &mut InjectedFaults, step: &Step, fault: &WireFault, effect: Effect) -> Done {
+    let key = |name| names::api_key(name).with_context(|| format!("unknown API `{name}`"));
+    let api = fault.api.as_deref().map(key).transpose()?;
+    let client_id = fault.client.as_ref().map(|name| ctx.names.of(name));
+    faults.armed.push((step.to_string(), ctx.watch.arm(Fault { effect, api, client_id, times: fault.times })?));
+    ctx.recorder.fault(step.to_string());
+    Ok(())
+}
+
+pub async fn heal(ctx: Ctx<'_>, faults: &InjectedFaults) -> Done {
+    let ends = Instant::now() + TIME_TO_FIRE * ctx.conditions.deadline_factor;
+    let waited = || async { Ok(faults.all_fired().is_ok() || Instant::now() >= ends) };
+    poll_until(Duration::from_millis(20), waited).await?;
+    faults.all_fired()?;
+    ctx.watch.heal();
+    ctx.recorder.fault("heal".to_owned());
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wire::tap::Tap;
+
+    #[test]
+    fn a_fault_that_never_fired_is_named() {
+        let (mut faults, watch) = (InjectedFaults::default(), Tap::new(true).watch("", Instant::now()));
+        assert!(faults.all_fired().is_ok());
+        let cut = Fault { effect: Effect::Cut, api: None, client_id: None, times: None };
+        faults.armed.push(("cut".into(), watch.arm(cut).unwrap()));
+        assert_eq!(faults.all_fired().unwrap_err().to_string(), "The fault `cut` never fired, so it tested nothing.");
+    }
+
+    #[test]
+    fn only_the_nodes_that_are_still_down_are_to_be_restored() {
+        use NodeAction::{Kill, Pause, Resume, Start, Stop};
+        let mut faults = InjectedFaults::default();
+        let actions = [(1, Stop), (2, Kill), (3, Pause), (4, Pause), (1, Start), (4, Resume)];
+        let words = actions.map(|(node, action)| faults.note(node, &action));
+        assert_eq!([&words[1], &words[5]], ["node 2 killed", "node 4 resumed"]);
+        assert_eq!(faults.nodes_down(), 2);
+        assert_eq!((faults.stopped_nodes, faults.paused_nodes), ([2].into(), [3].into()));
+    }
+}

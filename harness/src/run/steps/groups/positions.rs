@@ -1,0 +1,138 @@
+//! Steps that commit a member's position or move it, or that set a group's offsets.
+
+use anyhow::anyhow;
+
+use super::Groups;
+use crate::driver::protocol::{ErrorKind, Position, Request};
+use crate::history::{Commit, Jump, Offsets};
+use crate::run::steps::clients::ClientHandle;
+use crate::run::steps::{Ctx, Done};
+use crate::spec::scenario::{self, CopyMethod, CopyOffsets, Rewind, Seek, SetOffsets};
+use crate::verdict::{Cause, Stop};
+use crate::wire::observer::TopicPartition;
+
+/// Calls a member's library, and notes the error that the application gets.
+async fn ask(ctx: Ctx<'_>, handle: &ClientHandle, doing: &str, request: Request) -> Done {
+    let asked = handle.call(doing, request).await;
+    if let Err(Stop { cause: Cause::ClientError { error, .. }, .. }) = &asked
+        && error.kind == ErrorKind::Client
+    {
+        ctx.recorder.handed(&handle.name, error.clone(), false);
+    }
+    asked.map(drop)
+}
+
+pub async fn commit(ctx: Ctx<'_>, groups: &mut Groups, step: &scenario::Commit) -> Done {
+    let name = &step.member;
+    let member = groups.member(name)?;
+    let (handle, index, group, each_poll) =
+        (member.handle.clone(), member.index, member.group.clone(), member.commits_each_poll);
+    let processed = if member.counting { member.consumed } else { usize::MAX };
+    let state = ctx.observer().group(&group).await?;
+    let others = state.members.iter().filter(|listed| listed.client_id != handle.client_id);
+    let others: Vec<_> = others.flat_map(|listed| &listed.partitions).collect();
+    let asked: Offsets = {
+        let history = &ctx.recorder.state().history;
+        let own = history.deliveries.iter().filter(|delivery| delivery.member == index).take(processed);
+        let next = own.map(|delivery| (delivery.place(), delivery.record.offset + 1));
+        next.filter(|(place, _)| !others.contains(&place)).collect()
+    };
+    if asked.is_empty() {
+        return Err(anyhow!("The scenario has member {name} commit before it has consumed anything.").into());
+    }
+    let position = |(TopicPartition { topic, partition }, offset)| Position { topic, partition, offset };
+    let offsets: Vec<_> = asked.clone().into_iter().map(position).collect();
+    ctx.recorder.await_clients([&handle], format!("the commit of member {name} had not returned"));
+    let request = if step.from_another_thread { Request::CommitAside { offsets } } else { Request::Commit { offsets } };
+    for retries_left in (0..=step.retries).rev() {
+        match ask(ctx, &handle, "Committing", request.clone()).await {
+            Err(Stop { cause: Cause::ClientError { error, .. }, .. })
+                if retries_left > 0 && error.kind == ErrorKind::Client => {}
+            Err(stop) => return Err(stop),
+            Ok(()) => break,
+        }
+    }
+    ctx.recorder.await_harness();
+    let mut held = ctx.observer().committed(&group, &asked.keys().cloned().collect::<Vec<_>>()).await?;
+    if each_poll {
+        // The member's own commits may already have gone further.
+        held.iter_mut()
+            .for_each(|(place, offset)| *offset = asked.get(place).map_or(*offset, |asked| *asked.min(offset)));
+    }
+    let at_ms = ctx.recorder.now_ms();
+    ctx.recorder.state().history.commits.push(Commit { member: index, at_ms, asked, held });
+    Ok(())
+}
+
+pub async fn wake_up(ctx: Ctx<'_>, groups: &mut Groups, name: &str) -> Done {
+    let handle = groups.member(name)?.handle.clone();
+    ctx.recorder.fault(format!("member {name} woken up by another thread"));
+    ctx.recorder.await_clients([&handle], format!("the poll of member {name} had not returned"));
+    ask(ctx, &handle, "Waking up", Request::Wakeup).await
+}
+
+pub async fn seek(ctx: Ctx<'_>, groups: &mut Groups, seek: &Seek) -> Done {
+    let place = TopicPartition { topic: ctx.names.topic(seek.topic.as_deref()), partition: seek.partition.into() };
+    jump(ctx, groups, &seek.member, place, seek.offset.into()).await
+}
+
+pub async fn rewind(ctx: Ctx<'_>, groups: &mut Groups, rewind: &Rewind) -> Done {
+    let index = groups.member(&rewind.member)?.index;
+    let last: Offsets = {
+        let history = &ctx.recorder.state().history;
+        let owned = history.members[index].assignments.last().map(|(_, owned)| owned);
+        let own = history.deliveries.iter().filter(|delivery| delivery.member == index);
+        let given = own.map(|delivery| (delivery.place(), delivery.record.offset));
+        given.filter(|(place, _)| !rewind.only_assigned || owned.is_some_and(|owned| owned.contains(place))).collect()
+    };
+    if last.is_empty() {
+        return Err(anyhow!("The scenario has member {} rewind with no record to go back to.", rewind.member).into());
+    }
+    for (place, offset) in last {
+        jump(ctx, groups, &rewind.member, place, offset).await?;
+    }
+    Ok(())
+}
+
+async fn jump(ctx: Ctx<'_>, groups: &mut Groups, name: &str, place: TopicPartition, to: i64) -> Done {
+    let member = groups.member(name)?;
+    let (handle, index, group) = (member.handle.clone(), member.index, member.group.clone());
+    let position = Position { topic: place.topic.clone(), partition: place.partition, offset: to };
+    {
+        let history = &mut ctx.recorder.state().history;
+        history.jumps.push(Jump { group, member: Some(index), place, to, after: history.deliveries.len() });
+    }
+    ctx.recorder.await_clients([&handle], format!("the seek of member {name} had not returned"));
+    ask(ctx, &handle, "Seeking", Request::Seek(position)).await
+}
+
+pub async fn set_offsets(ctx: Ctx<'_>, set: &SetOffsets) -> Done {
+    let group = ctx.names.group(set.group.as_deref());
+    let places = ctx.recorder.partitions(&[ctx.names.topic(set.topic.as_deref())]);
+    let offsets: Offsets = places.into_iter().map(|place| (place, set.offset.into())).collect();
+    ctx.observer().commit(&group, &offsets).await?;
+    for (place, offset) in offsets {
+        let log = ctx.observer().offsets(&place).await?;
+        let to = if offset > log.end { log.start } else { offset };
+        let history = &mut ctx.recorder.state().history;
+        history.jumps.push(Jump { group: group.clone(), member: None, place, to, after: history.deliveries.len() });
+    }
+    Ok(())
+}
+
+pub async fn copy_offsets(ctx: Ctx<'_>, copy: &CopyOffsets) -> Done {
+    let (old, new) = (ctx.names.group(copy.from.as_deref()), ctx.names.of(&copy.to));
+    let mut offsets = ctx.observer().committed(&old, &ctx.recorder.partitions(&ctx.names.all_topics())).await?;
+    if offsets.is_empty() {
+        return Err(Cause::Harness(format!("The scenario copies the offsets of {old}, which has none.")).into());
+    }
+    for (place, offset) in offsets.iter_mut().filter(|_| copy.by == CopyMethod::ResetThenShift) {
+        let log = ctx.observer().offsets(place).await?;
+        *offset = log.end.min(log.start + *offset);
+    }
+    ctx.observer().commit(&new, &offsets).await?;
+    ctx.recorder.fault(format!("offsets of {old} copied to {new}"));
+    let history = &mut ctx.recorder.state().history;
+    history.heirs.insert(new, history.reader(&old).to_owned());
+    Ok(())
+}

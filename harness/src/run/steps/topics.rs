@@ -1,0 +1,134 @@
+//! The scenario's topics: creating and changing them, and reading what they hold.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::future::try_join_all;
+
+use super::records::RecordSource;
+use super::writing::append;
+use super::{Ctx, Done, poll_at_most};
+use crate::history::{Offsets, Outcome, Send, Stored, TopicFacts};
+use crate::spec::scenario::{AddPartitions, AlterTopic, DeleteRecords, TopicStep, Write};
+use crate::wire::observer::TopicSpec;
+use crate::wire::records::{Standing, StoredRecord};
+
+pub async fn create_topics(ctx: Ctx<'_>) -> Done {
+    let spec = &ctx.lease.spec;
+    let mut topics = Vec::new();
+    for (name, topic) in &ctx.script.topics {
+        let topic = TopicSpec {
+            name: ctx.names.of(name),
+            partitions: topic.partitions.unwrap_or(1).into(),
+            replicas: topic.replicas.unwrap_or(spec.nodes.min(3)).into(),
+            config: topic.config.clone(),
+        };
+        let setting = |own: &str, broker: &str| topic.config.get(own).or(spec.properties.get(broker));
+        let facts = TopicFacts {
+            partitions: topic.partitions,
+            compacted: setting("cleanup.policy", "log.cleanup.policy").is_some_and(|policy| policy.contains("compact")),
+            recompressed: setting("compression.type", "compression.type").is_some_and(|codec| codec != "producer"),
+            trimmed: false,
+        };
+        ctx.recorder.state().history.topics.insert(topic.name.clone(), facts);
+        topics.push(topic);
+    }
+    Ok(ctx.lease.cluster.create_topics(&topics).await?)
+}
+
+/// Each partition's high watermark.
+pub async fn ends(ctx: Ctx<'_>, topics: &[String]) -> Result<Offsets> {
+    let places = ctx.recorder.partitions(topics);
+    let held = ctx.observer().offsets_of_each(&places).await?;
+    Ok(places.into_iter().zip(held.into_iter().map(|offsets| offsets.end)).collect())
+}
+
+/// Brings the history's logs up to date, reading again only what may have changed.
+pub async fn read_logs(ctx: Ctx<'_>, topics: &[String]) -> Result<()> {
+    let (recorder, observer) = (&ctx.recorder, ctx.observer());
+    let places = ctx.recorder.partitions(topics);
+    let held = observer.offsets_of_each(&places).await?;
+    let reads = places.into_iter().zip(held).map(|(place, held)| async move {
+        let from = {
+            let history = &mut recorder.state().history;
+            let sheds = history.sheds_records(&place.topic);
+            let records = &history.logs.entry(place.clone()).or_default().records;
+            let settled = records.iter().take_while(|stored| !sheds && stored.standing != Standing::Open);
+            settled.last().map_or(0, |stored| stored.offset + 1)
+        };
+        let envelope = recorder.state().envelope.clone();
+        let seen = |stored: StoredRecord| match envelope.as_ref().map(|it| it.content(&stored.record)) {
+            Some(content) => Stored { content, ..stored.into() },
+            None => stored.into(),
+        };
+        let read: Vec<_> = observer.read_within(&place, from, held).await?.into_iter().map(seen).collect();
+        let history = &mut recorder.state().history;
+        let records = &mut history.logs.entry(place).or_default().records;
+        records.truncate(records.partition_point(|stored| stored.offset < from));
+        records.extend(read);
+        anyhow::Ok(())
+    });
+    try_join_all(reads).await.map(drop)
+}
+
+pub async fn has_open_transaction(ctx: Ctx<'_>, topic: &str) -> Result<bool> {
+    read_logs(ctx, &[topic.to_owned()]).await?;
+    let history = &ctx.recorder.state().history;
+    let mut logs = history.logs.iter().filter(|(place, _)| place.topic == topic);
+    Ok(logs.any(|(_, log)| log.records.iter().any(|stored| stored.standing == Standing::Open)))
+}
+
+/// Gives replication a moment to catch up with what was acknowledged. Whether all of it did is for `no-loss` to say.
+pub async fn await_acknowledged(ctx: Ctx<'_>) -> Done {
+    ctx.recorder.await_harness();
+    let is_acknowledged = |send: &&Send| matches!(send.outcome, Outcome::Acknowledged { .. });
+    let acknowledged = ctx.recorder.state().history.sends.iter().filter(is_acknowledged).count() as i64;
+    let caught_up = || async { Ok(ends(ctx, &ctx.names.all_topics()).await?.values().sum::<i64>() >= acknowledged) };
+    Ok(poll_at_most(50 * ctx.conditions.deadline_factor, Duration::from_millis(100), caught_up).await?)
+}
+
+fn change_facts(ctx: Ctx<'_>, topic: &str, change: impl FnOnce(&mut TopicFacts)) {
+    change(ctx.recorder.state().history.topics.entry(topic.to_owned()).or_default());
+}
+
+pub async fn add_partitions(ctx: Ctx<'_>, add: &AddPartitions) -> Done {
+    let topic = ctx.names.topic(add.topic.as_deref());
+    ctx.observer().add_partitions(&topic, add.total.into()).await?;
+    ctx.observer().await_topic(&topic, add.total.into()).await?;
+    change_facts(ctx, &topic, |facts| facts.partitions = add.total.into());
+    Ok(())
+}
+
+pub async fn alter_topic(ctx: Ctx<'_>, alter: &AlterTopic) -> Done {
+    let topic = ctx.names.topic(alter.topic.as_deref());
+    change_facts(ctx, &topic, |facts| {
+        facts.compacted |= alter.config.get("cleanup.policy").is_some_and(|policy| policy.contains("compact"));
+        facts.recompressed |= alter.config.get("compression.type").is_some_and(|codec| codec != "producer");
+    });
+    Ok(ctx.observer().alter_topic(&topic, &alter.config).await?)
+}
+
+pub async fn delete_records(ctx: Ctx<'_>, delete: &DeleteRecords) -> Done {
+    let topic = ctx.names.topic(delete.topic.as_deref());
+    change_facts(ctx, &topic, |facts| facts.trimmed = true);
+    for place in ctx.recorder.partitions(&[topic]) {
+        ctx.observer().delete_records(&place, delete.before.into()).await?;
+    }
+    Ok(())
+}
+
+pub async fn await_compaction(ctx: Ctx<'_>, step: &TopicStep) -> Done {
+    let topics = [ctx.names.topic(step.topic.as_deref())];
+    let mut filler = RecordSource::new(Write::default(), &topics[0], None);
+    loop {
+        // The cleaner leaves the newest segment alone, and only a write starts a new one.
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        append(&ctx.recorder, ctx.observer(), &mut filler, ctx.recorder.partitions(&topics).len()).await?;
+        read_logs(ctx, &topics).await?;
+        let history = &ctx.recorder.state().history;
+        let mut logs = history.logs.iter().filter(|(place, _)| place.topic == topics[0]);
+        if logs.any(|(_, log)| log.records.last().is_some_and(|last| last.offset >= log.records.len() as i64)) {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Steps that write: the client's, the harness's, and traffic in the background.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures::future::try_join_all;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::application::await_stored;
+use super::clients::{ClientHandle, ClientSpec, OpenClients};
+use super::context::broker_lacks;
+use super::recorder::Recorder;
+use super::records::{Batch, RecordSource};
+use super::topics::{await_acknowledged, ends, has_open_transaction};
+use super::{Ctx, Done, poll_until};
+use crate::driver::protocol::{ErrorKind, Request, SendResult};
+use crate::feature::Feature;
+use crate::history::Outcome;
+use crate::history::checks::java_partition;
+use crate::settings::{Properties, Role};
+use crate::spec::scenario::{DEFAULT_PRODUCER, Expect, Traffic, TransactionEnd, Write};
+use crate::verdict::{Cause, Stop};
+use crate::wire::observer::{Observer, TopicPartition};
+use crate::wire::records::Record;
+
+const POLL: Duration = Duration::from_millis(25);
+const DEFAULT_RATE: u32 = 200;
+/// Between two rounds of writes. Each round costs a write, a fetch and perhaps a commit for every partition.
+const SHORTEST_TICK: Duration = Duration::from_millis(50);
+const LONGEST_TICK: Duration = Duration::from_millis(250);
+const TICK_A_PARTITION: Duration = Duration::from_millis(10);
+
+#[derive(Default)]
+pub struct Writers {
+    producers: HashMap<String, ClientHandle>,
+    /// By topic: how many records its log has yet to reach, after writes that did not wait for it.
+    unconfirmed: HashMap<String, i64>,
+    traffic: JoinSet<()>,
+    traffic_ends: CancellationToken,
+    busy_topics: BTreeSet<String>,
+}
+
+impl Writers {
+    pub fn producers(&self) -> impl Iterator<Item = &ClientHandle> {
+        self.producers.values()
+    }
+
+    pub fn has_traffic(&self, topic: &str) -> bool {
+        self.busy_topics.contains(topic)
+    }
+
+    pub async fn abort_traffic(&mut self) {
+        self.traffic.shutdown().await;
+    }
+
+    /// The producer that a write names, which is opened at its first write.
+    async fn producer(&mut self, ctx: Ctx<'_>, clients: &mut OpenClients, write: &Write) -> Result<ClientHandle, Stop> {
+        let role = write.role.as_deref();
+        let name = write.producer.as_deref().or(role).unwrap_or(DEFAULT_PRODUCER);
+        if let Some(producer) = self.producers.get(name) {
+            return Ok(producer.clone());
+        }
+        let mut settings: Properties =
+            ctx.script.settings.producer.clone().into_iter().chain(write.settings.clone()).collect();
+        if write.transaction.is_some() {
+            settings.entry("transactional.id".to_owned()).or_insert_with(|| "{cell}{member}".to_owned());
+        }
+        let spec = ClientSpec { name, role, kind: Role::Producer, settings, member: None, probe: None };
+        let (producer, properties) = clients.open(ctx, spec, Request::Producer).await?;
+        ctx.recorder.state().history.producers.insert(name.to_owned(), properties);
+        self.producers.insert(name.to_owned(), producer.clone());
+        Ok(producer)
+    }
+}
+
+pub async fn produce(ctx: Ctx<'_>, clients: &mut OpenClients, writers: &mut Writers, write: &Write) -> Done {
+    let topic = ctx.names.topic(write.topic.as_deref());
+    let before: i64 = match writers.unconfirmed.remove(&topic) {
+        Some(due) => due,
+        None => ends(ctx, std::slice::from_ref(&topic)).await?.values().sum(),
+    };
+    let mut producer = writers.producer(ctx, clients, write).await?;
+    producer.uses.extend((!write.headers.is_empty()).then_some(Feature::Headers));
+    producer.uses.extend(write.age.map(|_| Feature::Timestamps));
+
+    if write.transaction.is_some() {
+        ctx.recorder.await_clients([&producer], "the transaction had not begun");
+        producer.call("Beginning a transaction", Request::Begin).await?;
+    }
+    let mut source = RecordSource::new(write.clone(), &topic, Some(&producer.name));
+    let mut accepted = 0;
+    for count in source.batches() {
+        let open = source.total() - source.made();
+        let state = format!("the producer had reported no outcome for {open} of {} records", source.total());
+        ctx.recorder.await_clients([&producer], state);
+        accepted += send(&ctx.recorder, &producer, &mut source, count).await?;
+    }
+    if let Some(end) = write.transaction {
+        ctx.recorder.await_clients([&producer], "the transaction had not ended");
+        producer.call("Ending a transaction", Request::End { commit: end == TransactionEnd::Commit }).await?;
+    }
+
+    if write.unconfirmed {
+        writers.unconfirmed.insert(topic, before + accepted);
+        return Ok(());
+    }
+    // With `acks=0`, or a producer that works in the background, its word comes before the write.
+    let stored = || async {
+        let stored = ends(ctx, std::slice::from_ref(&topic)).await?.values().sum::<i64>() - before;
+        let (missing, sent) = (accepted - stored, accepted - stored.min(0));
+        let state = format!("{missing} of {sent} records that the producer reported as sent were not in the log");
+        Ok(ctx.recorder.settled([&producer], (missing > 0).then_some(state)))
+    };
+    poll_until(POLL, stored).await?;
+    await_stored(ctx, writers).await?;
+    if write.transaction.is_some() {
+        ctx.recorder.await_clients([&producer], "the transaction that the producer reported as ended was still open");
+        poll_until(POLL, || async { Ok(!has_open_transaction(ctx, &topic).await?) }).await?;
+    }
+    Ok(())
+}
+
+pub async fn seed(ctx: Ctx<'_>, write: &Write) -> Done {
+    let needs =
+        [(!write.headers.is_empty()).then_some(Feature::Headers), write.transaction.map(|_| Feature::Transactions)];
+    if let Some(feature) = ctx.lease.lacks(needs.into_iter().flatten()).await?.first() {
+        return Err(broker_lacks(feature.in_words()));
+    }
+    let mut source = RecordSource::new(write.clone(), &ctx.names.topic(write.topic.as_deref()), None);
+    let Some(end) = write.transaction else {
+        for count in source.batches() {
+            append(&ctx.recorder, ctx.observer(), &mut source, count).await?;
+        }
+        return Ok(());
+    };
+    let batch = source.next(source.total(), &ctx.recorder);
+    let (sends, writes): (Vec<_>, Vec<_>) = by_partition(&ctx.recorder, &source, batch).into_iter().unzip();
+    let offsets = ctx.observer().transact(&ctx.names.of("seeder"), &writes, end == TransactionEnd::Commit).await?;
+    for (sends, offsets) in sends.iter().zip(offsets) {
+        acknowledge(&ctx.recorder, sends, offsets);
+    }
+    Ok(())
+}
+
+pub async fn start_traffic(ctx: Ctx<'_>, clients: &mut OpenClients, writers: &mut Writers, traffic: &Traffic) -> Done {
+    let Traffic { size, expect, producer, role, settings, .. } = traffic.clone();
+    let write = Write { size, expect, producer, role, settings, ..Write::default() };
+    let by_client = write.producer.is_some() || write.role.is_some();
+    let producer = if by_client { Some(writers.producer(ctx, clients, &write).await?) } else { None };
+    let name = producer.as_ref().map(|producer| producer.name.as_str());
+    let mut source = RecordSource::new(write, &ctx.names.topic(traffic.topic.as_deref()), name);
+    source.background = true;
+    writers.busy_topics.insert(source.topic.to_string());
+    let rate = f64::from(traffic.rate.unwrap_or(DEFAULT_RATE));
+    let (recorder, observer, ends) = (ctx.recorder.clone(), ctx.observer().clone(), writers.traffic_ends.clone());
+    let flows = async move {
+        if let Err(stop) = flow(&recorder, &observer, producer, source, rate, ends).await {
+            recorder.raise(stop);
+        }
+    };
+    writers.traffic.spawn(flows.in_current_span());
+    Ok(())
+}
+
+pub async fn stop_traffic(ctx: Ctx<'_>, writers: &mut Writers) -> Done {
+    std::mem::take(&mut writers.traffic_ends).cancel();
+    writers.busy_topics.clear();
+    if !writers.producers.is_empty() {
+        ctx.recorder.await_clients(writers.producers(), "the producer had reported no outcome for its last records");
+    }
+    while writers.traffic.join_next().await.is_some() {}
+    await_stored(ctx, writers).await?;
+    await_acknowledged(ctx).await
+}
+
+async fn flow(
+    recorder: &Arc<Recorder>,
+    observer: &Observer,
+    producer: Option<ClientHandle>,
+    mut source: RecordSource,
+    rate: f64,
+    ends: CancellationToken,
+) -> Done {
+    let partitions = recorder.state().history.topics.get(&*source.topic).map_or(1, |topic| topic.partitions);
+    let tick = (TICK_A_PARTITION * partitions.unsigned_abs()).clamp(SHORTEST_TICK, LONGEST_TICK);
+    let (mut last, mut due) = (Instant::now(), 1.0_f64);
+    while !ends.is_cancelled() {
+        let count = due as usize;
+        due = due.fract();
+        match &producer {
+            _ if count == 0 => {}
+            Some(producer) => drop(send(recorder, producer, &mut source, count).await?),
+            None => match append(recorder, observer, &mut source, count).await {
+                // While a fault is in force the outcome stays unknown, and traffic goes on.
+                Err(error) if recorder.state().history.faults.is_empty() => return Err(error.into()),
+                Ok(()) | Err(_) => {}
+            },
+        }
+        ends.run_until_cancelled(tokio::time::sleep_until((last + tick).into())).await;
+        // After an outage it catches up on one second at most.
+        due += rate * std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64().min(1.0);
+    }
+    Ok(())
+}
+
+/// Returns how many the producer reported as sent.
+async fn send(
+    recorder: &Recorder,
+    producer: &ClientHandle,
+    source: &mut RecordSource,
+    count: usize,
+) -> Result<i64, Stop> {
+    let Batch { sends, recipes, .. } = source.next(count, recorder);
+    let expect = source.write.expect;
+    let results =
+        match producer.call("Sending", Request::Send { topic: source.topic.to_string(), records: recipes }).await {
+            Ok(reply) => reply.results,
+            Err(Stop { cause: Cause::ClientError { error, .. }, .. }) => {
+                vec![SendResult { error: Some(error), ..SendResult::default() }; count]
+            }
+            Err(stop) => return Err(stop),
+        };
+    if results.len() != count {
+        return Err(Cause::Harness(format!("The driver gave {} results for {count} records.", results.len())).into());
+    }
+    {
+        let history = &mut recorder.state().history;
+        let acks = history.producers.get(&producer.name).and_then(|properties| properties.get("acks"));
+        let unacknowledged = acks.is_some_and(|acks| acks == "0");
+        for (send, result) in history.sends[sends].iter_mut().zip(&results) {
+            send.outcome = match result.error {
+                // Other errors, such as a timeout, leave open whether the broker applied the write.
+                Some(_) if expect == Expect::Refused => Outcome::Failed,
+                Some(_) => Outcome::Unknown,
+                None if unacknowledged => Outcome::Unknown,
+                None => Outcome::Acknowledged {
+                    partition: result.partition.filter(|partition| *partition >= 0),
+                    offset: result.offset.filter(|offset| *offset >= 0),
+                },
+            };
+        }
+    }
+    let errors: Vec<_> = results.into_iter().filter_map(|result| result.error).collect();
+    let accepted = count - errors.len();
+    if let Some(error) = errors.into_iter().next() {
+        recorder.handed(&producer.name, error.clone(), false);
+        if expect == Expect::Accepted || error.kind != ErrorKind::Client {
+            return Err(producer.failed("Sending", error));
+        }
+    }
+    if expect == Expect::Refused && accepted > 0 {
+        return Err(Cause::Wrong("The client reported a record as sent that had to be refused.".to_owned()).into());
+    }
+    Ok(accepted as i64)
+}
+
+type Share = (Vec<usize>, (TopicPartition, Vec<Record>));
+
+fn by_partition(recorder: &Recorder, source: &RecordSource, batch: Batch) -> Vec<Share> {
+    let partitions = recorder.state().history.topics.get(&*source.topic).map_or(1, |topic| topic.partitions);
+    let mut shares: BTreeMap<i32, Share> = BTreeMap::new();
+    for ((send, recipe), record) in batch.sends.zip(batch.recipes).zip(batch.records) {
+        let partition =
+            recipe.partition.unwrap_or_else(|| java_partition(record.key.as_deref().unwrap_or_default(), partitions));
+        let place = || TopicPartition { topic: source.topic.to_string(), partition };
+        let (sends, (_, records)) = shares.entry(partition).or_insert_with(|| (Vec::new(), (place(), Vec::new())));
+        sends.push(send);
+        records.push(record);
+    }
+    shares.into_values().collect()
+}
+
+fn acknowledge(recorder: &Recorder, sends: &[usize], offsets: Vec<i64>) {
+    let history = &mut recorder.state().history;
+    for (send, offset) in sends.iter().zip(offsets) {
+        history.sends[*send].outcome = Outcome::Acknowledged { partition: None, offset: Some(offset) };
+    }
+}
+
+pub async fn append(recorder: &Recorder, observer: &Observer, source: &mut RecordSource, count: usize) -> Result<()> {
+    let batch = source.next(count, recorder);
+    let appends = by_partition(recorder, source, batch).into_iter().map(|(sends, (place, records))| async move {
+        acknowledge(recorder, &sends, observer.append(&place, &records).await?);
+        anyhow::Ok(())
+    });
+    try_join_all(appends).await.map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::steps::fixture;
+
+    const STORED: &str = r#"{"partition":0,"offset":7}"#;
+    const REFUSED: &str = r#"{"error":{"kind":"client","class":"TooLarge"}}"#;
+
+    /// Sends one record, for which the driver gives this result.
+    async fn sent(result: &str, acks: &str, expect: Expect) -> (Outcome, Option<i64>) {
+        let producer = fixture::client("p", &format!(r#"*records*) reply='"ok":{{"results":[{result}]}}';;"#)).await;
+        let recorder = fixture::recorder();
+        recorder.state().history.producers.insert("p".into(), [("acks".into(), acks.into())].into());
+        let mut source = RecordSource::new(Write { expect, ..Write::default() }, "orders", Some("p"));
+        let accepted = send(&recorder, &producer, &mut source, 1).await;
+        (recorder.state().history.sends[0].outcome, accepted.ok())
+    }
+
+    #[tokio::test]
+    async fn a_send_is_acknowledged_only_where_the_broker_answers() {
+        let acknowledged = Outcome::Acknowledged { partition: Some(0), offset: Some(7) };
+        assert_eq!(sent(STORED, "all", Expect::Accepted).await, (acknowledged, Some(1)));
+        assert_eq!(sent(STORED, "0", Expect::Accepted).await, (Outcome::Unknown, Some(1)));
+        assert_eq!(sent(STORED, "all", Expect::Refused).await, (acknowledged, None));
+    }
+
+    #[tokio::test]
+    async fn an_error_leaves_a_send_unknown_unless_it_had_to_be_refused() {
+        assert_eq!(sent(REFUSED, "all", Expect::Refused).await, (Outcome::Failed, Some(0)));
+        assert_eq!(sent(REFUSED, "all", Expect::Either).await, (Outcome::Unknown, Some(0)));
+        assert_eq!(sent(REFUSED, "all", Expect::Accepted).await, (Outcome::Unknown, None));
+    }
+}
