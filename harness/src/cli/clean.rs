@@ -9,9 +9,9 @@ use nix::unistd::Pid;
 
 use super::table::print;
 use crate::cluster::runtime::marker;
-use crate::machine::Engine;
+use crate::machine::ContainerEngine;
 use crate::machine::reaper::remove_folder;
-use crate::machine::scratch::{CACHE_TAG, Runs};
+use crate::machine::scratch::{CACHE_TAG, RunsFolder};
 use crate::report::model::Exit;
 use crate::report::text::count;
 use crate::spec::InputError;
@@ -28,11 +28,11 @@ pub struct Args {
 pub async fn run(args: &Args) -> Result<Exit> {
     let cache = Cache::for_user(true)?;
     // Held to the end, so that no run starts in a cache that is being emptied.
-    let runs = Runs::lock(&cache)?;
+    let runs = RunsFolder::lock(&cache)?;
     let (ended, alive): (Vec<_>, Vec<_>) = runs.all()?.into_iter().partition(|run| runs.has_ended(run));
 
     let brokers = if ended.is_empty() { 0 } else { kill_brokers(&ended)? };
-    let containers = match Engine::connect().await {
+    let containers = match ContainerEngine::connect().await {
         Ok(engine) => count(engine.remove_runs(|run| runs.has_ended(run)).await?, "container"),
         Err(_) => "no containers (no engine answers)".to_owned(),
     };

@@ -4,9 +4,7 @@ use anyhow::Result;
 
 use super::Session;
 use super::table::{columns, print};
-use crate::cluster::runtime::Runtime;
-use crate::cluster::runtime::container;
-use crate::cluster::runtime::process::Processes;
+use crate::cluster::runtime::JvmRuntime;
 use crate::machine::Machine;
 use crate::machine::toolchain::{Tool, on_host};
 use crate::machine::trouble::free_mib;
@@ -21,13 +19,13 @@ pub async fn run(session: Session) -> Result<Exit> {
     let machine = &session.machine;
     let engine = match machine.engine().await {
         Ok(engine) => {
-            let image = container::image();
+            let image = java::JAVA.image();
             let state = if engine.has_image(&image).await? { "is there" } else { "will be pulled" };
             Ok(format!("engine {}; the image {image} {state}", engine.version))
         }
         Err(error) => Err(format!("{error:#}")),
     };
-    let host_java = Processes::find(machine.clone()).await;
+    let host_java = JvmRuntime::processes(machine.clone()).await;
     let host_java = host_java.map(|found| found.java().to_owned()).map_err(|error| format!("{error:#}"));
     let has_engine = engine.is_ok();
     let tool = |tool: &Tool| match on_host(tool.program) {

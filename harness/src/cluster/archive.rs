@@ -13,9 +13,9 @@ use tokio::sync::Mutex;
 use tokio_util::task::TaskTracker;
 
 use super::Metadata;
-use super::recipe::jvm::{self, Program};
-use super::runtime::Java;
-use super::workshop::Workshop;
+use super::jvm_setup::JvmSetup;
+use super::recipe::jvm::{self, JavaProgram};
+use super::runtime::JavaCommand;
 use crate::supply::cache::fingerprint;
 use crate::version::Version;
 
@@ -44,26 +44,26 @@ impl Backlog {
 
 /// The archive for brokers of one release on one JVM.
 pub struct Archive {
-    workshop: Workshop,
+    setup: JvmSetup,
     class_path: String,
     key: String,
 }
 
 impl Archive {
-    pub async fn of(workshop: &Workshop, release: &Version, metadata: Metadata) -> Result<Self> {
-        let class_path = workshop.class_path(release).await?;
-        let inputs = [workshop.runtime.java(), &class_path, &format!("{metadata:?}")];
+    pub async fn of(setup: &JvmSetup, release: &Version, metadata: Metadata) -> Result<Self> {
+        let class_path = setup.class_path(release).await?;
+        let inputs = [setup.runtime.java(), &class_path, &format!("{metadata:?}")];
         let key = format!("classes/{release}-{}", fingerprint(inputs));
-        Ok(Self { workshop: workshop.clone(), class_path, key })
+        Ok(Self { setup: setup.clone(), class_path, key })
     }
 
     pub fn file(&self) -> Option<PathBuf> {
-        Some(self.workshop.machine.cache.existing(&self.key)?.join(ARCHIVE))
+        Some(self.setup.machine.cache.existing(&self.key)?.join(ARCHIVE))
     }
 
     /// Makes a JVM use the archive, or else list its classes. A JVM ignores an archive that does not suit it.
     pub fn flag(&self) -> Option<String> {
-        (!self.workshop.stock).then(|| match self.file() {
+        (!self.setup.stock).then(|| match self.file() {
             Some(file) => format!("-XX:SharedArchiveFile={}", file.display()),
             None => format!("-XX:DumpLoadedClassList={CLASS_LIST}"),
         })
@@ -74,10 +74,10 @@ impl Archive {
         let lists = folders.into_iter().map(|folder| fs::read_to_string(folder.join(CLASS_LIST)));
         let Ok(lists) = lists.collect::<Result<Vec<_>, _>>() else { return };
         let classes = merged(&lists);
-        let backlog = self.workshop.archives.clone();
+        let backlog = self.setup.archives.clone();
         backlog.tasks.spawn(async move {
             let _turn = backlog.turn.lock().await;
-            if let Err(error) = self.workshop.machine.cache.built(&self.key, |dir| self.make(dir, classes)).await {
+            if let Err(error) = self.setup.machine.cache.built(&self.key, |dir| self.make(dir, classes)).await {
                 tracing::info!("brokers will start without {}: {error:#}", self.key);
             }
         });
@@ -85,10 +85,10 @@ impl Archive {
 
     async fn make(&self, dir: PathBuf, classes: String) -> Result<()> {
         fs::write(dir.join(CLASS_LIST), classes)?;
-        let mut args = jvm::flags(Program::Broker, false);
+        let mut args = jvm::flags(JavaProgram::Broker, false);
         args.extend([format!("-XX:SharedClassListFile={CLASS_LIST}"), format!("-XX:SharedArchiveFile={ARCHIVE}")]);
         args.extend(["-Xshare:dump".into(), "-cp".into(), self.class_path.clone()]);
-        self.workshop.run_to_end(Java { args, dir, small: true, background: !self.workshop.archives.awaited }).await
+        self.setup.run_to_end(JavaCommand { args, dir, small: true, background: !self.setup.archives.awaited }).await
     }
 }
 

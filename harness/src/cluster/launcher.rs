@@ -5,11 +5,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::archive::{Archive, Backlog};
+use super::jvm_setup::JvmSetup;
 use super::realm::{self, Realm};
-use super::runtime::Runtime;
-use super::runtime::container::Containers;
-use super::runtime::process::Processes;
-use super::workshop::Workshop;
+use super::runtime::JvmRuntime;
 use super::{Cluster, ClusterSpec, Metadata, RuntimeChoice, recipe};
 use crate::machine::Machine;
 use crate::version::Version;
@@ -23,7 +21,7 @@ pub struct Launcher {
     /// Without it, clients reach the brokers through a tap that only forwards.
     pub trace: bool,
     machine: Arc<Machine>,
-    runtime: Arc<dyn Runtime>,
+    runtime: JvmRuntime,
     reason: String,
     realm: Arc<Realm>,
     archives: Backlog,
@@ -32,8 +30,8 @@ pub struct Launcher {
 impl Launcher {
     /// `auto` takes containers where an engine answers and has or can pull the image, and otherwise the host's Java.
     pub async fn choose(machine: Arc<Machine>, choice: RuntimeChoice) -> Result<Self> {
-        let containers = async || anyhow::Ok(Arc::new(Containers::find(machine.clone()).await?) as Arc<dyn Runtime>);
-        let processes = async || anyhow::Ok(Arc::new(Processes::find(machine.clone()).await?) as Arc<dyn Runtime>);
+        let containers = || JvmRuntime::containers(machine.clone());
+        let processes = || JvmRuntime::processes(machine.clone());
         let (runtime, why) = match choice {
             RuntimeChoice::Container => (containers().await.context("--runtime container")?, "as asked".to_owned()),
             RuntimeChoice::Process => (processes().await.context("--runtime process")?, "as asked".to_owned()),
@@ -69,10 +67,10 @@ impl Launcher {
 
     /// Gets all that this release needs to start offline.
     pub async fn fetch(&self, version: &Version) -> Result<()> {
-        let (workshop, spec) = (self.workshop(), ClusterSpec::of(version.clone()));
-        workshop.class_path(version).await?;
+        let (setup, spec) = (self.setup(), ClusterSpec::of(version.clone()));
+        setup.class_path(version).await?;
         if spec.metadata == Metadata::Kraft && !self.stock {
-            workshop.format(&spec, &[]).await?;
+            setup.format(&spec, &[]).await?;
         }
         Ok(())
     }
@@ -80,25 +78,25 @@ impl Launcher {
     /// Makes the release's class-data archive now, which takes a start and about as long again. Without this, the
     /// archive is made when a run has processor time to spare.
     pub async fn warm_up(&self, version: &Version, metadata: Metadata) -> Result<()> {
-        if !self.stock && Archive::of(&self.workshop(), version, metadata).await?.file().is_none() {
-            let workshop = Workshop { archives: Backlog::awaited(), ..self.workshop() };
+        if !self.stock && Archive::of(&self.setup(), version, metadata).await?.file().is_none() {
+            let setup = JvmSetup { archives: Backlog::awaited(), ..self.setup() };
             let spec = ClusterSpec { metadata, ..ClusterSpec::of(version.clone()) };
-            self.start_in(&workshop, &spec).await?.shut_down().await;
-            workshop.archives.finish().await;
+            self.start_in(&setup, &spec).await?.shut_down().await;
+            setup.archives.finish().await;
         }
         Ok(())
     }
 
     /// Returns once a write and a coordinator look-up succeed. Dropping the future stops what it started.
     pub async fn start(&self, spec: &ClusterSpec) -> Result<Cluster> {
-        self.start_in(&self.workshop(), spec).await
+        self.start_in(&self.setup(), spec).await
     }
 
-    async fn start_in(&self, workshop: &Workshop, spec: &ClusterSpec) -> Result<Cluster> {
+    async fn start_in(&self, setup: &JvmSetup, spec: &ClusterSpec) -> Result<Cluster> {
         recipe::check(spec)?;
         let mut attempt = 1;
         loop {
-            match Cluster::start(workshop.clone(), spec, self.trace).await {
+            match Cluster::start(setup.clone(), spec, self.trace).await {
                 Err(error) if attempt < ATTEMPTS_AT_PORTS && lost_a_port(&error) => attempt += 1,
                 result => return result,
             }
@@ -118,8 +116,8 @@ impl Launcher {
         self.realm.secrets()
     }
 
-    fn workshop(&self) -> Workshop {
-        Workshop {
+    fn setup(&self) -> JvmSetup {
+        JvmSetup {
             machine: self.machine.clone(),
             runtime: self.runtime.clone(),
             stock: self.stock,

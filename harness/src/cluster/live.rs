@@ -12,12 +12,12 @@ use futures::future::{join_all, try_join_all};
 use tempfile::TempDir;
 
 use super::archive::Archive;
-use super::member::Member;
+use super::jvm_setup::JvmSetup;
+use super::node::ClusterNode;
 use super::ports::Ports;
-use super::recipe::jvm::{self, Program};
+use super::recipe::jvm::{self, JavaProgram};
 use super::recipe::{self, tuning};
-use super::runtime::Site;
-use super::workshop::Workshop;
+use super::runtime::JvmNetwork;
 use super::zookeeper::ZooKeeper;
 use super::{ClusterFacts, ClusterSpec, LogEntry, Metadata, NodeAction, NodeId, READY_TOPIC, users};
 use crate::lock::locked;
@@ -35,10 +35,10 @@ const POLL: Duration = Duration::from_millis(25);
 /// A running cluster. Dropping it kills its nodes.
 pub struct Cluster {
     spec: ClusterSpec,
-    workshop: Workshop,
-    nodes: BTreeMap<NodeId, Member>,
-    zookeeper: Option<Member>,
-    site: Box<dyn Site>,
+    setup: JvmSetup,
+    nodes: BTreeMap<NodeId, ClusterNode>,
+    zookeeper: Option<ClusterNode>,
+    network: JvmNetwork,
     ports: Ports,
     tap: Tap,
     observer: Observer,
@@ -51,31 +51,32 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub(super) async fn start(workshop: Workshop, spec: &ClusterSpec, trace: bool) -> Result<Self> {
-        workshop.class_path(&spec.version).await?;
-        let keyring = if spec.is_secured() { Some(workshop.realm.keyring(&workshop.machine).await?) } else { None };
+    pub(super) async fn start(setup: JvmSetup, spec: &ClusterSpec, trace: bool) -> Result<Self> {
+        setup.class_path(&spec.version).await?;
+        let keyring = if spec.is_secured() { Some(setup.realm.keyring(&setup.machine).await?) } else { None };
         if let Some(keyring) = keyring.as_ref().filter(|_| spec.uses_kerberos()) {
-            workshop.realm.start_kdc(&workshop, keyring).await?;
+            setup.realm.start_kdc(&setup, keyring).await?;
         }
         let began = Instant::now();
-        let dir = tempfile::Builder::new().prefix("cluster-").tempdir_in(workshop.machine.reaper.scratch())?;
-        let member =
-            |name: String| Member::new(name.clone(), dir.path().join(name.replace(' ', "-")), spec.version.clone());
+        let dir = tempfile::Builder::new().prefix("cluster-").tempdir_in(setup.machine.reaper.scratch())?;
+        let new_node = |name: String| {
+            ClusterNode::new(name.clone(), dir.path().join(name.replace(' ', "-")), spec.version.clone())
+        };
         let tap = Tap::new(trace);
-        let ports = Ports::choose(spec, &tap, workshop.runtime.isolated())?;
+        let ports = Ports::choose(spec, &tap, setup.runtime.isolated())?;
         for (&(_, mode), port) in ports.taps.iter().filter(|((_, mode), _)| trace && mode.is_encrypted()) {
             port.terminate(keyring.as_ref().context("TLS needs a keyring")?.termination(mode, false)?);
         }
         let mut cluster = Self {
             spec: spec.clone(),
-            nodes: ports.layout.nodes.keys().map(|&id| (id, member(format!("node {id}")))).collect(),
-            zookeeper: ports.layout.zookeeper.map(|_| member("ZooKeeper".into())),
-            site: workshop.runtime.site(&ports.published(), &ports.private()).await?,
+            nodes: ports.layout.nodes.keys().map(|&id| (id, new_node(format!("node {id}")))).collect(),
+            zookeeper: ports.layout.zookeeper.map(|_| new_node("ZooKeeper".into())),
+            network: setup.runtime.network(&ports.published(), &ports.private()).await?,
             observer: Observer::new(),
             replicated_topics: Mutex::new(vec!["__consumer_offsets".into()]),
             start_seconds: 0.0,
             keyring,
-            workshop,
+            setup,
             ports,
             tap,
             dir,
@@ -85,25 +86,25 @@ impl Cluster {
             return Err(error);
         }
         cluster.start_seconds = began.elapsed().as_secs_f64();
-        let listing = std::iter::once(cluster.node(1)?).chain(&cluster.zookeeper).map(|member| &*member.dir);
-        Archive::of(&cluster.workshop, &spec.version, spec.metadata).await?.learn_from(listing);
+        let listing = std::iter::once(cluster.node(1)?).chain(&cluster.zookeeper).map(|node| &*node.dir);
+        Archive::of(&cluster.setup, &spec.version, spec.metadata).await?.learn_from(listing);
         Ok(cluster)
     }
 
     async fn bring_up(&self) -> Result<()> {
         let release = &self.spec.version;
-        if let Some((member, address)) = self.zookeeper.as_ref().zip(self.ports.layout.zookeeper) {
+        if let Some((zookeeper, address)) = self.zookeeper.as_ref().zip(self.ports.layout.zookeeper) {
             // Brokers need not wait for it: they take longer to load than it does, and they retry.
-            let settings = recipe::zookeeper(address, self.workshop.stock);
-            let mut java = self.workshop.prepare(Program::ZooKeeper, release, &member.dir, &settings).await?;
-            java.args.splice(..0, Archive::of(&self.workshop, release, self.spec.metadata).await?.flag());
-            member.start(&*self.site, java, release).await?;
+            let settings = recipe::zookeeper(address, self.setup.stock);
+            let mut java = self.setup.prepare(JavaProgram::ZooKeeper, release, &zookeeper.dir, &settings).await?;
+            java.args.splice(..0, Archive::of(&self.setup, release, self.spec.metadata).await?.flag());
+            zookeeper.start(&self.network, java, release).await?;
             if let Some(keyring) = self.keyring().filter(|_| users::are_needed(&self.spec)) {
                 self.supervised("ZooKeeper did not take the run's users", self.store_users(keyring)).await?;
             }
         } else {
             let folders: Vec<_> = self.nodes.iter().map(|(&id, node)| (id, node.dir.clone())).collect();
-            self.workshop.format(&self.spec, &folders).await?;
+            self.setup.format(&self.spec, &folders).await?;
         }
         try_join_all(self.nodes.keys().map(|&id| self.spawn(id, release))).await?;
 
@@ -137,16 +138,16 @@ impl Cluster {
         let node = self.node(id)?;
         let secured = self.keyring().map(|keyring| recipe::security::settings(&self.spec, release, keyring));
         let mut settings = secured.unwrap_or_default();
-        settings.extend(recipe::broker(&self.spec, &self.ports.layout, id, release, self.workshop.stock)?);
-        let mut java = self.workshop.prepare(Program::Broker, release, &node.dir, &settings).await?;
-        java.args.splice(..0, Archive::of(&self.workshop, release, self.spec.metadata).await?.flag());
+        settings.extend(recipe::broker(&self.spec, &self.ports.layout, id, release, self.setup.stock)?);
+        let mut java = self.setup.prepare(JavaProgram::Broker, release, &node.dir, &settings).await?;
+        java.args.splice(..0, Archive::of(&self.setup, release, self.spec.metadata).await?.flag());
         if let Some(keyring) = self.keyring() {
             java.args.splice(..0, recipe::security::flags(&self.spec, keyring));
             if let Some(logins) = recipe::security::jaas_file(&self.spec, keyring) {
                 std::fs::write(node.dir.join(recipe::security::JAAS_FILE), logins)?;
             }
         }
-        node.start(&*self.site, java, release).await?;
+        node.start(&self.network, java, release).await?;
         self.route_observer(id, true);
         // Without a listener for its peers, a node has to be reachable through the tap in order to become ready.
         self.route_clients(id, self.ports.layout.nodes[&id].peers.is_none());
@@ -165,8 +166,8 @@ impl Cluster {
         };
         ensure!(reported == state.release.to_string(), "node {id} says that it is Kafka {reported}");
         self.route_clients(id, true);
-        for (&other, member) in &self.nodes {
-            while member.is_up() && !self.observer.probe(other).await.is_ok_and(|alive| alive.contains(&id)) {
+        for (&other, peer) in &self.nodes {
+            while peer.is_up() && !self.observer.probe(other).await.is_ok_and(|alive| alive.contains(&id)) {
                 tokio::time::sleep(POLL).await;
             }
         }
@@ -185,15 +186,16 @@ impl Cluster {
             () = tokio::time::sleep(START_DEADLINE) => anyhow!("still waiting after {} s", START_DEADLINE.as_secs()),
         };
         let logged =
-            self.members().find_map(|member| Some(format!("; {} logged: {}", member.name, member.log.cause(began)?)));
+            self.all_nodes().find_map(|node| Some(format!("; {} logged: {}", node.name, node.log.cause(began)?)));
         bail!("{failure}: {error:#}{}", logged.unwrap_or_default())
     }
 
-    fn node(&self, id: NodeId) -> Result<&Member> {
+    fn node(&self, id: NodeId) -> Result<&ClusterNode> {
         self.nodes.get(&id).with_context(|| format!("a cluster of {} has no node {id}", self.spec.nodes))
     }
 
-    fn members(&self) -> impl Iterator<Item = &Member> {
+    /// The brokers, and ZooKeeper where there is one.
+    fn all_nodes(&self) -> impl Iterator<Item = &ClusterNode> {
         self.zookeeper.iter().chain(self.nodes.values())
     }
 
@@ -209,12 +211,12 @@ impl Cluster {
 
     /// Where a listener really is, past the tap.
     fn address(&self, id: NodeId, mode: SecurityMode) -> SocketAddr {
-        self.site.address(self.ports.layout.nodes[&id].clients[&mode].bind.port())
+        self.network.address(self.ports.layout.nodes[&id].clients[&mode].bind.port())
     }
 
     async fn zookeeper(&self) -> Result<ZooKeeper> {
         let address = self.ports.layout.zookeeper.context("this cluster has no ZooKeeper")?;
-        ZooKeeper::connect(self.site.address(address.port())).await
+        ZooKeeper::connect(self.network.address(address.port())).await
     }
 
     /// The addresses that clients are given, comma-separated.
@@ -239,10 +241,10 @@ impl Cluster {
         let reported = self.nodes.values().find_map(|node| node.log.version(node.state().started));
         ClusterFacts {
             reported_version: reported.unwrap_or_default(),
-            tuned: tuning::tuned(&self.spec, self.workshop.stock),
-            jvm_flags: jvm::flags(Program::Broker, self.workshop.stock),
+            tuned: tuning::tuned(&self.spec, self.setup.stock),
+            jvm_flags: jvm::flags(JavaProgram::Broker, self.setup.stock),
             start_seconds: self.start_seconds,
-            peak_node_mib: join_all(self.nodes.values().map(Member::measure)).await.into_iter().max().flatten(),
+            peak_node_mib: join_all(self.nodes.values().map(ClusterNode::measure)).await.into_iter().max().flatten(),
         }
     }
 
@@ -295,7 +297,7 @@ impl Cluster {
         // Without a quorum there is nobody to hand over to, and the node would try for five minutes.
         let patience = if self.has_quorum(Some(id)) { STOP_DEADLINE } else { STOP_DEADLINE / 30 };
         if gracefully {
-            jvm.terminate().await?;
+            jvm.control.terminate().await?;
             if tokio::time::timeout(patience, jvm.wait()).await.is_err() {
                 tracing::warn!("node {id} did not stop within {} s, and is killed", patience.as_secs());
             }
@@ -308,7 +310,7 @@ impl Cluster {
     async fn restart(&self, id: NodeId, release: &Version) -> Result<()> {
         ensure!(self.node(id)?.state().jvm.is_none(), "node {id} is already running");
         recipe::check(&ClusterSpec { version: release.clone(), ..self.spec.clone() })?;
-        self.workshop.class_path(release).await?;
+        self.setup.class_path(release).await?;
         let restart = async {
             if self.spec.metadata == Metadata::Zookeeper {
                 // A broker gives up if ZooKeeper still holds the session of the one that was killed.
@@ -335,7 +337,7 @@ impl Cluster {
         let topics = locked(&self.replicated_topics).clone();
         for topic in topics {
             while self.observer.partitions(&topic).await?.iter().any(|partition| {
-                let led = partition.leader.and_then(|leader| self.nodes.get(&leader)).is_some_and(Member::is_up);
+                let led = partition.leader.and_then(|leader| self.nodes.get(&leader)).is_some_and(ClusterNode::is_up);
                 led && partition.replicas.contains(&id) && !partition.in_sync.contains(&id)
             }) {
                 tokio::time::sleep(POLL * 4).await;
@@ -354,21 +356,21 @@ impl Cluster {
     /// What the nodes have logged since then. The logs are capped.
     pub fn log_since(&self, since: Instant) -> Vec<LogEntry> {
         let mut entries = Vec::new();
-        for (&node, member) in &self.nodes {
-            entries.extend(member.log.since(since).into_iter().map(|(at, text)| LogEntry { node, at, text }));
+        for (&id, node) in &self.nodes {
+            entries.extend(node.log.since(since).into_iter().map(|(at, text)| LogEntry { node: id, at, text }));
         }
         entries.sort_by_key(|entry| entry.at);
         entries
     }
 
     pub fn machine(&self) -> &crate::machine::Machine {
-        &self.workshop.machine
+        &self.setup.machine
     }
 
     /// The cause, if a node has ended without being asked to, or has no room left to work in.
     pub async fn died(&self) -> Option<String> {
-        let kdc = || self.workshop.realm.kdc_died().filter(|_| self.spec.uses_kerberos());
-        self.machine().full_disk().or_else(|| self.members().find_map(Member::died)).or_else(kdc)
+        let kdc = || self.setup.realm.kdc_died().filter(|_| self.spec.uses_kerberos());
+        self.machine().full_disk().or_else(|| self.all_nodes().find_map(ClusterNode::died)).or_else(kdc)
     }
 
     /// Waits until a node ends without being asked to, and gives the cause.
@@ -387,8 +389,8 @@ impl Cluster {
             self.route_observer(id, false);
             self.route_clients(id, false);
         }
-        let jvms: Vec<_> = self.members().filter_map(Member::retire).collect();
-        tokio::join!(join_all(jvms.iter().map(|jvm| jvm.kill())), self.site.close());
+        let jvms: Vec<_> = self.all_nodes().filter_map(ClusterNode::retire).collect();
+        tokio::join!(join_all(jvms.iter().map(|jvm| jvm.kill())), self.network.close());
         // What stays is removed with the run's scratch folder.
         let _ = tokio::fs::remove_dir_all(self.dir.path()).await;
     }

@@ -19,7 +19,7 @@ static VERSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^INFO \S+ - Kafka version ?: (\S+)").expect("a valid pattern"));
 
 #[derive(Clone, Default)]
-pub struct Log(Arc<Mutex<Kept>>);
+pub struct NodeLog(Arc<Mutex<Kept>>);
 
 #[derive(Default)]
 struct Kept {
@@ -29,7 +29,7 @@ struct Kept {
     version: Option<(Instant, String)>,
 }
 
-impl Log {
+impl NodeLog {
     fn kept(&self) -> MutexGuard<'_, Kept> {
         locked(&self.0)
     }
@@ -107,7 +107,7 @@ mod tests {
 
     #[test]
     fn a_stack_trace_stays_with_its_entry_and_gives_the_cause() {
-        let (log, began) = (Log::default(), Instant::now());
+        let (log, began) = (NodeLog::default(), Instant::now());
         let output = "INFO AppInfoParser - Kafka version : 0.10.2.2\nERROR Kafka - Exiting\r\nKafkaException: no socket\n\
                       \tat a.b\nCaused by: BindException: in use\n\tat c.d\nINFO Kafka - shut down\nERROR Kafka - bye\n";
         output.as_bytes().chunks(7).for_each(|chunk| log.write(chunk));
@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_flood_keeps_the_newest_within_the_cap() {
-        let (log, began) = (Log::default(), Instant::now());
+        let (log, began) = (NodeLog::default(), Instant::now());
         for number in 0..400 {
             log.write(format!("INFO {number} {}\n\tat a.b\n", "x".repeat(2 * MAX_ENTRY_BYTES)).as_bytes());
         }

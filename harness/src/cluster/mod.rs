@@ -1,17 +1,17 @@
 //! Real brokers: one recipe for every release, started on either runtime.
 
 mod archive;
+mod jvm_setup;
 mod launcher;
 mod live;
 pub mod log;
-mod member;
+mod node;
 mod ports;
 mod realm;
 pub mod recipe;
 pub mod releases;
 pub mod runtime;
 mod users;
-mod workshop;
 mod zookeeper;
 
 use std::collections::{BTreeMap, BTreeSet};

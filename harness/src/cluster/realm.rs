@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use tokio::sync::OnceCell;
 
-use super::log::Log;
-use super::recipe::jvm::{self, Program};
-use super::runtime::{Java, Jvm, Site};
-use super::workshop::Workshop;
+use super::jvm_setup::JvmSetup;
+use super::log::NodeLog;
+use super::recipe::jvm::{self, JavaProgram};
+use super::runtime::{JavaCommand, Jvm, JvmNetwork};
 use crate::machine::Machine;
 use crate::security::{CLIENT, Keyring, kerberos};
 use crate::supply::maven::{self, Dependency};
@@ -29,7 +29,7 @@ struct Kdc {
     /// On the host.
     port: u16,
     jvm: Jvm,
-    _site: Box<dyn Site>,
+    _network: JvmNetwork,
 }
 
 impl Realm {
@@ -43,8 +43,8 @@ impl Realm {
         self.keyring.get().map(|keyring| keyring.secrets()).unwrap_or_default()
     }
 
-    pub async fn start_kdc(&self, workshop: &Workshop, keyring: &Keyring) -> Result<()> {
-        self.kdc.get_or_try_init(|| Kdc::start(workshop, keyring)).await.context("the Kerberos KDC did not start")?;
+    pub async fn start_kdc(&self, setup: &JvmSetup, keyring: &Keyring) -> Result<()> {
+        self.kdc.get_or_try_init(|| Kdc::start(setup, keyring)).await.context("the Kerberos KDC did not start")?;
         Ok(())
     }
 
@@ -64,10 +64,10 @@ pub async fn kdc_class_path(machine: &Machine) -> Result<String> {
 }
 
 impl Kdc {
-    async fn start(workshop: &Workshop, keyring: &Keyring) -> Result<Self> {
-        let class_path = kdc_class_path(&workshop.machine).await?;
+    async fn start(setup: &JvmSetup, keyring: &Keyring) -> Result<Self> {
+        let class_path = kdc_class_path(&setup.machine).await?;
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
-        let interface = if workshop.runtime.isolated() { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
+        let interface = if setup.runtime.isolated() { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
         let (name, domain) = kerberos::REALM.split_once('.').context("the realm has no domain")?;
         let dir = keyring.file("kdc");
         fs::create_dir_all(&dir)?;
@@ -75,15 +75,16 @@ impl Kdc {
         fs::write(dir.join("kdc.properties"), settings)?;
         fs::write(dir.join(jvm::LOG4J_FILE), jvm::log4j())?;
 
-        let mut args = jvm::flags(Program::Formatter, false);
+        let mut args = jvm::flags(JavaProgram::Formatter, false);
         args.push(format!("-Dlog4j.configuration=file:{}", jvm::LOG4J_FILE));
         let service = format!("{}/{}", kerberos::SERVICE, kerberos::HOST);
         let main = "org.apache.hadoop.minikdc.MiniKdc";
         args.extend(
             ["-cp", &class_path, main, ".", "kdc.properties", "all.keytab", CLIENT, &service].map(String::from),
         );
-        let (site, log, began) = (workshop.runtime.site(&[port], &[]).await?, Log::default(), Instant::now());
-        let jvm = site.spawn(Java { args, dir: dir.clone(), small: true, background: false }, log.clone()).await?;
+        let (network, log, began) = (setup.runtime.network(&[port], &[]).await?, NodeLog::default(), Instant::now());
+        let jvm =
+            network.spawn(JavaCommand { args, dir: dir.clone(), small: true, background: false }, log.clone()).await?;
         while !log.since(began).iter().any(|(_, text)| text.contains("MiniKdc Running")) {
             if jvm.ended().is_some() || began.elapsed() > START_DEADLINE {
                 bail!(log.cause(began).unwrap_or_else(|| "it logged no error".into()));
@@ -91,10 +92,10 @@ impl Kdc {
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
 
-        let (port, keytab) = (site.address(port).port(), fs::read(dir.join("all.keytab"))?);
+        let (port, keytab) = (network.address(port).port(), fs::read(dir.join("all.keytab"))?);
         keyring.write(kerberos::CLIENT_KEYTAB, kerberos::keytab_of(&keytab, CLIENT)?)?;
         keyring.write(kerberos::BROKER_KEYTAB, kerberos::keytab_of(&keytab, kerberos::SERVICE)?)?;
         keyring.write(kerberos::CONFIG_FILE, kerberos::config(port))?;
-        Ok(Self { port, jvm, _site: site })
+        Ok(Self { port, jvm, _network: network })
     }
 }

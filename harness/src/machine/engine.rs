@@ -5,25 +5,19 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use futures::StreamExt;
 use nix::unistd::{getgid, getuid};
+use testcontainers::GenericImage;
 use testcontainers::bollard::Docker;
 use testcontainers::bollard::errors::Error;
-use testcontainers::bollard::query_parameters::{
-    KillContainerOptions, ListContainersOptions, ListNetworksOptions, RemoveContainerOptions,
-};
-use testcontainers::core::Mount;
+use testcontainers::bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, RemoveContainerOptions};
 use testcontainers::core::client::docker_client_instance;
 use testcontainers::runners::AsyncRunner;
-use testcontainers::{ContainerRequest, GenericImage, ImageExt};
-
-use super::Machine;
 
 /// On every container and network of a run. Its value is the run's scratch folder.
 pub const RUN_LABEL: &str = "kmatrix.run";
 
 #[derive(Clone)]
-pub struct Engine {
+pub struct ContainerEngine {
     /// For what testcontainers does not offer.
     pub docker: Docker,
     pub version: String,
@@ -31,8 +25,8 @@ pub struct Engine {
     pub user: String,
 }
 
-impl Engine {
-    /// Prefer [`Machine::engine`], which also has the run's containers removed.
+impl ContainerEngine {
+    /// Prefer [`super::Machine::engine`], which also has the run's containers removed.
     pub async fn connect() -> Result<Self> {
         let ask = async {
             let docker = docker_client_instance().await?;
@@ -69,45 +63,12 @@ impl Engine {
         Ok(())
     }
 
-    /// A container that runs `program` as the user, sees the cache at its usual path, and is removed with the run.
-    pub fn request(&self, machine: &Machine, image: &str, program: &str) -> ContainerRequest<GenericImage> {
-        let (label, run) = machine.reaper.label();
-        let cache = machine.cache.root().to_string_lossy();
-        generic_image(image)
-            .with_entrypoint(program)
-            .with_label(label, run)
-            .with_user(&self.user)
-            .with_mount(Mount::bind_mount(&*cache, &*cache))
-            .with_startup_timeout(Duration::from_secs(180))
-    }
-
-    /// Waits until a container ends.
-    pub async fn exit_code(&self, container: &str) -> Result<i32> {
-        match self.docker.wait_container(container, None).next().await.context("the container engine stopped")? {
-            Ok(ended) => Ok(ended.status_code.try_into()?),
-            // Most codes but 0 come this way.
-            Err(Error::DockerContainerWaitError { code, .. }) => Ok(code.try_into()?),
-            Err(error) => Err(error).context("the container engine failed"),
-        }
-    }
-
-    pub async fn set_paused(&self, container: &str, paused: bool) -> Result<()> {
-        let docker = &self.docker;
-        Ok(if paused { docker.pause_container(container).await } else { docker.unpause_container(container).await }?)
-    }
-
-    /// Sends SIGTERM.
-    pub async fn terminate(&self, container: &str) -> Result<()> {
-        Ok(self.docker.kill_container(container, Some(KillContainerOptions { signal: "TERM".into() })).await?)
-    }
-
     /// Kills and removes a container, running, paused or already gone.
     pub async fn remove(&self, container: &str) -> Result<()> {
         let options = RemoveContainerOptions { force: true, v: true, ..Default::default() };
         match self.docker.remove_container(container, Some(options)).await {
-            // 409: somebody else is removing it.
-            Ok(()) | Err(Error::DockerResponseServerError { status_code: 404 | 409, .. }) => Ok(()),
-            Err(error) => Err(error).with_context(|| format!("cannot remove the container {container}")),
+            Err(error) if is_gone(&error) => Ok(()),
+            removed => removed.with_context(|| format!("cannot remove the container {container}")),
         }
     }
 
@@ -131,14 +92,21 @@ impl Engine {
     }
 }
 
+/// Whether a removal failed only because the container is gone, or somebody else is removing it.
+pub(super) fn is_gone(error: &Error) -> bool {
+    matches!(error, Error::DockerResponseServerError { status_code: 404 | 409, .. })
+}
+
 /// testcontainers wants a reference in two parts, which it joins with a colon.
-fn generic_image(reference: &str) -> GenericImage {
+pub(super) fn generic_image(reference: &str) -> GenericImage {
     let (name, tag) = reference.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((reference, "latest"));
     GenericImage::new(name, tag)
 }
 
 #[cfg(test)]
 mod tests {
+    use testcontainers::ContainerRequest;
+
     use super::*;
 
     #[test]

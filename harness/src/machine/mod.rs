@@ -19,7 +19,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::sync::OnceCell;
 
 use crate::supply::cache::Cache;
-pub use engine::Engine;
+pub use engine::ContainerEngine;
 pub use reaper::Reaper;
 
 pub struct Machine {
@@ -27,7 +27,7 @@ pub struct Machine {
     pub reaper: Reaper,
     /// The kmatrix binary, which is also the built-in driver and the reaper.
     pub exe: PathBuf,
-    engine: OnceCell<Result<Engine, String>>,
+    engine: OnceCell<Result<ContainerEngine, String>>,
     relay: OnceCell<Arc<relay::Relay>>,
 }
 
@@ -43,9 +43,9 @@ impl Machine {
     }
 
     /// The container engine, or why there is none. It is looked for once.
-    pub async fn engine(&self) -> Result<&Engine> {
+    pub async fn engine(&self) -> Result<&ContainerEngine> {
         let connect = async || {
-            let engine = Engine::connect().await.map_err(|error| error.root_cause().to_string())?;
+            let engine = ContainerEngine::connect().await.map_err(|error| error.root_cause().to_string())?;
             self.reaper.watch_engine();
             Ok(engine)
         };

@@ -18,8 +18,8 @@ use nix::unistd::{Pid, setsid};
 use tokio::process::{Child, Command};
 
 use super::descendants::kill_with_descendants;
-use super::engine::{self, Engine};
-use super::scratch::{Runs, Scratch};
+use super::engine::{self, ContainerEngine};
+use super::scratch::{RunsFolder, Scratch};
 use crate::supply::cache::Cache;
 
 /// The hidden subcommand that runs [`reap`].
@@ -43,7 +43,7 @@ pub struct Reaper {
 
 impl Reaper {
     pub fn start(exe: &Path, cache: &Cache) -> Result<Self> {
-        let runs = Runs::lock(cache)?;
+        let runs = RunsFolder::lock(cache)?;
         let path = runs.fresh_path();
         let (reader, writer) = io::pipe()?;
         let mut command = std::process::Command::new(exe);
@@ -154,7 +154,7 @@ pub fn reap(scratch: &Path) -> Result<()> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn remove_containers(scratch: &Path, orderly: bool) -> Result<()> {
-    let engine = Engine::connect().await?;
+    let engine = ContainerEngine::connect().await?;
     let began = Instant::now();
     loop {
         let last = orderly || began.elapsed() > ENGINE_LAG;

@@ -13,7 +13,7 @@ use crate::supply::cache::Cache;
 pub const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 /// The folder of all runs, locked: no run can start while this is held.
-pub struct Runs {
+pub struct RunsFolder {
     dir: PathBuf,
     _lock: File,
 }
@@ -23,7 +23,7 @@ pub struct Scratch {
     _alive: File,
 }
 
-impl Runs {
+impl RunsFolder {
     pub fn lock(cache: &Cache) -> Result<Self> {
         if fs::read_dir(cache.root())?.next().is_none() {
             fs::write(cache.root().join(CACHE_TAG), "Signature: 8a477f597d28d172789f06886806bc55\n")
@@ -78,7 +78,7 @@ mod tests {
     #[test]
     fn only_a_folder_of_this_cache_that_nobody_holds_has_ended() {
         let root = tempfile::tempdir().unwrap();
-        let runs = Runs::lock(&Cache::at(root.path(), false).unwrap()).unwrap();
+        let runs = RunsFolder::lock(&Cache::at(root.path(), false).unwrap()).unwrap();
         let alive = runs.begin().unwrap();
         let abandoned = runs.dir().join("abandoned");
         fs::create_dir(&abandoned).unwrap();

@@ -15,11 +15,15 @@ pub struct Launch {
     pub program: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// Variables that the program does not inherit.
+    pub unset: &'static [&'static str],
     pub dir: Option<PathBuf>,
     /// Where set, the program runs in this image, with the cache and the scratch folder mounted.
     pub image: Option<String>,
     /// Further folders that the program reads or writes.
     pub mounts: Vec<PathBuf>,
+    /// The program takes only the processor time that nothing else wants.
+    pub background: bool,
 }
 
 impl Launch {

@@ -6,7 +6,7 @@ pub const NESTING: usize = 32;
 pub const EXPANDED_BYTES: usize = 4 << 20;
 pub const CELLS: usize = 100_000;
 pub const VARIANTS: usize = 64;
-pub const NODES: u8 = crate::cluster::recipe::MAX_NODES;
+pub const NODES: u8 = 5;
 /// That one step starts.
 pub const MEMBERS: usize = 1_000;
 /// Of one incident: as reported and with each remedy, in all its parts.

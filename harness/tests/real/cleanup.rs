@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use futures::future::join_all;
 use kmatrix::cluster::RuntimeChoice;
 use kmatrix::cluster::runtime::marker;
-use kmatrix::machine::Engine;
+use kmatrix::machine::ContainerEngine;
 use kmatrix::machine::engine::RUN_LABEL;
 use kmatrix::wire::observer::Observer;
 use nix::sys::signal::{Signal, kill};
@@ -42,7 +42,7 @@ pub fn processes_with(argument: &str) -> Vec<i32> {
 pub async fn containers_of(scratch: &Path) -> Vec<ContainerSummary> {
     let filters = Some([("label".to_owned(), vec![format!("{RUN_LABEL}={}", scratch.display())])].into());
     let options = ListContainersOptions { all: true, filters, ..Default::default() };
-    Engine::connect().await.unwrap().docker.list_containers(Some(options)).await.unwrap()
+    ContainerEngine::connect().await.unwrap().docker.list_containers(Some(options)).await.unwrap()
 }
 
 fn kmatrix_up(runtime: RuntimeChoice, script: &str) -> Command {
@@ -101,7 +101,7 @@ impl Run {
 
     async fn pause_brokers(&self) {
         if self.runtime == RuntimeChoice::Container {
-            let docker = Engine::connect().await.unwrap().docker;
+            let docker = ContainerEngine::connect().await.unwrap().docker;
             for container in containers_of(&self.scratch).await {
                 // One that makes a class-data archive may just have ended.
                 let _ = docker.pause_container(&container.id.unwrap()).await;

@@ -54,7 +54,7 @@ async fn each_listener_enforces_its_mode() {
             .collect();
         let cluster = launcher.start(&spec).await.unwrap();
         for &mode in &spec.security {
-            let door = cluster.side_door(mode, false).unwrap();
+            let door = cluster.direct_tls_port(mode, false).unwrap();
             for transport in [Transport::Plain, Transport::Tls, Transport::MutualTls] {
                 let served = succeeds(async {
                     let mut connection = connect(&cluster, door.port(), transport).await?;

@@ -138,6 +138,7 @@ impl Client {
             dir: Some(folder.clone()),
             image: image.clone(),
             mounts: mounts.clone(),
+            ..Launch::default()
         }
     }
 

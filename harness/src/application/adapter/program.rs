@@ -19,7 +19,7 @@ use crate::driver::protocol::{Delivered, Digest, ErrorKind};
 use crate::lock::locked;
 use crate::machine::Machine;
 use crate::machine::relay::Relay;
-use crate::machine::running::{Control, Input, Network, Running};
+use crate::machine::running::{Control, InputPipe, Network, Running};
 use crate::machine::toolchain::Launch;
 use crate::settings::HIDDEN;
 use crate::spec::limits::RECORD_BYTES;
@@ -102,7 +102,7 @@ pub enum Task {
 
 /// Dropping it kills the process.
 pub struct Program {
-    stdin: Input,
+    stdin: InputPipe,
     control: Control,
     /// Its end is no longer a surprise.
     may_end: CancellationToken,

@@ -12,7 +12,7 @@ use crate::wire::tap::TapPort;
 impl Cluster {
     /// All that a client in this mode connects to: the brokers, and the KDC.
     pub fn addresses(&self, mode: SecurityMode) -> String {
-        let kdc = self.workshop.realm.kdc_port().filter(|_| self.spec.uses_kerberos());
+        let kdc = self.setup.realm.kdc_port().filter(|_| self.spec.uses_kerberos());
         self.bootstrap(mode) + &kdc.map_or(String::new(), |port| format!(",127.0.0.1:{port}"))
     }
 
@@ -24,7 +24,7 @@ impl Cluster {
     /// What that client's process needs in its environment. It holds no secret.
     pub fn client_environment(&self, mode: SecurityMode) -> Vec<(String, String)> {
         let kerberos = mode.sasl == Some(security::Mechanism::Gssapi);
-        if kerberos { security::driver_environment(self.workshop.machine.reaper.scratch()) } else { Vec::new() }
+        if kerberos { security::driver_environment(self.setup.machine.reaper.scratch()) } else { Vec::new() }
     }
 
     pub fn keyring(&self) -> Option<&Keyring> {
@@ -33,15 +33,15 @@ impl Cluster {
 
     /// A further port to a listener, through which a client meets the broker's own TLS stack; or an `impostor`, who
     /// has a properly signed certificate for another host.
-    pub fn side_door(&self, mode: SecurityMode, impostor: bool) -> Result<TapPort> {
+    pub fn direct_tls_port(&self, mode: SecurityMode, impostor: bool) -> Result<TapPort> {
         let (&id, _) = self.nodes.iter().find(|(_, node)| node.is_up()).context("no node is running")?;
         ensure!(self.spec.security.contains(&mode), "the cluster has no `{mode}` listener");
-        let door = self.tap.bind(id)?;
+        let port = self.tap.bind(id)?;
         if let Some(keyring) = self.keyring().filter(|_| impostor) {
-            door.terminate(keyring.termination(mode, true)?);
+            port.terminate(keyring.termination(mode, true)?);
         }
-        door.route(Some(self.address(id, mode)));
-        Ok(door)
+        port.route(Some(self.address(id, mode)));
+        Ok(port)
     }
 
     /// The credentials as environment variables. Three name files: of properties for Java and for librdkafka, and one

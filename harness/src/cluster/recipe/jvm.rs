@@ -44,13 +44,13 @@ const QUIET_LOGGERS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Program {
+pub enum JavaProgram {
     Broker,
     ZooKeeper,
     Formatter,
 }
 
-impl Program {
+impl JavaProgram {
     pub fn main_class(self) -> &'static str {
         match self {
             Self::Broker => "kafka.Kafka",
@@ -60,12 +60,12 @@ impl Program {
     }
 }
 
-pub fn flags(program: Program, stock: bool) -> Vec<String> {
+pub fn flags(program: JavaProgram, stock: bool) -> Vec<String> {
     let heap: &[&str] = match program {
         _ if !stock => &[],
-        Program::Broker => &["-Xms1G", "-Xmx1G"],
-        Program::ZooKeeper => &["-Xms512M", "-Xmx512M"],
-        Program::Formatter => &["-Xmx256M"],
+        JavaProgram::Broker => &["-Xms1G", "-Xmx1G"],
+        JavaProgram::ZooKeeper => &["-Xms512M", "-Xmx512M"],
+        JavaProgram::Formatter => &["-Xmx256M"],
     };
     [heap, if stock { STOCK } else { QUICK }, ALWAYS].concat().into_iter().map(String::from).collect()
 }

@@ -13,9 +13,8 @@ use anyhow::{Result, bail, ensure};
 use super::{ClusterSpec, Metadata, NodeId, releases};
 use crate::security::SecurityMode;
 use crate::settings::Properties;
+use crate::spec::limits;
 use crate::version::Version;
-
-pub const MAX_NODES: u8 = 5;
 
 /// Where a JVM keeps its data, relative to its working folder.
 pub const DATA: &str = "data";
@@ -71,7 +70,12 @@ pub fn check(spec: &ClusterSpec) -> Result<()> {
     let version = &spec.version;
     ensure!(version.at_least(&[0, 10]), "Kafka {version} is too old: the oldest that kmatrix runs is 0.10.0.0");
     ensure!(releases::is_exact(version), "{version} is not an exact Kafka release, such as 0.10.2.2 or 2.8.2");
-    ensure!((1..=MAX_NODES).contains(&spec.nodes), "a cluster has 1 to {MAX_NODES} nodes, not {}", spec.nodes);
+    ensure!(
+        (1..=limits::NODES).contains(&spec.nodes),
+        "a cluster has 1 to {} nodes, not {}",
+        limits::NODES,
+        spec.nodes
+    );
     if !releases::metadata_modes(version).contains(&spec.metadata) {
         match spec.metadata {
             Metadata::Kraft => bail!("Kafka {version} needs ZooKeeper: KRaft can be chosen from 3.3"),

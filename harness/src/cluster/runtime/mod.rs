@@ -1,122 +1,145 @@
-//! The two ways to run a JVM: as a process on the host, or in a container.
+//! The two ways to run a JVM: as a process of the host's Java, or in a container of one stock Java image.
+//!
+//! With containers, an idle one holds each cluster's network and publishes its ports on the host's loopback, and the
+//! JVMs join that network. So they reach one another on 127.0.0.1, and a node that is replaced keeps its published port.
 
-pub mod container;
-pub mod process;
+mod jvm;
 
+use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
 
-use anyhow::Result;
-use async_trait::async_trait;
-use tokio::sync::watch;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
 
-use super::log::Log;
+pub use self::jvm::Jvm;
+use super::log::NodeLog;
+use crate::machine::running::{Network, Running};
+use crate::machine::toolchain::{Launch, Toolchain};
+use crate::machine::{Machine, endpoint};
+use crate::supply::java::JAVA;
 
-/// Keeps the C library from giving each of a broker's many threads memory of its own.
-const SMALL_MALLOC: (&str, &str) = ("MALLOC_ARENA_MAX", "2");
+const OLDEST_JAVA: u32 = 17;
+
+/// These variables would add to the recipe's flags behind the report's back, or clash with them.
+const FLAG_VARIABLES: &[&str] = &["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
 
 /// One `java` command. Its paths lie in the cache, and mean the same on both runtimes.
-pub struct Java {
+pub struct JavaCommand {
     pub args: Vec<String>,
     pub dir: PathBuf,
+    /// Keeps the C library from giving each of a broker's many threads memory of its own.
     pub small: bool,
-    /// Takes only the processor time that nothing else wants.
+    /// The JVM takes only the processor time that nothing else wants.
     pub background: bool,
 }
 
-/// By which `kmatrix clean` knows a JVM of this run.
+/// The argument by which `kmatrix clean` knows a JVM of this run.
 pub fn marker(scratch: &Path) -> String {
     format!("-Dkmatrix.run={}", scratch.file_name().unwrap_or_default().display())
 }
 
-#[async_trait]
-pub trait Runtime: Send + Sync {
-    fn name(&self) -> &'static str;
+#[derive(Clone)]
+pub struct JvmRuntime {
+    machine: Arc<Machine>,
+    java: Toolchain,
+    description: String,
+}
+
+impl JvmRuntime {
+    /// Runs JVMs in the Java image, which is pulled unless the engine has it.
+    pub async fn containers(machine: Arc<Machine>) -> Result<Self> {
+        endpoint::ensure_local(&std::env::var(endpoint::VARIABLE).unwrap_or_default()).await?;
+        let (engine, image) = (machine.engine().await?, JAVA.image());
+        engine.ensure_image(&image, machine.cache.offline()).await?;
+        let id = engine.docker.inspect_image(&image).await?.id.unwrap_or_default();
+        let description = format!("the image {image} ({:.12})", id.trim_start_matches("sha256:"));
+        Ok(Self { machine, java: Toolchain { program: JAVA.program.into(), image: Some(image) }, description })
+    }
+
+    /// Runs JVMs with the Java in `JAVA_HOME`, or else on the `PATH`.
+    pub async fn processes(machine: Arc<Machine>) -> Result<Self> {
+        let program = match std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+            Some(home) => PathBuf::from(home).join("bin/java"),
+            None => which::which("java").ok().context("there is no `java` on the PATH")?,
+        };
+        let shown = program.display().to_string();
+        let mut ask = Command::new(&program);
+        ask.arg("-version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        // In a group of its own, or Ctrl-C would make it look broken.
+        let asked = machine.reaper.spawn(&mut ask).with_context(|| format!("cannot start {shown}"))?;
+        let output = asked.wait_with_output().await?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        let version = said.split_once(" version \"").and_then(|(_, rest)| rest.split('"').next());
+        let version = version.with_context(|| format!("{shown} is no working Java: {}", said.trim()))?;
+        let major = version.split(|c: char| !c.is_ascii_digit()).next().and_then(|major| major.parse().ok());
+        ensure!(major >= Some(OLDEST_JAVA), "{shown} is Java {version}, and brokers need {OLDEST_JAVA} or later");
+        let description = format!("Java {version} at {shown}");
+        Ok(Self { machine, java: Toolchain { program: shown, image: None }, description })
+    }
+
+    pub fn name(&self) -> &'static str {
+        if self.isolated() { "container" } else { "process" }
+    }
 
     /// Names the exact JVM.
-    fn java(&self) -> &str;
+    pub fn java(&self) -> &str {
+        &self.description
+    }
 
     /// Whether JVMs have a network of their own, in which the host's ports are free and from which ports are published.
-    fn isolated(&self) -> bool;
-
-    /// A place for one cluster's JVMs, which will listen on the `published` and the `private` ports.
-    async fn site(&self, published: &[u16], private: &[u16]) -> Result<Box<dyn Site>>;
-}
-
-/// JVMs that reach one another on 127.0.0.1.
-#[async_trait]
-pub trait Site: Send + Sync {
-    /// Where the host reaches a published port.
-    fn address(&self, port: u16) -> SocketAddr {
-        (Ipv4Addr::LOCALHOST, port).into()
+    pub fn isolated(&self) -> bool {
+        self.java.image.is_some()
     }
 
-    async fn spawn(&self, java: Java, log: Log) -> Result<Jvm>;
-
-    /// Gives back what the site itself holds.
-    async fn close(&self) {}
-}
-
-#[async_trait]
-trait Control: Send + Sync {
-    async fn terminate(&self) -> Result<()>;
-    async fn set_paused(&self, paused: bool) -> Result<()>;
-    /// The JVM's `/proc/PID/status`, where there is one.
-    async fn status(&self) -> Option<String>;
-}
-
-/// How a JVM ended.
-#[derive(Clone, Debug)]
-pub struct Ended {
-    pub success: bool,
-    pub how: String,
-}
-
-/// A started JVM, which a task of its runtime watches. Dropping it kills it.
-pub struct Jvm {
-    control: Box<dyn Control>,
-    /// Set once the JVM is gone and all its output is in the log.
-    ended: watch::Receiver<Option<Ended>>,
-    kill: CancellationToken,
-    _kill_on_drop: DropGuard,
-}
-
-impl Jvm {
-    fn new(control: impl Control + 'static, kill: CancellationToken, ended: watch::Receiver<Option<Ended>>) -> Self {
-        Self { control: Box::new(control), ended, _kill_on_drop: kill.clone().drop_guard(), kill }
-    }
-
-    pub fn ended(&self) -> Option<Ended> {
-        self.ended.borrow().clone()
-    }
-
-    pub async fn wait(&self) -> Ended {
-        let ended = self.ended.clone().wait_for(Option::is_some).await.ok().and_then(|ended| ended.clone());
-        ended.unwrap_or(Ended { success: false, how: "lost".into() })
-    }
-
-    /// Kills it, paused or not, and waits until it is gone.
-    pub async fn kill(&self) {
-        self.kill.cancel();
-        self.wait().await;
-    }
-
-    /// Sends SIGTERM.
-    pub async fn terminate(&self) -> Result<()> {
-        self.control.terminate().await
-    }
-
-    pub async fn set_paused(&self, paused: bool) -> Result<()> {
-        self.control.set_paused(paused).await
-    }
-
-    pub async fn peak_mib(&self) -> Option<u64> {
-        if self.ended().is_some() {
-            return None;
+    /// A network for one cluster's JVMs, which will listen on the `published` and the `private` ports.
+    pub async fn network(&self, published: &[u16], private: &[u16]) -> Result<JvmNetwork> {
+        let (mut holder, mut host_ports) = (None, HashMap::new());
+        if self.isolated() {
+            // Unless the ports are reserved, an outgoing connection could take that of a node that is not listening yet.
+            let all = published.iter().chain(private).map(u16::to_string).collect::<Vec<_>>().join(",");
+            let own = Network::Own { published, sysctl: ("net.ipv4.ip_local_reserved_ports", &all) };
+            let (idle, _) = Running::start_logged(&self.machine, &self.java.beside("cat"), own, |_| ()).await?;
+            let container = holder.insert(idle).container().context("the network has no container")?;
+            for &port in published {
+                let on_host = container.published(port).await;
+                host_ports.insert(port, on_host.context("the engine did not publish the cluster's ports")?);
+            }
         }
-        let status = self.control.status().await?;
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
-        Some(kib.parse::<u64>().ok()?.div_ceil(1024))
+        Ok(JvmNetwork { runtime: self.clone(), holder, host_ports })
+    }
+}
+
+/// A network in which JVMs reach one another on 127.0.0.1: the host's, or that of an idle container.
+pub struct JvmNetwork {
+    runtime: JvmRuntime,
+    holder: Option<Running>,
+    /// From a port in the holder to its port on the host.
+    host_ports: HashMap<u16, u16>,
+}
+
+impl JvmNetwork {
+    /// Where the host reaches a published port.
+    pub fn address(&self, port: u16) -> SocketAddr {
+        (Ipv4Addr::LOCALHOST, if self.holder.is_some() { self.host_ports[&port] } else { port }).into()
+    }
+
+    pub async fn spawn(&self, command: JavaCommand, log: NodeLog) -> Result<Jvm> {
+        let JvmRuntime { machine, java, .. } = &self.runtime;
+        let holder = self.holder.as_ref().and_then(Running::container);
+        let launch = Launch { unset: FLAG_VARIABLES, background: command.background, ..java.command() };
+        let launch = launch.args(holder.is_none().then(|| marker(machine.reaper.scratch())));
+        let launch = launch.args(command.args).dir(command.dir);
+        let launch = if command.small { launch.env("MALLOC_ARENA_MAX", "2") } else { launch };
+        Jvm::start(machine, &launch, holder.map_or(Network::Outside, Network::Of), log).await
+    }
+
+    /// Removes the idle container, where there is one.
+    pub async fn close(&self) {
+        if let Some(holder) = self.holder.as_ref().and_then(Running::container) {
+            holder.remove().await;
+        }
     }
 }

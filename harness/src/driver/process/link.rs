@@ -16,7 +16,7 @@ use crate::driver::output::{self, FloodGauge, LONGEST_LOG_LINE, LONGEST_MESSAGE,
 use crate::driver::patience;
 use crate::driver::protocol::{ClientError, Event, Hello, Reply, Request};
 use crate::lock::locked;
-use crate::machine::running::{Input, Output, Pipes, Running};
+use crate::machine::running::{InputPipe, OutputPipe, Pipes, Running};
 
 const PING_EVERY: Duration = Duration::from_secs(1);
 
@@ -195,7 +195,7 @@ impl Link {
         self.ended.cancel();
     }
 
-    async fn read_messages(self: Arc<Self>, stdout: Output, greet: oneshot::Sender<Hello>) {
+    async fn read_messages(self: Arc<Self>, stdout: OutputPipe, greet: oneshot::Sender<Hello>) {
         let (mut stdout, mut greet) = (BufReader::with_capacity(64 << 10, stdout), Some(greet));
         loop {
             let line = output::read_line(&mut stdout, LONGEST_MESSAGE).await;
@@ -217,7 +217,7 @@ impl Link {
         }
     }
 
-    async fn read_log(self: Arc<Self>, stderr: Output) {
+    async fn read_log(self: Arc<Self>, stderr: OutputPipe) {
         let mut stderr = BufReader::new(stderr);
         loop {
             let line = output::read_line(&mut stderr, LONGEST_LOG_LINE).await;
@@ -288,7 +288,7 @@ impl Link {
     }
 }
 
-async fn write_requests(mut queue: mpsc::UnboundedReceiver<Vec<u8>>, mut stdin: Input) -> std::io::Result<()> {
+async fn write_requests(mut queue: mpsc::UnboundedReceiver<Vec<u8>>, mut stdin: InputPipe) -> std::io::Result<()> {
     while let Some(mut line) = queue.recv().await {
         line.push(b'\n');
         stdin.write_all(&line).await?;

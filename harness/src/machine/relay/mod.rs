@@ -19,7 +19,7 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::Machine;
-use super::running::{Container, Input, Network, Output, Running};
+use super::running::{Container, InputPipe, Network, OutputPipe, Running};
 use super::toolchain::{Launch, RuntimeWish, Toolchain};
 use crate::lock::locked;
 use crate::supply::cache::fingerprint;
@@ -70,8 +70,11 @@ impl Relay {
         let java = Launch { program: JAVA.program.into(), image: Some(JAVA.image()), ..Launch::default() };
         let java = java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xss256k", "-cp"]);
         let launch = java.arg(prepare(machine).await?).args(["Relay", &TUNNEL_PORT.to_string()]);
-        let (running, mut pipes) = Running::start(machine, &launch, Network::Publishing(TUNNEL_PORT)).await?;
-        let Running::Container(container) = &running else { bail!("it has no image") };
+        // The relay's ephemeral ports lie below any host's, so that they never take a port that is to be relayed.
+        let network =
+            Network::Own { published: &[TUNNEL_PORT], sysctl: ("net.ipv4.ip_local_port_range", "10000 30000") };
+        let (running, mut pipes) = Running::start(machine, &launch, network).await?;
+        let container = running.container().context("it has no image")?;
         let mut news = BufReader::new(pipes.stdout).lines();
         while news.next_line().await?.is_some_and(|line| line != "ready") {}
         let Ok(tunnel_port) = container.published(TUNNEL_PORT).await else {
@@ -117,7 +120,7 @@ impl Relay {
         let _ = self.orders.send(format!("{verb} {object}\n"));
     }
 
-    async fn follow(relay: Weak<Self>, mut news: Lines<BufReader<Output>>, _removed_at_the_end: Running) {
+    async fn follow(relay: Weak<Self>, mut news: Lines<BufReader<OutputPipe>>, _removed_at_the_end: Running) {
         while let (Ok(Some(line)), Some(relay)) = (news.next_line().await, relay.upgrade()) {
             let words: Vec<_> = line.split(' ').collect();
             let port = words.get(1).and_then(|number| relay.ports().get(&number.parse().ok()?)?.upgrade());
@@ -198,7 +201,7 @@ async fn copy(from: ReadHalf<'_>, mut to: WriteHalf<'_>) {
     let _ = tokio::time::timeout(Duration::from_secs(1), tokio::io::copy_buf(&mut from, &mut tokio::io::sink())).await;
 }
 
-async fn give_orders(mut queue: mpsc::UnboundedReceiver<String>, mut stdin: Input) -> std::io::Result<()> {
+async fn give_orders(mut queue: mpsc::UnboundedReceiver<String>, mut stdin: InputPipe) -> std::io::Result<()> {
     while let Some(order) = queue.recv().await {
         stdin.write_all(order.as_bytes()).await?;
     }

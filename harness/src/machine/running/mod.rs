@@ -1,4 +1,4 @@
-//! A program that was launched, on the host or in an image.
+//! Starts, pauses and ends a program, as a process on the host or in a container.
 
 mod container;
 
@@ -8,21 +8,23 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::net::unix::pipe::Receiver;
 use tokio::process::{Child, Command};
+use tokio_util::sync::CancellationToken;
 
 pub use self::container::{Container, Network};
 use super::Machine;
 use super::toolchain::Launch;
 
-pub type Input = Box<dyn AsyncWrite + Send + Unpin>;
-pub type Output = Box<dyn AsyncRead + Send + Unpin>;
+pub type InputPipe = Box<dyn AsyncWrite + Send + Unpin>;
+pub type OutputPipe = Box<dyn AsyncRead + Send + Unpin>;
 
 pub struct Pipes {
     /// Dropping it closes the program's input.
-    pub stdin: Input,
-    pub stdout: Output,
-    pub stderr: Output,
+    pub stdin: InputPipe,
+    pub stdout: OutputPipe,
+    pub stderr: OutputPipe,
 }
 
 /// Dropping it kills the program and its children.
@@ -39,33 +41,49 @@ pub enum Control {
 }
 
 impl Running {
-    /// `network` matters only in an image.
+    /// Starts a program that kmatrix talks to. `network` matters only in an image.
     pub async fn start(machine: &Machine, launch: &Launch, network: Network<'_>) -> Result<(Self, Pipes)> {
-        let Some(image) = &launch.image else { return Self::spawn(machine, launch) };
-        let start = async {
-            let container = Container::create(machine, image, launch, network).await?;
-            let running = Self::Container(container.clone());
-            anyhow::Ok((running, container.start().await?))
-        };
-        start.await.with_context(|| format!("cannot start {} in the image {image}", launch.program))
-    }
-
-    fn spawn(machine: &Machine, launch: &Launch) -> Result<(Self, Pipes)> {
-        let mut command = Command::new(&launch.program);
-        command.args(&launch.args).envs(launch.env.iter().cloned());
-        if let Some(dir) = &launch.dir {
-            command.current_dir(dir);
+        if let Some(image) = &launch.image {
+            let started = Container::start_attached(machine, image, launch, network).await;
+            return started.with_context(|| format!("cannot start {} in the image {image}", launch.program));
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child =
-            machine.reaper.spawn(&mut command).with_context(|| format!("cannot start {}", launch.program))?;
-        let (Some(id), Some(stdin), Some(stdout), Some(stderr)) =
-            (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
+        let (mut child, group) = spawn(machine, launch, [(); 3].map(|()| Stdio::piped()))?;
+        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
-            unreachable!("a child that nobody has waited for has its id and its pipes")
+            unreachable!("a new child has its pipes")
         };
         let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
-        Ok((Self::Process(child, Pid::from_raw(id.cast_signed())), pipes))
+        Ok((Self::Process(child, group), pipes))
+    }
+
+    /// Starts a program that gets no input, and passes both its outputs to `log` in the order of their writing.
+    /// The token is cancelled once `log` has had all of them.
+    pub async fn start_logged(
+        machine: &Machine,
+        launch: &Launch,
+        network: Network<'_>,
+        log: impl Fn(&[u8]) + Send + Sync + 'static,
+    ) -> Result<(Self, CancellationToken)> {
+        let logged = CancellationToken::new();
+        if let Some(image) = &launch.image {
+            let started = Container::start_logged(machine, image, launch, network, log, logged.clone()).await;
+            return Ok((started.with_context(|| format!("cannot start a container of {image}"))?, logged));
+        }
+        let (reader, writer) = std::io::pipe()?;
+        let (mut output, mut buffer) = (Receiver::from_owned_fd(reader.into())?, vec![0; 16 << 10]);
+        let (child, group) = spawn(machine, launch, [Stdio::null(), writer.try_clone()?.into(), writer.into()])?;
+        let at_the_end = logged.clone();
+        tokio::spawn(async move {
+            while let Ok(length @ 1..) = output.read(&mut buffer).await {
+                log(&buffer[..length]);
+            }
+            at_the_end.cancel();
+        });
+        Ok((Self::Process(child, group), logged))
+    }
+
+    pub fn container(&self) -> Option<&Container> {
+        if let Self::Container(container) = self { Some(container) } else { None }
     }
 
     pub fn control(&self) -> Control {
@@ -92,6 +110,29 @@ impl Running {
             Self::Container(container) => container.remove().await,
         }
     }
+}
+
+/// Starts a process as the leader of a new group, and gives that group too.
+fn spawn(machine: &Machine, launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<(Child, Pid)> {
+    let mut command = Command::new(&launch.program);
+    command.args(&launch.args).envs(launch.env.iter().cloned()).stdin(stdin).stdout(stdout).stderr(stderr);
+    for name in launch.unset {
+        command.env_remove(name);
+    }
+    if let Some(dir) = &launch.dir {
+        command.current_dir(dir);
+    }
+    if launch.background {
+        // SAFETY: `setpriority` is a bare system call. If it fails, the program merely takes its usual share.
+        let yield_to_others = || {
+            unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, 19) };
+            Ok(())
+        };
+        unsafe { command.pre_exec(yield_to_others) };
+    }
+    let child = machine.reaper.spawn(&mut command).with_context(|| format!("cannot start {}", launch.program))?;
+    let id = child.id().context("a new child has no process id")?;
+    Ok((child, Pid::from_raw(id.cast_signed())))
 }
 
 impl Drop for Running {
@@ -122,6 +163,17 @@ impl Control {
             Self::Group(group) => Ok(killpg(*group, Signal::SIGTERM)?),
             Self::Container(container) => container.terminate().await,
         }
+    }
+
+    /// The most resident memory so far. Known only on Linux, and not for a container with pipes.
+    pub async fn peak_mib(&self) -> Option<u64> {
+        let status = match self {
+            Self::Group(leader) => std::fs::read(format!("/proc/{leader}/status")).ok()?,
+            Self::Container(container) => container.read("/proc/1/status").await?,
+        };
+        let status = String::from_utf8_lossy(&status);
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
+        Some(kib.parse::<u64>().ok()?.div_ceil(1024))
     }
 
     /// Known only for a process on a Linux host.

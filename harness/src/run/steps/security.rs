@@ -69,7 +69,7 @@ pub async fn refused(ctx: Ctx<'_>, clients: &mut OpenClients, flaw: Flaw) -> Don
     let name = clients.next_intruder();
     let (cluster, mode, topic) = (&ctx.lease.cluster, ctx.cell.security, side_topic(ctx, &name).await?);
     let direct =
-        flaw.is_in_the_handshake().then(|| cluster.side_door(mode, flaw == Flaw::WrongHostName)).transpose()?;
+        flaw.is_in_the_handshake().then(|| cluster.direct_tls_port(mode, flaw == Flaw::WrongHostName)).transpose()?;
     let probe = Probe {
         bootstrap: direct.as_ref().map_or_else(|| cluster.bootstrap(mode), |direct| mode.address(direct.port())),
         security: credentials(ctx, Some(flaw)),
@@ -154,7 +154,7 @@ pub async fn reauthenticated(ctx: Ctx<'_>, writers: &Writers, groups: &Groups) -
 pub async fn meet_brokers_tls(ctx: Ctx<'_>, clients: &mut OpenClients) -> Done {
     ctx.watch.heal();
     let topic = side_topic(ctx, "handshake").await?;
-    let direct = ctx.lease.cluster.side_door(ctx.cell.security, false)?;
+    let direct = ctx.lease.cluster.direct_tls_port(ctx.cell.security, false)?;
     for (kind, (mut settings, resolved)) in clients.take_first_of_each_kind() {
         if resolved.contains_key(TRANSACTIONAL_ID) {
             settings.insert(TRANSACTIONAL_ID.into(), "{cell}{member}".into());

@@ -10,11 +10,11 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::archive::Backlog;
-use super::log::Log;
+use super::log::NodeLog;
 use super::realm::Realm;
-use super::recipe::jvm::{self, Program};
+use super::recipe::jvm::{self, JavaProgram};
 use super::recipe::{self, DATA};
-use super::runtime::{Java, Runtime};
+use super::runtime::{JavaCommand, JvmRuntime};
 use super::{ClusterSpec, NodeId};
 use crate::machine::Machine;
 use crate::settings::Properties;
@@ -26,15 +26,15 @@ const SETTINGS_FILE: &str = "settings.properties";
 const IDENTITY_FILE: &str = "meta.properties";
 
 #[derive(Clone)]
-pub struct Workshop {
+pub struct JvmSetup {
     pub machine: Arc<Machine>,
-    pub runtime: Arc<dyn Runtime>,
+    pub runtime: JvmRuntime,
     pub stock: bool,
     pub realm: Arc<Realm>,
     pub archives: Backlog,
 }
 
-impl Workshop {
+impl JvmSetup {
     pub async fn class_path(&self, release: &Version) -> Result<String> {
         let dependencies = recipe::jars::dependencies(release);
         let jars = maven::resolve(&self.machine, &format!("kafka-{release}"), &dependencies).await;
@@ -45,11 +45,11 @@ impl Workshop {
     /// Writes the program's files to `dir`, and gives the command that starts it there.
     pub async fn prepare(
         &self,
-        program: Program,
+        program: JavaProgram,
         release: &Version,
         dir: &Path,
         settings: &Properties,
-    ) -> Result<Java> {
+    ) -> Result<JavaCommand> {
         fs::create_dir_all(dir)?;
         fs::write(dir.join(SETTINGS_FILE), recipe::properties_file(settings))?;
         fs::write(dir.join(jvm::LOG4J_FILE), jvm::log4j())?;
@@ -57,11 +57,11 @@ impl Workshop {
         // Codecs unpack native libraries there, and a killed JVM would leave them in the machine's own.
         args.push(format!("-Djava.io.tmpdir={}", dir.display()));
         args.extend(["-cp".into(), self.class_path(release).await?, program.main_class().into()]);
-        if program == Program::Formatter {
+        if program == JavaProgram::Formatter {
             args.extend(["format".into(), format!("--cluster-id={}", new_cluster_id()), "--config".into()]);
         }
         args.push(SETTINGS_FILE.into());
-        Ok(Java { args, dir: dir.to_owned(), small: !self.stock, background: false })
+        Ok(JavaCommand { args, dir: dir.to_owned(), small: !self.stock, background: false })
     }
 
     /// Gives each KRaft node, by id and folder, the storage that it starts with.
@@ -94,13 +94,13 @@ impl Workshop {
     }
 
     async fn run_formatter(&self, release: &Version, dir: &Path, settings: &Properties) -> Result<()> {
-        let java = self.prepare(Program::Formatter, release, dir, settings).await?;
+        let java = self.prepare(JavaProgram::Formatter, release, dir, settings).await?;
         self.run_to_end(java).await.with_context(|| format!("Kafka {release} could not format its storage"))
     }
 
-    pub async fn run_to_end(&self, java: Java) -> Result<()> {
-        let (site, log, began) = (self.runtime.site(&[], &[]).await?, Log::default(), Instant::now());
-        let ended = site.spawn(java, log.clone()).await?.wait().await;
+    pub async fn run_to_end(&self, java: JavaCommand) -> Result<()> {
+        let (network, log, began) = (self.runtime.network(&[], &[]).await?, NodeLog::default(), Instant::now());
+        let ended = network.spawn(java, log.clone()).await?.wait().await;
         let said = log.cause(began).or_else(|| log.since(began).pop().map(|(_, last)| last)).unwrap_or_default();
         ensure!(ended.success, "{}: {said}", ended.how);
         Ok(())

@@ -6,24 +6,24 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::log::Log;
-use super::runtime::{Java, Jvm, Site};
+use super::log::NodeLog;
+use super::runtime::{JavaCommand, Jvm, JvmNetwork};
 use crate::lock::locked;
 use crate::version::Version;
 
 /// An error that is older than this when a JVM ends is unlikely to be the reason.
 const RECENT: Duration = Duration::from_secs(60);
 
-pub struct Member {
+pub struct ClusterNode {
     /// Such as `node 2`.
     pub name: String,
     pub dir: PathBuf,
-    pub log: Log,
-    state: Mutex<State>,
+    pub log: NodeLog,
+    state: Mutex<NodeState>,
 }
 
 #[derive(Clone)]
-pub struct State {
+pub struct NodeState {
     pub release: Version,
     pub started: Instant,
     pub paused: bool,
@@ -32,17 +32,17 @@ pub struct State {
     peak_mib: Option<u64>,
 }
 
-impl Member {
+impl ClusterNode {
     pub fn new(name: String, dir: PathBuf, release: Version) -> Self {
-        let state = State { release, started: Instant::now(), paused: false, jvm: None, peak_mib: None };
-        Self { name, dir, log: Log::default(), state: Mutex::new(state) }
+        let state = NodeState { release, started: Instant::now(), paused: false, jvm: None, peak_mib: None };
+        Self { name, dir, log: NodeLog::default(), state: Mutex::new(state) }
     }
 
-    fn locked(&self) -> MutexGuard<'_, State> {
+    fn locked(&self) -> MutexGuard<'_, NodeState> {
         locked(&self.state)
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> NodeState {
         self.locked().clone()
     }
 
@@ -52,11 +52,11 @@ impl Member {
         state.jvm.is_some() && !state.paused
     }
 
-    pub async fn start(&self, site: &dyn Site, java: Java, release: &Version) -> Result<()> {
+    pub async fn start(&self, network: &JvmNetwork, java: JavaCommand, release: &Version) -> Result<()> {
         let started = Instant::now();
-        let jvm = Some(Arc::new(site.spawn(java, self.log.clone()).await?));
+        let jvm = Some(Arc::new(network.spawn(java, self.log.clone()).await?));
         let mut state = self.locked();
-        *state = State { release: release.clone(), started, paused: false, jvm, peak_mib: state.peak_mib };
+        *state = NodeState { release: release.clone(), started, paused: false, jvm, peak_mib: state.peak_mib };
         Ok(())
     }
 
@@ -64,7 +64,7 @@ impl Member {
         let state = self.state();
         let jvm = state.jvm.with_context(|| format!("{} is not running", self.name))?;
         if state.paused != paused {
-            jvm.set_paused(paused).await?;
+            jvm.control.freeze(paused).await?;
             self.locked().paused = paused;
         }
         Ok(())
@@ -88,7 +88,7 @@ impl Member {
 
     /// The cause, if it has ended without being asked to.
     pub fn died(&self) -> Option<String> {
-        let State { jvm, started, release, .. } = self.state();
+        let NodeState { jvm, started, release, .. } = self.state();
         let ended = jvm?.ended()?;
         let recently = Instant::now().checked_sub(RECENT).unwrap_or(started).max(started);
         let cause = self.log.cause(recently).unwrap_or_else(|| match self.log.since(started).pop() {
