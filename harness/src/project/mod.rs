@@ -2,7 +2,7 @@
 
 pub mod base;
 pub mod draft;
-mod formats;
+pub(crate) mod formats;
 mod manifest;
 mod names;
 mod pin;

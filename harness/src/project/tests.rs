@@ -161,6 +161,10 @@ fn javascript_locks() {
         ),
         ("pnpm-lock.yaml", "packages:\n\n  /@kafkajs/zstd/0.1.1_kafkajs@2.2.4:\n    dev: false\n  /kafkajs/2.2.4:\n"),
         ("pnpm-lock.yaml", "packages:\n  /@kafkajs/zstd@0.1.1(kafkajs@2.2.4):\n  /kafkajs@2.2.4:\n"),
+        (
+            "pnpm-lock.yaml",
+            "---\npackages: { pnpm@10.0.0: {} }\n---\npackages: { '@kafkajs/zstd@0.1.1': {}, kafkajs@2.2.4: {} }\n",
+        ),
         ("pnpm-lock.yaml", "overrides:\n  kafkajs@1: 2\npackages:\n  '@kafkajs/zstd@0.1.1':\n  kafkajs@2.2.4:\n"),
     ] {
         assert_eq!(found(name, lock), "kafkajs 2.2.4 +@kafkajs/zstd 0.1.1", "{lock}");
@@ -169,6 +173,13 @@ fn javascript_locks() {
     assert_eq!(found("package-lock.json", fork), "kafkajs at abc of ssh://h/k.git");
     let fork = "\"kafkajs@me/kafkajs\":\n  version: 2.2.4\n  resolution: \"kafkajs@https://h/k.git#commit=abc\"\n";
     assert_eq!(found("yarn.lock", fork), "kafkajs at abc of https://h/k.git");
+}
+
+#[test]
+fn a_pnpm_lock_that_is_not_yaml_is_refused_with_its_line() {
+    let with_a_tab = "packages:\n\tkafkajs@2.2.4: {}\n";
+    let error = Format::Pnpm.packages(Path::new("pnpm-lock.yaml"), with_a_tab).unwrap_err().to_string();
+    assert!(error.starts_with("pnpm-lock.yaml: ") && error.contains("line 2"), "{error}");
 }
 
 #[test]

@@ -14,6 +14,7 @@ use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
 use crate::driver::built_in::{self, Subject};
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, RuntimeWish, Tool, Toolchain};
+use crate::project::formats::locked_crates;
 use crate::version::Version;
 
 /// The rdkafka that is compiled into kmatrix. Cargo.toml pins both, and a test compares them with the lock file.
@@ -206,18 +207,10 @@ fn link_shared(build: Launch, library: &SharedLibrary, about_cargo: &str, links:
 }
 
 fn locked_packages(dir: &Path) -> Result<BTreeMap<String, String>> {
-    #[derive(Deserialize)]
-    struct Lock {
-        package: Vec<Package>,
-    }
-    #[derive(Deserialize)]
-    struct Package {
-        name: String,
-        version: String,
-    }
-    let lock: Lock = toml::from_str(&fs::read_to_string(dir.join("Cargo.lock"))?)?;
+    let file = dir.join("Cargo.lock");
+    let crates = locked_crates(&file, &fs::read_to_string(&file)?)?.into_iter().map(|each| (each.name, each.version));
     let mut packages = BTreeMap::<String, String>::new();
-    for Package { name, version } in lock.package.into_iter().filter(|package| package.name != "kmatrix-driver") {
+    for (name, version) in crates.filter(|(name, _)| name != "kmatrix-driver") {
         packages.entry(name).and_modify(|others| *others = format!("{others}, {version}")).or_insert(version);
     }
     Ok(packages)

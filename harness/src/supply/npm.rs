@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::cache::{fingerprint, folder_fingerprint};
@@ -14,6 +13,7 @@ use super::{ClientRequest, Ecosystem, Installed, Origin, embedded};
 use crate::driver::libraries;
 use crate::machine::Machine;
 use crate::machine::toolchain::{Launch, Tool, Toolchain};
+use crate::project::formats::npm_versions;
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/node/src");
 
@@ -65,7 +65,9 @@ impl Ecosystem for Npm {
             install.output(machine).await.map(drop).with_context(|| format!("npm cannot install {library} {label}"))
         };
         let dir = machine.cache.fetched(&format!("node/{library}-{label}-{key}"), download).await?;
-        let packages = locked(&fs::read_to_string(dir.join("package-lock.json"))?)?;
+        let lock = dir.join("package-lock.json");
+        let packages = npm_versions(&lock, &fs::read_to_string(&lock)?)?;
+        let packages = packages.context("cannot read npm's lock file: npm 7 or later is needed")?;
         let version = matches!(origin, Origin::Release(_)).then_some(wanted);
         Ok(Installed { launch: node.command().arg(dir.join("main.js")), version, packages })
     }
@@ -96,23 +98,6 @@ fn manifest(request: &ClientRequest, wanted: &str) -> Result<Value> {
     Ok(json!({ "private": true, "dependencies": dependencies, "overrides": request.with }))
 }
 
-/// A package that lies within another is named `outer/node_modules/inner`.
-fn locked(lock_file: &str) -> Result<BTreeMap<String, String>> {
-    #[derive(Deserialize)]
-    struct Lock {
-        packages: BTreeMap<String, Package>,
-    }
-    #[derive(Deserialize)]
-    struct Package {
-        version: Option<String>,
-    }
-    let lock: Lock =
-        serde_json::from_str(lock_file).context("cannot read npm's lock file: npm 7 or later is needed")?;
-    let named =
-        |(place, package): (String, Package)| Some((place.strip_prefix("node_modules/")?.to_owned(), package.version?));
-    Ok(lock.packages.into_iter().filter_map(named).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -138,6 +123,9 @@ mod tests {
     #[test]
     fn lists_every_package_but_the_driver() {
         let lock = r#"{"packages":{"":{},"node_modules/@kafkajs/zstd":{"version":"0.1.1"}}}"#;
-        assert_eq!(locked(lock).unwrap(), [("@kafkajs/zstd".to_owned(), "0.1.1".to_owned())].into());
+        assert_eq!(
+            npm_versions(Path::new("package-lock.json"), lock).unwrap().unwrap(),
+            [("@kafkajs/zstd".to_owned(), "0.1.1".to_owned())].into()
+        );
     }
 }

@@ -9,9 +9,9 @@ use crate::project::text;
 use crate::spec::InputError;
 
 #[derive(Deserialize)]
-struct Crate {
-    name: String,
-    version: String,
+pub struct LockedCrate {
+    pub name: String,
+    pub version: String,
     /// Absent for a crate in a folder.
     source: Option<String>,
     /// Each `name`, or `name version` where the lock has several.
@@ -19,12 +19,16 @@ struct Crate {
     dependencies: Vec<String>,
 }
 
+pub fn locked_crates(file: &Path, text: &str) -> Result<Vec<LockedCrate>, InputError> {
+    toml_packages(file, text)
+}
+
 pub fn packages(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
-    let crates: Vec<Crate> = toml_packages(file, text)?;
+    let crates = locked_crates(file, text)?;
     let own = crates.iter().filter(|each| each.source.is_none());
     let direct: Vec<Vec<_>> = own.flat_map(|each| &each.dependencies).map(|line| line.split(' ').collect()).collect();
     let manifest = text::toml(&file.with_file_name("Cargo.toml")).map(toml::Value::Table);
-    let package = |Crate { name, version, source, .. }: &Crate| {
+    let package = |LockedCrate { name, version, source, .. }: &LockedCrate| {
         let package = match source.as_deref().map(|source| source.split_once('#')) {
             None => match manifest.as_ref().and_then(|manifest| folder_of(name, manifest)) {
                 Some(folder) => Package::path(name, file, folder),

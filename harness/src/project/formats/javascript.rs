@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_yaml::Value as Yaml;
 
 use super::Package;
 use crate::project::{text, wrong};
@@ -22,14 +23,29 @@ struct Installed {
     dependencies: BTreeMap<String, serde_json::Value>,
 }
 
+#[derive(Deserialize)]
+struct NpmLock {
+    /// By folder. npm writes this from version 7 on.
+    packages: Option<BTreeMap<String, Installed>>,
+    #[serde(default)]
+    dependencies: BTreeMap<String, Installed>,
+}
+
+fn npm_lock(file: &Path, text: &str) -> Result<NpmLock, InputError> {
+    serde_json::from_str(text).map_err(|cause| wrong(file, cause))
+}
+
+/// The version in each folder under `node_modules`, or `None` for a lock that lists no folders. A package that lies
+/// within another is named `outer/node_modules/inner`.
+pub fn npm_versions(file: &Path, text: &str) -> Result<Option<BTreeMap<String, String>>, InputError> {
+    let named = |(path, Installed { version, .. }): (String, Installed)| {
+        Some((path.strip_prefix("node_modules/")?.to_owned(), version)).filter(|(_, version)| !version.is_empty())
+    };
+    Ok(npm_lock(file, text)?.packages.map(|packages| packages.into_iter().filter_map(named).collect()))
+}
+
 pub fn npm(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
-    #[derive(Deserialize)]
-    struct Lock {
-        packages: Option<BTreeMap<String, Installed>>,
-        #[serde(default)]
-        dependencies: BTreeMap<String, Installed>,
-    }
-    let lock: Lock = serde_json::from_str(text).map_err(|cause| wrong(file, cause))?;
+    let lock = npm_lock(file, text)?;
     let package = |name: &str, entry: &Installed, indirect| {
         let place = match entry.resolved.as_str() {
             Some(folder) if entry.link => format!("file:{folder}"),
@@ -92,16 +108,14 @@ fn asked_for(manifest: &Path) -> Vec<String> {
 }
 
 /// The keys under `packages`: `/name/1.0.0` in version 5, `/name@1.0.0` in 6 and `name@1.0.0` in 9.
-pub fn pnpm(file: &Path, text: &str) -> Vec<Package> {
-    let direct = imported(file, text);
-    let (mut packages, mut inside) = (Vec::new(), false);
-    for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        if !line.starts_with(' ') {
-            inside = line == "packages:";
-        } else if let Some(key) = line.strip_prefix("  ").filter(|key| inside && !key.starts_with(' ')) {
-            let key = key.trim_matches(['\'', '"', ':', '/']);
+pub fn pnpm(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
+    let mut packages = Vec::new();
+    for document in serde_yaml::Deserializer::from_str(text) {
+        let lock = Yaml::deserialize(document).map_err(|cause| wrong(file, cause))?;
+        let direct = imported(file, &lock);
+        for (key, _) in entries(&lock["packages"]) {
             // Peers follow in brackets, or in version 5 after an underscore.
-            let key = key.split('(').next().unwrap_or_default();
+            let key = key.trim_matches('/').split('(').next().unwrap_or_default();
             let by_slash = key.rsplit_once('/').filter(|(name, version)| {
                 split_at_version(name).is_none() && version.starts_with(|c: char| c.is_ascii_digit())
             });
@@ -110,29 +124,28 @@ pub fn pnpm(file: &Path, text: &str) -> Vec<Package> {
                 packages.push(Package { indirect: !direct.contains(&package), ..package });
             }
         }
+        // A linked folder is not under `packages`.
+        packages.extend(direct.into_iter().filter(|package| matches!(package.source, Ok(Source::Path(_)))));
     }
-    // A linked folder is not under `packages`.
-    packages.extend(direct.into_iter().filter(|package| matches!(package.source, Ok(Source::Path(_)))));
-    packages
+    Ok(packages)
 }
 
 /// What the project's own packages depend on, which from version 6 on is a `version` under each name.
-fn imported(file: &Path, text: &str) -> Vec<Package> {
-    let (mut packages, mut folder, mut name, mut has_importers) = (Vec::new(), ".", "", false);
-    for line in text.lines().map(str::trim_end).take_while(|line| *line != "packages:") {
-        has_importers |= line == "importers:";
-        if let Some(key) = line.strip_suffix(':') {
-            name = key.trim_matches(['\'', '"', ' ']);
-            if has_importers && key.len() - key.trim_start().len() == 2 {
-                folder = name;
-            }
-        } else if let Some(version) = line.trim_start().strip_prefix("version: ") {
+fn imported(file: &Path, lock: &Yaml) -> Vec<Package> {
+    let (mut packages, sections) = (Vec::new(), ["dependencies", "devDependencies", "optionalDependencies"]);
+    for (folder, importer) in entries(&lock["importers"]).chain([(".", lock)]) {
+        for (name, dependency) in sections.into_iter().flat_map(|section| entries(&importer[section])) {
+            let Some(version) = dependency["version"].as_str() else { continue };
             // Only a link is relative to the package that has it.
             let from = if version.starts_with("link:") { file.with_file_name(folder).join("_") } else { file.into() };
             packages.push(pnpm_package(&from, name, version.split('(').next().unwrap_or(version)));
         }
     }
     packages
+}
+
+fn entries(map: &Yaml) -> impl Iterator<Item = (&str, &Yaml)> {
+    map.as_mapping().into_iter().flatten().filter_map(|(key, value)| Some((key.as_str()?, value)))
 }
 
 fn pnpm_package(file: &Path, name: &str, version: &str) -> Package {

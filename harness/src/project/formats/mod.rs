@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+pub use self::cargo::locked_crates;
+pub use self::javascript::npm_versions;
 use super::{Unpinned, wrong, wrong_at};
 use crate::driver::libraries::LIBRARIES;
 use crate::spec::InputError;
@@ -140,7 +142,7 @@ impl Format {
             Self::GoMod => go::packages(file, text),
             Self::Npm => javascript::npm(file, text),
             Self::Yarn => Ok(javascript::yarn(file, text)),
-            Self::Pnpm => Ok(javascript::pnpm(file, text)),
+            Self::Pnpm => javascript::pnpm(file, text),
             Self::Gemfile => Ok(gemfile(file, text)),
         }
     }

@@ -1,4 +1,4 @@
-//! The one module that knows YAML: a tree that keeps positions and each scalar's text, and serde over that tree.
+//! YAML whose errors need a line: a tree that keeps positions and each scalar's text, and serde over that tree.
 
 mod de;
 mod parse;

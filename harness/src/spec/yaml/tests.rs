@@ -37,6 +37,53 @@ fn what_is_written_reads_back() {
     assert_eq!(read::<serde_json::Value>(&write(&value).unwrap()), value);
 }
 
+/// serde_yaml reads `0.10` as 0.1, so numbers are compared by value.
+fn assert_agree(ours: &Node, theirs: &serde_yaml::Value) {
+    use serde_yaml::Value as Theirs;
+    let same = match (&ours.value, theirs) {
+        (Value::List(items), Theirs::Sequence(others)) => {
+            items.iter().zip(others).for_each(|(item, other)| assert_agree(item, other));
+            items.len() == others.len()
+        }
+        (Value::Map(entries), Theirs::Mapping(others)) => {
+            for (key, value) in entries {
+                // To serde_yaml, a key such as `-1` is a number.
+                let name = key.text().unwrap();
+                let other = others.get(name).or_else(|| others.get(serde_yaml::from_str::<Theirs>(name).ok()?));
+                assert_agree(value, other.unwrap_or_else(|| panic!("{}", key.error("serde_yaml lacks this key"))));
+            }
+            entries.len() == others.len()
+        }
+        (Value::Scalar { text, .. }, Theirs::String(other)) => **text == **other && !ours.is_null(),
+        (Value::Scalar { text, plain: true }, Theirs::Number(other)) => text.parse().ok() == other.as_f64(),
+        (_, Theirs::Bool(other)) => ours.to::<bool>().ok() == Some(*other),
+        (_, other) => ours.is_null() && other.is_null(),
+    };
+    assert!(same, "{}", ours.error(format!("serde_yaml reads {theirs:?}")));
+}
+
+fn yaml_files(folder: &Path) -> Vec<std::path::PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let ours = paths.filter(|path| !path.ends_with("node_modules") && !path.ends_with("target"));
+    let files = ours.flat_map(|path| if path.is_dir() { yaml_files(&path) } else { vec![path] });
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "yaml")).collect()
+}
+
+#[test]
+fn serde_yaml_reads_every_shipped_file_as_this_reader_does() {
+    for folder in ["scenarios", "matrices", "harness/drivers", "harness/src"] {
+        // The draft of a matrix is a template, and no YAML until it is filled in.
+        let mut files = yaml_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
+        files.retain(|file| !file.ends_with("draft/matrix.yaml"));
+        assert!(!files.is_empty(), "{folder}");
+        for file in files {
+            let mut theirs: serde_yaml::Value = serde_yaml::from_str(&read_text(&file).unwrap()).unwrap();
+            theirs.apply_merge().unwrap();
+            assert_agree(&super::read(&file).unwrap(), &theirs);
+        }
+    }
+}
+
 #[test]
 fn limits_are_kept() {
     let doubling: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
