@@ -27,7 +27,7 @@ classpath() {
   cat "$dir/classpath"
 }
 
-# The releases that harness/src/supply/java.rs compiles against.
+# The releases that harness/src/client/install/java.rs compiles against.
 libraries=$(classpath org.apache.kafka:kafka-clients:3.9.1 com.google.code.gson:gson:2.10.1)
 # Left out: the notice that Java 8 is old, and the one on jars that other jars' manifests name.
 javac --release 8 -Xlint:all,-options,-path -Werror -d "$tools/classes" -cp "$libraries" "$driver"/kmatrix/*.java \

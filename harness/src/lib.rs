@@ -1,29 +1,27 @@
 //! Tells a team, with evidence from real brokers, whether its Kafka client works against its Kafka.
 //!
-//! Data flows one way: `spec` → `plan` → `run` → `history` → `verdict` → `report`.
-//! `docs/architecture.md` describes each stage.
+//! The interface of kmatrix is its command, its files and the driver protocol. These modules are not: some are public
+//! only so that the binary, the tests and the fuzz targets can reach them, and any release may change them.
+//! `docs/architecture.md` shows their layers.
 
-pub mod application;
+#![doc(hidden)]
+
+pub mod base;
+mod check_driver;
 pub mod cli;
+pub mod client;
 pub mod cluster;
-pub mod compare;
-pub mod driver;
-pub mod feature;
-pub mod history;
+mod credentials;
 pub mod import;
 pub mod incident;
-mod lock;
+mod judge;
 pub mod machine;
+pub mod model;
 pub mod offsets;
 pub mod plan;
 pub mod project;
 pub mod report;
 pub mod run;
-pub mod security;
-pub mod settings;
-pub mod spec;
-pub mod supply;
+mod settings;
 pub mod upgrade;
-pub mod verdict;
-pub mod version;
 pub mod wire;

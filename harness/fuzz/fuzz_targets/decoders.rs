@@ -3,25 +3,35 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
+#[path = "../../src/model"]
+mod model {
+    pub mod kafka {
+        pub mod names;
+        mod records;
+        pub mod trace;
+
+        pub use records::*;
+    }
+}
+
+#[allow(dead_code, unused_imports)]
 #[path = "../../src/wire"]
 mod wire {
     pub mod message;
-    pub mod names;
     pub mod reader;
     pub mod records;
-    pub mod trace;
 }
 
-use wire::message::{Framer, Reply, Request, refusal};
-use wire::records::{Log, batch_heads};
+use wire::message::{Framer, WireReply, WireRequest, refusal};
+use wire::records::{LogDecoder, batch_heads};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     match input {
         [0, bytes @ ..] => frames(bytes),
         [1, key, version, body @ ..] => request(*key, *version, body),
-        [2, key, version, body @ ..] => _ = Reply::read(&[&[0; 8], body].concat(), (*key).into(), (*version).into()),
+        [2, key, version, body @ ..] => _ = WireReply::read(&[&[0; 8], body].concat(), (*key).into(), (*version).into()),
         [3, magic, body @ ..] => records(*magic % 3, body),
-        _ => _ = Log::starting_at(0).add(input.to_vec().into()),
+        _ => _ = LogDecoder::starting_at(0).add(input.to_vec().into()),
     }
 });
 
@@ -29,7 +39,7 @@ fn frames(bytes: &[u8]) {
     let (mut framer, mut copy, mut rest) = (Framer::default(), Vec::new(), bytes);
     while !rest.is_empty() {
         rest = &rest[framer.feed(rest)..];
-        Request::read(framer.bytes());
+        WireRequest::read(framer.bytes());
         copy.extend(framer.take());
     }
     assert_eq!(copy, bytes);
@@ -37,8 +47,8 @@ fn frames(bytes: &[u8]) {
 
 fn request(key: u8, version: u8, body: &[u8]) {
     let frame = [&[0, 0, 0, 0, 0, key, 0, version, 0, 0, 0, 1], body].concat();
-    if let Some(reply) = Request::read(&frame).and_then(|request| refusal(&request, 7)) {
-        assert_eq!(Reply::read(&reply, key.into(), version.into()).map(|reply| reply.errors), Some(vec![7]));
+    if let Some(reply) = WireRequest::read(&frame).and_then(|request| refusal(&request, 7)) {
+        assert_eq!(WireReply::read(&reply, key.into(), version.into()).map(|reply| reply.errors), Some(vec![7]));
     }
 }
 
@@ -52,7 +62,7 @@ fn records(magic: u8, body: &[u8]) {
     };
     let entry = [&[0; 8][..], &(rest.len() as u32).to_be_bytes(), &rest].concat();
     assert!(batch_heads(&entry).all(|head| head.bytes == entry.len()));
-    let mut log = Log::starting_at(0);
+    let mut log = LogDecoder::starting_at(0);
     if log.add(entry.into()).is_ok() {
         assert!(log.finish(i64::MAX).iter().all(|stored| stored.offset >= 0));
     }

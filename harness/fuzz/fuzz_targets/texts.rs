@@ -6,11 +6,12 @@ use std::path::Path;
 
 use kmatrix::import::{Pastes, Supplied};
 use kmatrix::incident::Incident;
-use kmatrix::offsets::{Input, describe, security};
+use kmatrix::offsets::{NamedText, describe, security};
 use kmatrix::plan::{self, Filters, Matrix};
 use kmatrix::project::FromFile;
-use kmatrix::spec::{template, yaml};
-use kmatrix::supply::ClientRequest;
+use kmatrix::plan::files::template;
+use kmatrix::base::yaml;
+use kmatrix::model::client::ClientRequest;
 
 const LOCK_FILES: [&str; 10] = [
     "Cargo.lock",
@@ -28,7 +29,7 @@ const LOCK_FILES: [&str; 10] = [
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [reader, bytes @ ..] = input else { return };
     let text = &*String::from_utf8_lossy(bytes);
-    let input = || Input { name: "input".to_owned(), text: text.to_owned() };
+    let input = || NamedText { name: "input".to_owned(), text: text.to_owned() };
     let refusal = match reader {
         b'm' => matrix(text),
         b's' => template::load("scenario", text).err(),
@@ -43,7 +44,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(refusal.is_none_or(|error| !error.to_string().is_empty()));
 });
 
-type Refusal = Option<kmatrix::spec::InputError>;
+type Refusal = Option<kmatrix::base::InputError>;
 
 fn matrix(text: &str) -> Refusal {
     Matrix::parse(Path::new("/nowhere/matrix.yaml"), text).and_then(|it| plan::expand(&it, &Filters::default())).err()

@@ -5,19 +5,18 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Session;
+use crate::base::InputError;
+use crate::check_driver::{DriverUnderTest, RuleResult, check};
+use crate::client::driver::process::Driver;
+use crate::client::install;
 use crate::cluster::{Launcher, RuntimeChoice};
-use crate::driver::check::{Finding, Subject, check};
-use crate::driver::libraries;
-use crate::driver::process::Driver;
-use crate::machine::toolchain::RuntimeWish;
+use crate::model::client::{ClientRequest, ClientSource, RuntimeWish, libraries};
+use crate::model::report::Exit;
 use crate::plan::release;
-use crate::report::model::Exit;
-use crate::spec::InputError;
-use crate::supply::{self, ClientRequest, Source};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("driver").required(true).args(["library", "command"]))]
-pub struct Args {
+pub struct CheckDriverArgs {
     /// A built-in library, perhaps with @version, in place of a command
     library: Option<String>,
     /// The command that starts your driver
@@ -43,13 +42,13 @@ pub struct Args {
     pub offline: bool,
 }
 
-pub async fn run(args: Args, session: Session) -> Result<Exit> {
+pub async fn run(args: CheckDriverArgs, session: Session) -> Result<Exit> {
     session.interrupt.run_until_cancelled(check_driver(&args, &session)).await.unwrap_or(Ok(Exit::Interrupted))
 }
 
-async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<Exit> {
+async fn check_driver(args: &CheckDriverArgs, Session { machine, .. }: &Session) -> Result<Exit> {
     let (request, spec) = (args.request()?, release::cluster(&args.broker).map_err(InputError::from)?);
-    let installed = supply::install(machine, &request).await?;
+    let installed = install::install(machine, &request).await?;
     let driver = match Driver::start(machine, &installed, &[]).await {
         Ok(driver) => driver,
         Err(error) => {
@@ -64,13 +63,13 @@ async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<
     let cluster = launcher.start(&spec).await?;
 
     let (library, api) = (&request.library, args.api.as_deref());
-    let subject = Subject { machine, installed: &installed, library, api, deadline: args.timeout };
+    let subject = DriverUnderTest { machine, installed: &installed, library, api, deadline: args.timeout };
     let (mut kept, mut broken, mut skipped) = (0, 0, 0);
     let print = |rule: &str, finding| {
         let (count, line) = match finding {
-            Finding::Kept => (&mut kept, format!("ok    {rule}")),
-            Finding::Broken(how) => (&mut broken, format!("FAIL  {rule}\n      {how}")),
-            Finding::Skipped(feature) => (&mut skipped, format!("skip  {rule} (no `{feature}`)")),
+            RuleResult::Kept => (&mut kept, format!("ok    {rule}")),
+            RuleResult::Broken(how) => (&mut broken, format!("FAIL  {rule}\n      {how}")),
+            RuleResult::Skipped(feature) => (&mut skipped, format!("skip  {rule} (no `{feature}`)")),
         };
         *count += 1;
         outln!("{line}");
@@ -82,11 +81,11 @@ async fn check_driver(args: &Args, Session { machine, .. }: &Session) -> Result<
     Ok(if broken == 0 { Exit::Success } else { Exit::Incompatible })
 }
 
-impl Args {
+impl CheckDriverArgs {
     fn request(&self) -> Result<ClientRequest> {
         let runtime = RuntimeWish { interpreter: None, image: self.image.clone() };
         let Some(wish) = &self.library else {
-            let source = Source::Command { argv: self.command.clone(), dir: std::env::current_dir()? };
+            let source = ClientSource::Command { argv: self.command.clone(), dir: std::env::current_dir()? };
             return Ok(ClientRequest { source, runtime, ..ClientRequest::default() });
         };
         let (name, version) = wish.split_once('@').map_or((&**wish, None), |(name, version)| (name, Some(version)));
@@ -94,8 +93,8 @@ impl Args {
             InputError::new(format!("`{name}` is not in `kmatrix list clients`; put a command after `--`"))
         })?;
         let source = match version {
-            None if library.name == "rdkafka" => Source::BuiltIn,
-            version => Source::Release(version.unwrap_or("latest").to_owned()),
+            None if library.name == "rdkafka" => ClientSource::BuiltIn,
+            version => ClientSource::Release(version.unwrap_or("latest").to_owned()),
         };
         Ok(ClientRequest { library: library.name.to_owned(), source, runtime, ..ClientRequest::default() })
     }

@@ -8,24 +8,24 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
 use super::table::print;
+use crate::base::InputError;
+use crate::base::text::count;
 use crate::cluster::runtime::marker;
 use crate::machine::ContainerEngine;
+use crate::machine::cache::Cache;
 use crate::machine::reaper::remove_folder;
 use crate::machine::scratch::{CACHE_TAG, RunsFolder};
-use crate::report::model::Exit;
-use crate::report::text::count;
-use crate::spec::InputError;
-use crate::supply::cache::Cache;
+use crate::model::report::Exit;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CleanArgs {
     /// Also empty the cache of brokers and libraries
     #[arg(long)]
     cache: bool,
 }
 
 #[tokio::main(flavor = "current_thread")]
-pub async fn run(args: &Args) -> Result<Exit> {
+pub async fn run(args: &CleanArgs) -> Result<Exit> {
     let cache = Cache::for_user(true)?;
     // Held to the end, so that no run starts in a cache that is being emptied.
     let runs = RunsFolder::lock(&cache)?;

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::report::{conclude, publish, refuse_to_overwrite, report_file};
-use crate::compare::compare;
-use crate::compare::model::Axis;
-use crate::report::model::{Exit, Report};
-use crate::report::text::line;
-use crate::spec::InputError;
+use crate::base::InputError;
+use crate::base::text::line;
+use crate::judge::compare::compare;
+use crate::model::report::comparison::Axis;
+use crate::model::report::{Exit, Report};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DiffArgs {
     /// The report.json from before the change
     #[arg(value_name = "OLD.json")]
     old: PathBuf,
@@ -28,7 +28,7 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(args: DiffArgs) -> Result<Exit> {
     let files = [report_file(&args.old), report_file(&args.new)];
     let read = |file: &Path| {
         let mut run = read_run(file)?;

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::Session;
 use super::table::{columns, print};
+use crate::client::install::{cargo, gem, go, librdkafka, npm, pip};
 use crate::cluster::runtime::JvmRuntime;
-use crate::machine::Machine;
+use crate::machine::java::{JAVA, JAVAC};
 use crate::machine::toolchain::{Tool, on_host};
 use crate::machine::trouble::free_mib;
-use crate::report::model::Exit;
-use crate::supply::{cargo, gem, go, java, librdkafka, maven, npm, pip};
+use crate::machine::{Machine, maven};
+use crate::model::report::Exit;
 
 /// Less than this, and the jars of a wide matrix or the logs of its brokers may not fit.
 const ROOM_GIB: u64 = 2;
@@ -19,7 +20,7 @@ pub async fn run(session: Session) -> Result<Exit> {
     let machine = &session.machine;
     let engine = match machine.engine().await {
         Ok(engine) => {
-            let image = java::JAVA.image();
+            let image = JAVA.image();
             let state = if engine.has_image(&image).await? { "is there" } else { "will be pulled" };
             Ok(format!("engine {}; the image {image} {state}", engine.version))
         }
@@ -46,7 +47,7 @@ pub async fn run(session: Session) -> Result<Exit> {
         ("container runtime", engine),
         ("process runtime", host_java),
         ("jars", jars),
-        ("Java clients", tool(&java::JAVAC)),
+        ("Java clients", tool(&JAVAC)),
         ("Python clients", tool(&pip::PYTHON)),
         ("Go clients", tool(&go::GO)),
         ("JavaScript clients", tool(&npm::NODE)),

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::table::{note, print};
+use crate::base::InputError;
 use crate::import::{Pastes, Supplied};
-use crate::report::model::Exit;
-use crate::spec::InputError;
+use crate::model::report::Exit;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ImportArgs {
     /// Tickets, settings, logs and package lists; standard input with none, or for `-`
     files: Vec<PathBuf>,
     /// The Kafka where it fails, such as 2.8.2 or cp-7.4; wins over the paste
@@ -29,7 +29,7 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &ImportArgs) -> Result<Exit> {
     let supplied = Supplied::parse(args.broker.as_deref(), args.client.as_deref(), args.security.as_deref())?;
     if let Some(out) = args.out.as_ref().filter(|out| out.symlink_metadata().is_ok()) {
         return Err(InputError::new(format!("{} exists, and import overwrites nothing", out.display())).into());

@@ -7,18 +7,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Session;
+use crate::base::InputError;
 use crate::machine::Machine;
+use crate::model::report::Exit;
 use crate::plan::release;
 use crate::project;
-use crate::project::draft::{self, Found};
-use crate::report::model::Exit;
-use crate::spec::InputError;
+use crate::project::draft::{self, FoundLibrary};
 
 pub(super) const MATRIX: &str = "kmatrix.yaml";
 const WORKFLOW: &str = ".github/workflows/kmatrix.yml";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InitArgs {
     /// A Kafka version that you run, such as 2.8, 3.9.1 or cp-7.4; asked for on a terminal
     #[arg(long)]
     broker: Vec<String>,
@@ -30,11 +30,11 @@ pub struct Args {
     pub offline: bool,
 }
 
-pub async fn run(args: Args, session: Session) -> Result<Exit> {
+pub async fn run(args: InitArgs, session: Session) -> Result<Exit> {
     session.interrupt.run_until_cancelled(init(args, &session.machine)).await.unwrap_or(Ok(Exit::Interrupted))
 }
 
-async fn init(args: Args, machine: &Machine) -> Result<Exit> {
+async fn init(args: InitArgs, machine: &Machine) -> Result<Exit> {
     let here = std::env::current_dir()?;
     let repository = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
     let inside = here.strip_prefix(repository)?;
@@ -59,14 +59,14 @@ async fn init(args: Args, machine: &Machine) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-async fn find_clients(machine: &Machine) -> Result<Vec<Found>> {
+async fn find_clients(machine: &Machine) -> Result<Vec<FoundLibrary>> {
     let (mut found, mut unreadable) = (Vec::new(), false);
     for file in project::discover(Path::new("."))? {
         if file.ends_with("pom.xml") {
             errln!("Asking Maven what {} resolves to", file.display());
         }
         match project::clients(machine, &file).await {
-            Ok(pins) => found.extend(Found::in_file(&file, pins)),
+            Ok(pins) => found.extend(FoundLibrary::in_file(&file, pins)),
             Err(error) => {
                 unreadable = true;
                 errln!("warning: {error:#}");

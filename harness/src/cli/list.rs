@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::table::{columns, print};
-use crate::cluster::releases;
-use crate::driver::libraries::LIBRARIES;
+use crate::base::{InputError, Problem};
+use crate::cluster::releases::{self, line};
 use crate::incident::trust::Risk;
 use crate::incident::{self, Incident};
-use crate::plan::release;
-use crate::report::model::Exit;
-use crate::spec::{InputError, Problem, built_in};
+use crate::model::client::libraries::LIBRARIES;
+use crate::model::report::Exit;
+use crate::plan::files::built_in;
 
 #[derive(clap::Subcommand)]
 pub enum What {
@@ -45,7 +45,7 @@ fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [Str
 fn brokers() -> String {
     let all = releases::all();
     let rows = releases::lines().into_iter().map(|newest| {
-        let line = release::line(&newest);
+        let line = line(&newest);
         let modes: Vec<_> =
             releases::metadata_modes(&newest).iter().map(|mode| format!("{mode:?}").to_lowercase()).collect();
         let older = all.iter().filter(|each| each.starts_with(&line) && **each != newest).map(ToString::to_string);

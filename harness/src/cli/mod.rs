@@ -22,6 +22,7 @@ mod progress;
 mod report;
 mod repro;
 mod run;
+mod schema;
 mod table;
 mod up;
 mod upgrade;
@@ -35,9 +36,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
 
+use crate::base::InputError;
 use crate::machine::{Machine, endpoint};
-use crate::report::model::Exit;
-use crate::spec::InputError;
+use crate::model::report::Exit;
 
 /// Tells you, with evidence from real brokers, whether your Kafka client works against your Kafka
 #[derive(Parser)]
@@ -50,50 +51,50 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a matrix on real brokers, and report every pairing
-    Run(run::Args),
+    Run(run::RunArgs),
     /// Fill the cache, so that `run --offline` works
     Fetch(run::FetchArgs),
     /// Check a matrix, and list its cells and clusters
-    Plan(plan::Args),
+    Plan(plan::PlanArgs),
     /// Show what is built in
     #[command(subcommand)]
     List(list::What),
     /// Write a first matrix from the lock files of this folder
-    Init(init::Args),
+    Init(init::InitArgs),
     /// Draft an incident from pasted settings and logs
-    Import(import::Args),
+    Import(import::ImportArgs),
     /// Move committed offsets between groups
     #[command(subcommand)]
     Offsets(offsets::Action),
     /// Check that a driver keeps to the driver protocol
-    CheckDriver(check_driver::Args),
+    CheckDriver(check_driver::CheckDriverArgs),
     /// Run the old and the new version of a client or broker, and fail only on what got worse
     Gate(upgrade::GateArgs),
     /// Find the first release at which a cell changes its verdict
     Bisect(upgrade::BisectArgs),
     /// Compare two stored runs, and fail only on what got worse
-    Diff(diff::Args),
+    Diff(diff::DiffArgs),
     /// Render a stored run again, or merge its shards
-    Report(report::Args),
+    Report(report::ReportArgs),
     /// Replay an incident as it was reported, and then with each remedy
-    Repro(repro::Args),
+    Repro(repro::ReproArgs),
     /// Print a cell that did not pass as an incident
     Save(repro::SaveArgs),
     /// Start a cluster to work on, until Ctrl-C or until a command ends
-    Up(up::Args),
+    Up(up::UpArgs),
     /// Say what this machine has and lacks
     Doctor,
     /// Print the JSON Schema of a kind of file, for an editor or a validator
-    Schema { kind: crate::spec::schema::Kind },
+    Schema { kind: schema::SchemaKind },
     /// Remove what runs left behind
-    Clean(clean::Args),
+    Clean(clean::CleanArgs),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// The driver for the built-in rdkafka
     #[command(hide = true)]
     Driver,
     /// The driver for an application
-    #[command(hide = true, name = crate::application::SUBCOMMAND)]
+    #[command(hide = true, name = crate::client::application::SUBCOMMAND)]
     Application {
         recipe: std::path::PathBuf,
         #[arg(long)]
@@ -139,9 +140,9 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Doctor => in_session(true, doctor::run),
         Command::Clean(args) => clean::run(&args).map(Into::into),
         Command::Reap { scratch } => crate::machine::reaper::reap(&scratch).map(|()| Exit::Success.into()),
-        Command::Driver => crate::supply::cargo::run_built_in(),
+        Command::Driver => crate::client::install::cargo::run_built_in(),
         Command::Application { recipe, offline } => in_session(offline, async |session| {
-            crate::application::adapter::serve(session.machine, &recipe).await.map(|()| Exit::Success)
+            crate::client::application::adapter::serve(session.machine, &recipe).await.map(|()| Exit::Success)
         }),
         Command::Gate(args) => upgrade::gate(args),
         Command::Bisect(args) => upgrade::bisect(args),

@@ -8,24 +8,24 @@ use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::table;
+use crate::base::InputError;
+use crate::base::text::count;
+use crate::model::kafka::TopicPartition;
+use crate::model::report::Exit;
 use crate::offsets::client::Group;
 use crate::offsets::describe::{self, Described};
-use crate::offsets::plan::Plan;
-use crate::offsets::security::{self, Access};
-use crate::offsets::{Input, Offsets};
-use crate::report::model::Exit;
-use crate::report::text::count;
-use crate::spec::InputError;
-use crate::wire::observer::TopicPartition;
+use crate::offsets::plan::CopyPlan;
+use crate::offsets::security::{self, ClusterLogin};
+use crate::offsets::{GroupOffsets, NamedText};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Copy a group's committed offsets to a new group; shows the plan unless given --execute
-    Copy(Args),
+    Copy(OffsetsArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct OffsetsArgs {
     /// The cluster; without it, bootstrap.servers of --command-config
     #[arg(long, value_name = "HOST:PORT", visible_alias = "bootstrap")]
     bootstrap_server: Option<String>,
@@ -62,7 +62,7 @@ fn timeout(text: &str) -> Result<Duration> {
 }
 
 pub fn run(Action::Copy(args): &Action) -> Result<Exit> {
-    let pasted = args.from_describe.as_ref().map(|file| describe::parse(&Input::read(file)?, args.from.as_deref()));
+    let pasted = args.from_describe.as_ref().map(|file| describe::parse(&NamedText::read(file)?, args.from.as_deref()));
     let pasted = pasted.transpose()?;
     if args.from.as_ref() == Some(&args.to) && pasted.is_none() {
         return Err(InputError::new("--from and --to name the same group").into());
@@ -94,10 +94,10 @@ pub fn run(Action::Copy(args): &Action) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn access(args: &Args) -> Result<Access, InputError> {
+fn access(args: &OffsetsArgs) -> Result<ClusterLogin, InputError> {
     let mut access = match &args.command_config {
-        Some(file) => security::translate(&Input::read(file)?)?,
-        None => Access::default(),
+        Some(file) => security::translate(&NamedText::read(file)?)?,
+        None => ClusterLogin::default(),
     };
     if !access.unused.is_empty() {
         errln!("note: these settings are not needed here, and were not applied: {}", access.unused.join(", "));
@@ -109,7 +109,7 @@ fn access(args: &Args) -> Result<Access, InputError> {
     Ok(access)
 }
 
-fn survey(args: &Args, access: &Access, target: &Group, pasted: Option<Described>) -> Result<Plan> {
+fn survey(args: &OffsetsArgs, access: &ClusterLogin, target: &Group, pasted: Option<Described>) -> Result<CopyPlan> {
     let partitions = target.partitions()?;
     let wanted = |at: &TopicPartition| args.topic.is_empty() || args.topic.contains(&at.topic);
     let (mut source, source_members) = match pasted {
@@ -125,10 +125,10 @@ fn survey(args: &Args, access: &Access, target: &Group, pasted: Option<Described
     let logs = present.iter().map(|&at| Ok((at.clone(), target.log(at)?))).collect::<Result<_>>()?;
     // The target is looked at last, so that little time passes before the write.
     let (target_members, target) = (target.members()?, target.committed(present)?);
-    Ok(Plan { source, source_members, target, target_members, partitions, logs })
+    Ok(CopyPlan { source, source_members, target, target_members, partitions, logs })
 }
 
-fn check_found(args: &Args, source: &Offsets) -> Result<(), InputError> {
+fn check_found(args: &OffsetsArgs, source: &GroupOffsets) -> Result<(), InputError> {
     let topics: BTreeSet<_> = source.keys().map(|at| &at.topic).collect();
     if let Some(topic) = args.topic.iter().find(|topic| !topics.contains(topic)) {
         return Err(InputError::new(format!("the source group has no commit on the topic {topic:?}")));

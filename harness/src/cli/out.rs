@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::spec::InputError;
+use crate::base::InputError;
 
 /// A lock on the folder itself, which leaves no file behind and ends with the process, even by SIGKILL.
 pub struct OutLock {

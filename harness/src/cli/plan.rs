@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::table::{columns, print};
+use crate::base::text::count;
+use crate::model::report::Exit;
+use crate::model::settings::hide_secrets;
 use crate::plan::{self, Cell, ClusterPlan, Filters, Plan};
-use crate::report::model::Exit;
-use crate::report::text::count;
-use crate::settings::hide_secrets;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct PlanArgs {
     /// The matrix file
     matrix: PathBuf,
     #[command(flatten)]
@@ -22,7 +22,7 @@ pub struct Args {
     ids: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &PlanArgs) -> Result<Exit> {
     let plan = plan::load(&args.matrix, &args.filters)?;
     for warning in &plan.warnings {
         errln!("warning: {warning}");

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::lock::locked;
-use crate::report::model::{CellReport, Verdict};
+use crate::base::locked;
+use crate::model::report::{CellReport, Verdict};
 use crate::run::{Listener, RunEvent};
 
 pub struct Progress {

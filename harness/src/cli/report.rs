@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::table::print;
-use crate::report::model::{Exit, Report};
-use crate::report::text::{count, line};
+use crate::base::InputError;
+use crate::base::text::{count, line};
+use crate::model::report::{Exit, Report};
 use crate::report::{self, copy_evidence};
-use crate::spec::InputError;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ReportArgs {
     /// A stored report.json, or those of all the shards of one run
     #[arg(required = true, value_name = "REPORT.json")]
     reports: Vec<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Args {
     out: PathBuf,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(args: ReportArgs) -> Result<Exit> {
     let files: Vec<_> = args.reports.iter().map(|path| report_file(path)).collect();
     let mut parts = Vec::new();
     let mut sources = HashMap::new();

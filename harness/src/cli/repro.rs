@@ -8,20 +8,19 @@ use anyhow::Result;
 use super::out::OutLock;
 use super::progress::Progress;
 use super::report::report_file;
-use super::run::{Engine, OLD_AND_NEW, command_line, publish};
+use super::run::{OLD_AND_NEW, RunnerArgs, command_line, publish};
 use super::table::{columns, print};
 use super::{Session, in_session};
-use crate::incident::replay;
+use crate::base::text::line;
+use crate::base::{InputError, Problem, yaml};
 use crate::incident::trust::Risk;
-use crate::incident::{Incident, Part, Reading, built_in, save};
+use crate::incident::{Incident, IncidentPart, ReplayOptions, built_in, replay, save};
+use crate::model::report::{Exit, Report, Verdict};
 use crate::report;
-use crate::report::model::{Exit, Report, Verdict};
-use crate::report::text::line;
 use crate::run::{HeldCell, Options};
-use crate::spec::{InputError, Problem, yaml};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ReproArgs {
     /// A file, or one of `kmatrix list incidents`
     incident: PathBuf,
     /// Where the report goes
@@ -52,10 +51,10 @@ pub struct Args {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    engine: Engine,
+    engine: RunnerArgs,
 }
 
-impl Args {
+impl ReproArgs {
     fn read(&self) -> Result<Incident> {
         let name = self.incident.to_string_lossy();
         let (root, allowed) = match built_in::find(&name) {
@@ -74,7 +73,7 @@ impl Args {
             let found = which::which(program).map(|path| path.display().to_string());
             found.map_err(|_| InputError::new(format!("--interpreter: there is no program `{}`", program.display())))
         });
-        let reading = Reading {
+        let reading = ReplayOptions {
             allowed,
             real_time: self.real_time,
             checkouts: self.checkouts.clone(),
@@ -89,7 +88,7 @@ impl Args {
         Ok(incident)
     }
 
-    fn narrow(&self, parts: &mut Vec<Part>) -> Result<(), InputError> {
+    fn narrow(&self, parts: &mut Vec<IncidentPart>) -> Result<(), InputError> {
         if let Some(text) = &self.part {
             let names: Vec<_> = parts.iter().map(|part| part.name.clone()).filter(|name| !name.is_empty()).collect();
             parts.retain(|part| part.name.to_lowercase().contains(&text.to_lowercase()));
@@ -105,7 +104,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: ReproArgs) -> Result<ExitCode> {
     let incident = args.read()?;
     if args.check {
         return print(&listed(&incident.parts)).map(Into::into);
@@ -137,9 +136,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     })
 }
 
-fn listed(parts: &[Part]) -> String {
-    let cells =
-        parts.iter().flat_map(Part::trials).flat_map(|trial| trial.plan.cells.iter().map(move |cell| (trial, cell)));
+fn listed(parts: &[IncidentPart]) -> String {
+    let cells = parts
+        .iter()
+        .flat_map(IncidentPart::trials)
+        .flat_map(|trial| trial.plan.cells.iter().map(move |cell| (trial, cell)));
     let rows = cells.map(|(trial, cell)| {
         let (broker, security) = (cell.broker.name.clone(), cell.security.to_string());
         vec![

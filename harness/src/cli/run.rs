@@ -12,16 +12,16 @@ use super::out::OutLock;
 use super::progress::Progress;
 use super::table::{note, print};
 use super::{Interrupted, Session, in_session};
+use crate::base::units::Size;
 use crate::cluster::{Launcher, RuntimeChoice};
+use crate::model::report::{Exit, Report, Shard, Verdict};
 use crate::plan::{self, Filters};
 use crate::report;
-use crate::report::model::{Exit, Report, Shard, Verdict};
 use crate::run::journal::ResumeJournal;
 use crate::run::{Listener, Options, RunEvent, Runner, budget, drivers_of};
-use crate::spec::units::Size;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RunArgs {
     #[command(flatten)]
     job: Job,
     /// Run only part K of N, split by cluster; `kmatrix report` merges the parts
@@ -45,7 +45,7 @@ pub struct Job {
     #[command(flatten)]
     pub filters: Filters,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: RunnerArgs,
 }
 
 impl Job {
@@ -67,7 +67,7 @@ pub const OLD_AND_NEW: usize = 2;
 
 /// The flags of every command that runs cells.
 #[derive(Clone, clap::Args)]
-pub struct Engine {
+pub struct RunnerArgs {
     /// Where brokers run
     #[arg(long, value_enum, default_value_t, env = "KMATRIX_RUNTIME")]
     pub runtime: RuntimeChoice,
@@ -94,7 +94,7 @@ pub struct Engine {
     pub no_tap: bool,
 }
 
-impl Engine {
+impl RunnerArgs {
     pub fn options(&self, drivers: usize) -> Options {
         let usual = Options::default();
         let for_brokers = |budget: Size| {
@@ -146,7 +146,7 @@ pub fn command_line() -> String {
     shell_words::join(std::iter::once("kmatrix".to_owned()).chain(arguments))
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: RunArgs) -> Result<ExitCode> {
     let job = &args.job;
     let mut plan = plan::load(&job.matrix, &job.filters)?;
     plan.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::Result;
 use console::{Alignment, measure_text_width, pad_str};
 
-use crate::report::model::Exit;
+use crate::model::report::Exit;
 
 /// The rows, with their columns lined up.
 pub fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {

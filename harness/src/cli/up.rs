@@ -11,19 +11,18 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::Session;
+use crate::base::{InputError, is_secret};
 use crate::cluster::{Cluster, ClusterSpec, Launcher, Metadata, RuntimeChoice, recipe};
+use crate::model::report::Exit;
+use crate::model::security::SecurityMode;
 use crate::plan::release;
-use crate::report::model::Exit;
-use crate::security::SecurityMode;
-use crate::settings::is_secret;
-use crate::spec::InputError;
 
 const BOOTSTRAP_VARIABLE: &str = "KAFKA_BOOTSTRAP_SERVERS";
 /// How long an interrupted command has to end by itself.
 const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct UpArgs {
     /// A release (2.8.2), a prefix (2.8) or a vendor's name (cp-7.4)
     version: String,
     /// How many brokers, 1 to 5
@@ -54,7 +53,7 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-impl Args {
+impl UpArgs {
     fn spec(&self) -> Result<ClusterSpec, InputError> {
         let usual = release::cluster(&self.version)
             .map_err(|problem| InputError::new(format!("{}: {}", problem.what, problem.hint)))?;
@@ -71,7 +70,7 @@ impl Args {
     }
 }
 
-pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
+pub async fn run(args: UpArgs, session: Session) -> Result<ExitCode> {
     let spec = args.spec()?;
     if let Some(program) = args.command.first().filter(|program| which::which(program).is_err()) {
         bail!(InputError::new(format!("there is no program `{}`", program.display())));
@@ -94,7 +93,7 @@ pub async fn run(args: Args, session: Session) -> Result<ExitCode> {
         cause = cluster.death() => Err(anyhow::anyhow!(cause)),
     };
     if let Some(watch) = watch.filter(|_| outcome.is_ok()) {
-        eprint!("{}", crate::application::acceptance::summary(&watch.totals()));
+        eprint!("{}", crate::cluster::acceptance::summary(&watch.totals()));
     }
     cluster.shut_down().await;
     outcome

@@ -10,15 +10,15 @@ use super::out::OutLock;
 use super::progress::Progress;
 use super::run::{Job, OLD_AND_NEW, command_line, publish};
 use super::{Session, in_session};
-use crate::compare::model::{Axis, Side};
+use crate::base::text::line;
+use crate::base::{InputError, group};
+use crate::model::report::comparison::{Axis, Side};
+use crate::model::report::{CellReport, Exit, Report};
 use crate::plan::Matrix;
 use crate::report;
-use crate::report::model::{CellReport, Exit, Report};
-use crate::report::text::line;
 use crate::run::Runner;
-use crate::spec::InputError;
-use crate::upgrade::bisect::{Bisection, Found};
-use crate::upgrade::gate::{Gate, Move};
+use crate::upgrade::bisect::{BisectResult, Bisection};
+use crate::upgrade::gate::{ClientChange, Gate};
 use crate::upgrade::{base, broker_pattern, client_named, sole_client, with_broker};
 
 #[derive(clap::Args)]
@@ -106,7 +106,7 @@ impl GateArgs {
             (Axis::Client, Some(to), _) => {
                 let entry = sole_client(matrix, filters)?;
                 let old = from.map_or(Ok(entry.clone()), |from| client_named(entry, "--from", from))?;
-                Gate::for_clients(matrix, &[Move { old, new: client_named(entry, "--to", to)? }], filters)?
+                Gate::for_clients(matrix, &[ClientChange { old, new: client_named(entry, "--to", to)? }], filters)?
             }
             (Axis::Client, None, Some(rev)) => {
                 Gate::for_changes(matrix, base::changes(&session.machine, matrix, filters, rev, out).await?, filters)?
@@ -156,14 +156,14 @@ pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
             bisection.run(&session.machine, &common.runner(&session, &progress).await?, &session.interrupt).await;
         progress.finish();
         match found? {
-            Found::Interrupted => Ok(Exit::Interrupted),
-            Found::NoChange(mut ends) => {
+            BisectResult::Interrupted => Ok(Exit::Interrupted),
+            BisectResult::NoChange(mut ends) => {
                 outln!("Every cell observes the same at {from} and at {to}, so there is no change to find.");
                 outln!("A fault that came and went in between shows only with one end inside it.");
                 common.publish(&mut ends, &["--from", from, "--to", to], "")?;
                 Ok(Exit::Incompatible)
             }
-            Found::Change { before, changed, untried, runs: (runs, releases), mut neighbours } => {
+            BisectResult::Change { before, changed, untried, runs: (runs, releases), mut neighbours } => {
                 print_neighbours(&neighbours);
                 outln!(
                     "\nThe first release that differs is {changed}; the last that does not is {before} ({runs} of {releases} releases were run)."
@@ -183,7 +183,7 @@ fn print_neighbours(report: &Report) {
     let cell = |id: &Option<String>| report.cells.iter().find(|cell| Some(&cell.id) == id.as_ref());
     let pairs = report.comparison.iter().flat_map(|comparison| &comparison.pairs);
     let pairs: Vec<[&CellReport; 2]> = pairs.filter_map(|pair| Some([cell(&pair.old)?, cell(&pair.new)?])).collect();
-    for group in report::outline::group(pairs, |pair| pair.map(|cell| &cell.summary)).into_values() {
+    for group in group(pairs, |pair| pair.map(|cell| &cell.summary)).into_values() {
         let cases: Vec<_> = group.iter().map(|[_, cell]| cell.case_label()).collect();
         outln!("{}", line(&cases.join(", ")));
         for cell in group[0] {

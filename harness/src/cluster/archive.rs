@@ -16,8 +16,7 @@ use super::Metadata;
 use super::jvm_setup::JvmSetup;
 use super::recipe::jvm::{self, JavaProgram};
 use super::runtime::JavaCommand;
-use crate::supply::cache::fingerprint;
-use crate::version::Version;
+use crate::base::{Version, fingerprint};
 
 const CLASS_LIST: &str = "classes.txt";
 const ARCHIVE: &str = "classes.jsa";

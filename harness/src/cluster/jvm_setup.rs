@@ -9,18 +9,17 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
+use super::ClusterSpec;
 use super::archive::Backlog;
 use super::log::NodeLog;
 use super::realm::Realm;
 use super::recipe::jvm::{self, JavaProgram};
 use super::recipe::{self, DATA};
 use super::runtime::{JavaCommand, JvmRuntime};
-use super::{ClusterSpec, NodeId};
-use crate::machine::Machine;
-use crate::settings::Properties;
-use crate::supply::cache::fingerprint;
-use crate::supply::maven;
-use crate::version::Version;
+use crate::base::{Version, fingerprint};
+use crate::machine::{Machine, maven};
+use crate::model::kafka::NodeId;
+use crate::model::settings::Properties;
 
 const SETTINGS_FILE: &str = "settings.properties";
 const IDENTITY_FILE: &str = "meta.properties";

@@ -9,8 +9,8 @@ use super::jvm_setup::JvmSetup;
 use super::realm::{self, Realm};
 use super::runtime::JvmRuntime;
 use super::{Cluster, ClusterSpec, Metadata, RuntimeChoice, recipe};
+use crate::base::Version;
 use crate::machine::Machine;
-use crate::version::Version;
 
 const ATTEMPTS_AT_PORTS: u32 = 3;
 

@@ -19,13 +19,14 @@ use super::recipe::jvm::{self, JavaProgram};
 use super::recipe::{self, tuning};
 use super::runtime::JvmNetwork;
 use super::zookeeper::ZooKeeper;
-use super::{ClusterFacts, ClusterSpec, LogEntry, Metadata, NodeAction, NodeId, READY_TOPIC, users};
-use crate::lock::locked;
-use crate::security::{Keyring, SecurityMode};
-use crate::version::Version;
-use crate::wire::observer::{Observer, TopicPartition, TopicSpec};
-use crate::wire::records::Record;
-use crate::wire::tap::Tap;
+use super::{ClusterSpec, LogEntry, Metadata, NodeAction, READY_TOPIC, users};
+use crate::base::{Version, locked};
+use crate::credentials::Keyring;
+use crate::model::kafka::{NodeId, Record, TopicPartition};
+use crate::model::report::ClusterFacts;
+use crate::model::security::SecurityMode;
+use crate::wire::observer::{Observer, TopicSpec};
+use crate::wire::tap::{Tap, Termination};
 
 /// Only a hang waits this long: a node that cannot start ends, and that is noticed at once.
 const START_DEADLINE: Duration = Duration::from_secs(240);
@@ -65,7 +66,7 @@ impl Cluster {
         let tap = Tap::new(trace);
         let ports = Ports::choose(spec, &tap, setup.runtime.isolated())?;
         for (&(_, mode), port) in ports.taps.iter().filter(|((_, mode), _)| trace && mode.is_encrypted()) {
-            port.terminate(keyring.as_ref().context("TLS needs a keyring")?.termination(mode, false)?);
+            port.terminate(Termination::new(keyring.as_ref().context("TLS needs a keyring")?, mode, false)?);
         }
         let mut cluster = Self {
             spec: spec.clone(),

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use regex::Regex;
 
-use crate::lock::locked;
+use crate::base::locked;
 
 const MAX_BYTES: usize = 4 << 20;
 const MAX_ENTRY_BYTES: usize = 16 << 10;

@@ -1,10 +1,11 @@
 //! Real brokers: one recipe for every release, started on either runtime.
 
+pub(crate) mod acceptance;
 mod archive;
 mod jvm_setup;
 mod launcher;
 mod live;
-pub mod log;
+pub(crate) mod log;
 mod node;
 mod ports;
 mod realm;
@@ -17,16 +18,14 @@ mod zookeeper;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use crate::security::{Mechanism, Rights, SecurityMode};
-use crate::version::Version;
+use crate::base::Version;
+use crate::model::kafka::NodeId;
+use crate::model::security::{Mechanism, Rights, SecurityMode};
 pub use launcher::Launcher;
 pub use live::Cluster;
 
 /// Every started cluster has this topic, with one partition and one record.
 pub const READY_TOPIC: &str = "kmatrix-ready";
-
-/// Nodes are numbered from 1.
-pub type NodeId = i32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ClusterSpec {
@@ -73,20 +72,6 @@ pub enum RuntimeChoice {
     Auto,
     Container,
     Process,
-}
-
-/// What a started cluster turned out to be.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default)]
-pub struct ClusterFacts {
-    /// The version that the running broker said it was.
-    pub reported_version: String,
-    /// Broker settings that were changed from Kafka's defaults for speed or size, and that the user did not set.
-    pub tuned: BTreeMap<String, String>,
-    pub jvm_flags: Vec<String>,
-    pub start_seconds: f64,
-    /// The most resident memory of one broker so far, where it can be measured.
-    pub peak_node_mib: Option<u64>,
 }
 
 /// One entry of a node's log, with the lines of its stack trace.

@@ -8,8 +8,7 @@ use anyhow::{Context, Result};
 
 use super::log::NodeLog;
 use super::runtime::{JavaCommand, Jvm, JvmNetwork};
-use crate::lock::locked;
-use crate::version::Version;
+use crate::base::{Version, locked};
 
 /// An error that is older than this when a JVM ends is unlikely to be the reason.
 const RECENT: Duration = Duration::from_secs(60);

@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 use tokio::net::TcpSocket;
 
 use super::recipe::{self, Endpoint, Layout, NodePorts};
-use super::{ClusterSpec, Metadata, NodeId};
-use crate::security::SecurityMode;
+use super::{ClusterSpec, Metadata};
+use crate::model::kafka::NodeId;
+use crate::model::security::SecurityMode;
 use crate::wire::tap::{Tap, TapPort};
 
 pub struct Ports {

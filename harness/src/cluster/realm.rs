@@ -12,9 +12,10 @@ use super::jvm_setup::JvmSetup;
 use super::log::NodeLog;
 use super::recipe::jvm::{self, JavaProgram};
 use super::runtime::{JavaCommand, Jvm, JvmNetwork};
+use crate::credentials::{Keyring, kerberos};
 use crate::machine::Machine;
-use crate::security::{CLIENT, Keyring, kerberos};
-use crate::supply::maven::{self, Dependency};
+use crate::machine::maven::{self, Dependency};
+use crate::model::security::{CLIENT, HOST};
 
 const START_DEADLINE: Duration = Duration::from_secs(180);
 
@@ -77,7 +78,7 @@ impl Kdc {
 
         let mut args = jvm::flags(JavaProgram::Formatter, false);
         args.push(format!("-Dlog4j.configuration=file:{}", jvm::LOG4J_FILE));
-        let service = format!("{}/{}", kerberos::SERVICE, kerberos::HOST);
+        let service = format!("{}/{}", kerberos::SERVICE, HOST);
         let main = "org.apache.hadoop.minikdc.MiniKdc";
         args.extend(
             ["-cp", &class_path, main, ".", "kdc.properties", "all.keytab", CLIENT, &service].map(String::from),

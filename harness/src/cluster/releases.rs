@@ -1,8 +1,8 @@
 //! The Kafka releases that kmatrix knows of.
 
 use super::Metadata;
-use crate::version::Version;
-use crate::wire::trace::ApiVersions;
+use crate::base::Version;
+use crate::model::kafka::trace::ApiVersions;
 
 /// Each release line's releases, and the words that follow them.
 fn rows() -> impl Iterator<Item = (Vec<Version>, impl Iterator<Item = &'static str>)> {

@@ -11,9 +11,10 @@ use serde_json::json;
 
 use super::ClusterSpec;
 use super::zookeeper::ZooKeeper;
-use crate::security::scram::{Credential, ITERATIONS};
-use crate::security::{CLIENT, Grant, Keyring, Mechanism, STRANGER};
-use crate::wire::names::error_name;
+use crate::credentials::Keyring;
+use crate::credentials::scram::{Credential, ITERATIONS};
+use crate::model::kafka::names::error_name;
+use crate::model::security::{CLIENT, Grant, Mechanism, STRANGER};
 use crate::wire::observer::Observer;
 
 const LITERAL_PATTERN: i8 = 3;

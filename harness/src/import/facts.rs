@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-use crate::security::Mechanism;
-use crate::settings::Role;
-use crate::version::Version;
+use crate::base::Version;
+use crate::model::security::Mechanism;
+use crate::model::settings::Role;
 
 /// How many different values are kept of one fact.
 const VALUES: usize = 8;
@@ -14,7 +14,7 @@ const VALUES: usize = 8;
 pub const LISTED: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Origin {
+pub struct PasteLine {
     pub file: usize,
     pub line: u64,
 }
@@ -22,21 +22,21 @@ pub struct Origin {
 #[derive(Clone, Debug)]
 pub struct Fact<T> {
     pub value: T,
-    pub at: Origin,
+    pub at: PasteLine,
 }
 
 /// The different values that one thing was given, in the order in which they were last seen.
 #[derive(Debug)]
-pub struct Seen<T>(Vec<Fact<T>>);
+pub struct SeenValues<T>(Vec<Fact<T>>);
 
-impl<T> Default for Seen<T> {
+impl<T> Default for SeenValues<T> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<T: PartialEq> Seen<T> {
-    fn add(&mut self, value: T, at: Origin) {
+impl<T: PartialEq> SeenValues<T> {
+    fn add(&mut self, value: T, at: PasteLine) {
         let fact = match self.0.iter().position(|fact| fact.value == value) {
             Some(index) => self.0.remove(index),
             None => Fact { value, at },
@@ -52,7 +52,7 @@ impl<T: PartialEq> Seen<T> {
 
 /// What has a version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Subject {
+pub enum Versioned {
     Broker,
     Library(&'static str),
     /// "The client", with no library named.
@@ -99,7 +99,7 @@ pub struct Key {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Value {
+pub struct SettingValue {
     pub text: String,
     /// From a running client's or broker's own dump, which lists defaults too.
     pub dumped: bool,
@@ -124,14 +124,14 @@ pub enum Reason {
 /// Settings that are not in the draft.
 #[derive(Clone, Debug, Default)]
 pub struct LeftOut {
-    pub named: IndexMap<String, Origin>,
+    pub named: IndexMap<String, PasteLine>,
     /// Those whose names are not fit to be shown.
-    pub unnamed: Vec<Origin>,
+    pub unnamed: Vec<PasteLine>,
     pub beyond_the_list: u64,
 }
 
 impl LeftOut {
-    pub fn add(&mut self, name: Option<&str>, at: Origin) {
+    pub fn add(&mut self, name: Option<&str>, at: PasteLine) {
         match name {
             Some(name) if self.named.contains_key(name) => {}
             Some(name) if self.named.len() < LISTED => drop(self.named.insert(name.to_owned(), at)),
@@ -164,7 +164,7 @@ pub enum Sign {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Count {
+pub enum Quantity {
     Partitions,
     Nodes,
     FewestMembers,
@@ -180,76 +180,76 @@ pub enum Channel {
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct PasteFacts {
     /// What each paste is called.
     pub files: Vec<String>,
     /// The pastes that gave any fact.
     pub fruitful: BTreeSet<usize>,
-    pub libraries: BTreeMap<(&'static str, Weight), Origin>,
-    pub versions: BTreeMap<(Subject, Weight), Seen<Release>>,
-    pub settings: BTreeMap<Key, Seen<Value>>,
+    pub libraries: BTreeMap<(&'static str, Weight), PasteLine>,
+    pub versions: BTreeMap<(Versioned, Weight), SeenValues<Release>>,
+    pub settings: BTreeMap<Key, SeenValues<SettingValue>>,
     pub left_out: BTreeMap<Reason, LeftOut>,
-    pub signs: BTreeMap<Sign, Origin>,
-    pub counts: BTreeMap<Count, Seen<u32>>,
+    pub signs: BTreeMap<Sign, PasteLine>,
+    pub counts: BTreeMap<Quantity, SeenValues<u32>>,
     /// By their place in `known::errors`.
-    pub errors: BTreeMap<(usize, Channel), Origin>,
+    pub errors: BTreeMap<(usize, Channel), PasteLine>,
     /// The keys and versions of requests.
-    pub refused: Seen<(i16, i16)>,
+    pub refused: SeenValues<(i16, i16)>,
 }
 
-impl Facts {
-    pub fn library(&mut self, name: &'static str, weight: Weight, at: Origin) {
+impl PasteFacts {
+    pub fn library(&mut self, name: &'static str, weight: Weight, at: PasteLine) {
         self.libraries.entry((name, weight)).or_insert(at);
         self.fruitful.insert(at.file);
     }
 
-    pub fn version(&mut self, subject: Subject, weight: Weight, release: Release, at: Origin) {
-        if let Subject::Library(name) = subject {
+    pub fn version(&mut self, subject: Versioned, weight: Weight, release: Release, at: PasteLine) {
+        if let Versioned::Library(name) = subject {
             self.library(name, weight.clamp(Weight::Installed, Weight::Running), at);
         }
         self.versions.entry((subject, weight)).or_default().add(release, at);
         self.fruitful.insert(at.file);
     }
 
-    pub fn setting(&mut self, key: Key, value: Value, at: Origin) {
+    pub fn setting(&mut self, key: Key, value: SettingValue, at: PasteLine) {
         self.settings.entry(key).or_default().add(value, at);
         self.fruitful.insert(at.file);
     }
 
-    pub fn leave_out(&mut self, reason: Reason, name: Option<&str>, at: Origin) {
+    pub fn leave_out(&mut self, reason: Reason, name: Option<&str>, at: PasteLine) {
         self.left_out.entry(reason).or_default().add(name, at);
         if reason != Reason::Unknown {
             self.fruitful.insert(at.file);
         }
     }
 
-    pub fn sign(&mut self, sign: Sign, at: Origin) {
+    pub fn sign(&mut self, sign: Sign, at: PasteLine) {
         self.signs.entry(sign).or_insert(at);
         if !matches!(sign, Sign::Tls(_)) {
             self.fruitful.insert(at.file);
         }
     }
 
-    pub fn count(&mut self, count: Count, number: u32, at: Origin) {
+    pub fn count(&mut self, count: Quantity, number: u32, at: PasteLine) {
         self.counts.entry(count).or_default().add(number, at);
     }
 
-    pub fn error(&mut self, index: usize, channel: Channel, at: Origin) {
+    pub fn error(&mut self, index: usize, channel: Channel, at: PasteLine) {
         self.errors.entry((index, channel)).or_insert(at);
         self.fruitful.insert(at.file);
     }
 
-    pub fn refusal(&mut self, key: i16, version: i16, at: Origin) {
+    pub fn refusal(&mut self, key: i16, version: i16, at: PasteLine) {
         self.refused.add((key, version), at);
         self.fruitful.insert(at.file);
     }
 
-    pub fn has(&self, sign: Sign) -> Option<Origin> {
+    pub fn has(&self, sign: Sign) -> Option<PasteLine> {
         self.signs.get(&sign).copied()
     }
 
     /// `file:line`.
-    pub fn place(&self, at: Origin) -> String {
+    pub fn place(&self, at: PasteLine) -> String {
         format!("{}:{}", self.files[at.file], at.line)
     }
 }

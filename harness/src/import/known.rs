@@ -5,15 +5,15 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::base::yaml;
 use crate::cluster::recipe::RESERVED;
 use crate::settings::names;
-use crate::spec::yaml;
 
 /// `known.yaml` explains the fields.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Known {
-    pub errors: Vec<Error>,
+    pub errors: Vec<KnownError>,
     pub broker: BTreeMap<String, BrokerSetting>,
     pub java_defaults: BTreeMap<String, Vec<String>>,
     setting_words: String,
@@ -22,7 +22,7 @@ pub struct Known {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Error {
+pub struct KnownError {
     pub text: String,
     pub scenario: Option<String>,
     pub library: Option<String>,

@@ -16,14 +16,14 @@ use std::path::Path;
 
 use regex::Regex;
 
-pub use self::draft::{Draft, Supplied};
-use self::facts::Facts;
-use crate::spec::{InputError, limits};
+use crate::base::{InputError, limits};
+pub use draft::{Draft, Supplied};
+use facts::PasteFacts;
 
 /// What has been learned from the pastes so far.
 #[derive(Default)]
 pub struct Pastes {
-    facts: Facts,
+    facts: PasteFacts,
 }
 
 impl Pastes {

@@ -1,12 +1,12 @@
 //! Whether a run shows a symptom, or a remedy's effect. Pure.
 
-use super::measure::Measure;
-use super::model::Condition;
-use super::symptom::{Bound, Effect, Refused, Symptom, error_code};
-use crate::report::model::{CellDetail, CellReport, LogLine, MomentKind, Verdict};
-use crate::report::text::clip;
-use crate::wire::names;
-use crate::wire::trace::ApiUse;
+use super::symptom::{MeasureBound, RefusedRequest, RemedyEffect, ReportedSymptom, error_code};
+use crate::base::text::clip;
+use crate::model::kafka::names;
+use crate::model::kafka::trace::ApiUse;
+use crate::model::report::measure::Measure;
+use crate::model::report::replay::Condition;
+use crate::model::report::{CellDetail, CellReport, LogLine, MomentKind, Verdict};
 
 const QUOTED_BYTES: usize = 240;
 
@@ -19,7 +19,7 @@ pub struct Seen<'a> {
     pub reported: Option<&'a CellReport>,
 }
 
-impl Symptom {
+impl ReportedSymptom {
     pub fn look(&self, seen: Seen<'_>) -> Vec<Condition> {
         let (cell, detail) = (seen.cell, &seen.cell.detail);
         let mut all = Vec::from_iter(self.verdict.map(|verdict| has_verdict(cell, verdict)));
@@ -75,15 +75,15 @@ impl Symptom {
     }
 }
 
-impl Effect {
+impl RemedyEffect {
     /// `reproduced` says whether the reported run showed the symptom.
-    pub fn look(&self, symptom: Option<&Symptom>, reproduced: bool, seen: Seen<'_>) -> Vec<Condition> {
+    pub fn look(&self, symptom: Option<&ReportedSymptom>, reproduced: bool, seen: Seen<'_>) -> Vec<Condition> {
         let remains = symptom.map(|symptom| symptom.look(seen)).unwrap_or_default();
         let mut conditions = match self {
             Self::None => remains,
             Self::Cures => {
                 // That a failure's verdict is gone says nothing of its errors.
-                let telling = symptom.map(|symptom| Symptom { verdict: None, ..symptom.clone() }.look(seen));
+                let telling = symptom.map(|symptom| ReportedSymptom { verdict: None, ..symptom.clone() }.look(seen));
                 let gone = telling.iter().flatten().any(|condition| !condition.holds);
                 let found = if gone { Ok(String::new()) } else { Err("it is still there".to_owned()) };
                 vec![has_verdict(seen.cell, Verdict::Pass), condition("the symptom is gone".to_owned(), found)]
@@ -91,7 +91,7 @@ impl Effect {
             Self::Stated(effect) => {
                 let names_failure = [&effect.cause, &effect.step, &effect.check].iter().any(|text| text.is_some());
                 let verdict = effect.verdict.or((!names_failure).then_some(Verdict::Pass));
-                Symptom { verdict, ..(**effect).clone() }.look(seen)
+                ReportedSymptom { verdict, ..(**effect).clone() }.look(seen)
             }
         };
         if !reproduced {
@@ -101,7 +101,7 @@ impl Effect {
     }
 }
 
-impl Refused {
+impl RefusedRequest {
     fn in_words(&self) -> String {
         let version = self.version.map_or(String::new(), |version| format!(" v{version}"));
         let error = self.error.as_ref().map_or(String::new(), |error| format!(" with {error}"));
@@ -158,11 +158,11 @@ fn logged(log: &[LogLine], text: &str) -> Result<String, String> {
     log.iter().any(|line| line.own && has(&line.text, text)).then(String::new).ok_or_else(String::new)
 }
 
-fn bounded(seen: Seen<'_>, measure: Measure, bound: Bound, at_least: bool) -> Condition {
+fn bounded(seen: Seen<'_>, measure: Measure, bound: MeasureBound, at_least: bool) -> Condition {
     let (limit, share) = match bound {
-        Bound::Time(span) => (Some(span.0.as_secs_f64() * 1e3 / f64::from(seen.time_scale)), String::new()),
-        Bound::Count(count) => (Some(count as f64), String::new()),
-        Bound::Percent(percent) => (
+        MeasureBound::Time(span) => (Some(span.0.as_secs_f64() * 1e3 / f64::from(seen.time_scale)), String::new()),
+        MeasureBound::Count(count) => (Some(count as f64), String::new()),
+        MeasureBound::Percent(percent) => (
             seen.reported.and_then(|cell| measure.of(&cell.detail)).map(|whole| whole * f64::from(percent) / 100.0),
             format!(" ({percent}% of the reported run's)"),
         ),

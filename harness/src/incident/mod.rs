@@ -1,32 +1,28 @@
 //! An incident: one cell, the symptom that it should show, and remedies. `docs/incidents.md` is its manual.
 
-pub mod built_in;
-pub mod look;
-pub mod measure;
-pub mod model;
+pub(crate) mod built_in;
+pub(crate) mod look;
 mod overlay;
 mod read;
-pub mod replay;
-pub mod save;
+pub(crate) mod replay;
+pub(crate) mod save;
 mod scale;
-pub mod symptom;
-pub mod trust;
+pub(crate) mod symptom;
+pub(crate) mod trust;
 
 use std::path::Path;
 
-pub use read::Reading;
-use symptom::{Effect, Symptom};
-use trust::Risk;
+pub use read::ReplayOptions;
 
+use crate::base::{InputError, yaml};
 use crate::plan::Plan;
-use crate::spec::InputError;
-use crate::spec::yaml;
+use symptom::{RemedyEffect, ReportedSymptom};
+use trust::Risk;
 
 #[derive(Clone, Debug)]
 pub struct Incident {
-    pub name: String,
     pub story: String,
-    pub parts: Vec<Part>,
+    pub parts: Vec<IncidentPart>,
     /// For a machine on which the reported client cannot be had.
     pub stand_in: Option<StandIn>,
 }
@@ -34,17 +30,17 @@ pub struct Incident {
 #[derive(Clone, Debug)]
 pub struct StandIn {
     pub about: String,
-    pub parts: Vec<Part>,
+    pub parts: Vec<IncidentPart>,
 }
 
 /// One symptom. An incident with no `parts` is a single one, without a name.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct IncidentPart {
     pub name: String,
     pub about: String,
-    pub symptom: Option<Symptom>,
+    pub symptom: Option<ReportedSymptom>,
     pub reported: Trial,
-    pub remedies: Vec<(Trial, Effect)>,
+    pub remedies: Vec<(Trial, RemedyEffect)>,
 }
 
 /// One way to run it.
@@ -64,11 +60,11 @@ pub struct Trial {
 impl Incident {
     /// `name` is what errors call the text. Whatever it asks for that is not `allowed` is refused.
     pub fn parse(name: &str, text: &str, allowed: &[Risk]) -> Result<Self, InputError> {
-        Reading { allowed, ..Reading::default() }.incident(Path::new(name), &yaml::parse(name, text)?)
+        ReplayOptions { allowed, ..ReplayOptions::default() }.incident(Path::new(name), &yaml::parse(name, text)?)
     }
 }
 
-impl Part {
+impl IncidentPart {
     pub fn trials(&self) -> impl Iterator<Item = &Trial> {
         std::iter::once(&self.reported).chain(self.remedies.iter().map(|(trial, _)| trial))
     }

@@ -1,8 +1,8 @@
 //! The keys of an incident that say what runs, and how a part, a remedy or a stand-in changes them. Pure.
 
-use crate::spec::matrix::ClientItem;
-use crate::spec::yaml::{Node, Value};
-use crate::spec::{InputError, Problem};
+use crate::base::yaml::{Node, Value};
+use crate::base::{InputError, Problem};
+use crate::plan::files::matrix::ClientItem;
 
 /// These say what runs.
 const KEYS: [&str; 9] = ["broker", "client", "security", "settings", "acls", "roles", "time-scale", "scenario", "with"];
@@ -94,8 +94,8 @@ pub fn describe(change: &Node) -> Vec<String> {
         let key = key.text().unwrap_or_default();
         match &value.value {
             _ if value.is_null() => vec![format!("{key}: removed")],
-            _ if crate::settings::is_secret(key) => vec![format!("{key}: {}", crate::settings::HIDDEN)],
-            Value::Scalar { text, .. } => vec![format!("{key}: {}", crate::report::text::clip(text, 80))],
+            _ if crate::base::is_secret(key) => vec![format!("{key}: {}", crate::base::HIDDEN)],
+            Value::Scalar { text, .. } => vec![format!("{key}: {}", crate::base::text::clip(text, 80))],
             Value::List(_) if key == "steps" => Vec::new(),
             Value::List(items) => {
                 let words = items.iter().map(|item| item.text().unwrap_or("…"));

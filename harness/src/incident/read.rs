@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::overlay::{self, SCENARIO_KEYS, keys_of, map, merged, spelled_out, word};
-use super::symptom::{Effect, Symptom};
+use super::symptom::{RemedyEffect, ReportedSymptom};
 use super::trust::{Guard, Risk};
-use super::{Incident, Part, StandIn, Trial, scale};
+use super::{Incident, IncidentPart, StandIn, Trial, scale};
+use crate::base::yaml::Node;
+use crate::base::{InputError, Problem, limits};
+use crate::model::scenario::Scenario;
+use crate::plan::files::built_in;
+use crate::plan::files::matrix::check_name;
+use crate::plan::files::template::Template;
 use crate::plan::{self, Cell, Filters, Matrix};
-use crate::spec::matrix::check_name;
-use crate::spec::scenario::Scenario;
-use crate::spec::template::Template;
-use crate::spec::yaml::Node;
-use crate::spec::{InputError, Problem, built_in, limits};
 
 const TOP_KEYS: [&str; 7] = ["format", "name", "story", "symptom", "remedies", "parts", "stand-in"];
 const STAND_IN_KEYS: [&str; 4] = ["about", "symptom", "remedies", "parts"];
@@ -21,7 +22,7 @@ const REMEDY_KEYS: [&str; 3] = ["name", "about", "effect"];
 
 /// What the user, and not the file, has to say about a replay.
 #[derive(Clone, Debug, Default)]
-pub struct Reading<'a> {
+pub struct ReplayOptions<'a> {
     pub allowed: &'a [Risk],
     pub real_time: bool,
     /// A folder of checkouts, named like `ruby-kafka-0.7.4`, which take the place of those releases.
@@ -31,7 +32,7 @@ pub struct Reading<'a> {
 }
 
 struct Reader<'a> {
-    reading: &'a Reading<'a>,
+    reading: &'a ReplayOptions<'a>,
     file: &'a Path,
     name: String,
     runs: usize,
@@ -51,7 +52,7 @@ fn named(level: &Node) -> Result<String, InputError> {
     Ok(name)
 }
 
-impl Reading<'_> {
+impl ReplayOptions<'_> {
     /// Paths in it, where they are allowed, are relative to `file`.
     pub fn incident(&self, file: &Path, root: &Node) -> Result<Incident, InputError> {
         root.check_format()?;
@@ -65,12 +66,12 @@ impl Reading<'_> {
             let parts = Reader { reading: &reading, file, name: name.clone(), runs: 0 }.parts(level, &setup)?;
             Ok::<_, InputError>(StandIn { about: text(level, "about")?, parts })
         });
-        Ok(Incident { stand_in: stand_in.transpose()?, name, story: text(root, "story")?, parts })
+        Ok(Incident { stand_in: stand_in.transpose()?, story: text(root, "story")?, parts })
     }
 }
 
 impl Reader<'_> {
-    fn parts(&mut self, level: &Node, setup: &Node) -> Result<Vec<Part>, InputError> {
+    fn parts(&mut self, level: &Node, setup: &Node) -> Result<Vec<IncidentPart>, InputError> {
         let Some(parts) = level.get("parts").filter(|parts| !parts.items().is_empty()) else {
             return Ok(vec![self.part(String::new(), String::new(), level, setup)?]);
         };
@@ -87,10 +88,10 @@ impl Reader<'_> {
         parts.items().iter().map(part).collect()
     }
 
-    fn part(&mut self, name: String, about: String, level: &Node, setup: &Node) -> Result<Part, InputError> {
+    fn part(&mut self, name: String, about: String, level: &Node, setup: &Node) -> Result<IncidentPart, InputError> {
         let reported = self.trial(&name, "as reported".to_owned(), setup)?;
-        let symptom = given(level, "symptom").map(Symptom::read).transpose()?;
-        let mut remedies: Vec<(Trial, Effect)> = Vec::new();
+        let symptom = given(level, "symptom").map(ReportedSymptom::read).transpose()?;
+        let mut remedies: Vec<(Trial, RemedyEffect)> = Vec::new();
         for level in level.get("remedies").map(Node::items).unwrap_or_default() {
             let change = keys_of(level, &REMEDY_KEYS)?;
             if change.entries().is_empty() {
@@ -102,9 +103,9 @@ impl Reader<'_> {
             let mut changes = overlay::describe(&change);
             changes.extend(change.get("steps").map(|_| format!("steps: {}", other_steps(&reported, &trial))));
             let trial = Trial { about: text(level, "about")?, changes, ..trial };
-            remedies.push((trial, Effect::read(level.get("effect"))?));
+            remedies.push((trial, RemedyEffect::read(level.get("effect"))?));
         }
-        Ok(Part { name, about, symptom, reported, remedies })
+        Ok(IncidentPart { name, about, symptom, reported, remedies })
     }
 
     fn trial(&mut self, part: &str, name: String, setup: &Node) -> Result<Trial, InputError> {

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::look::Seen;
-use super::model::{self, Aim, Replay};
-use super::{Incident, Part, Trial};
+use super::{Incident, IncidentPart, Trial};
+use crate::base::text;
+use crate::model::report::replay::{self, Aim, Replay};
+use crate::model::report::{CellReport, Report};
 use crate::plan::Plan;
-use crate::report::model::{CellReport, Report};
-use crate::report::{abridge, text};
+use crate::report::abridge;
 use crate::run::Runner;
-use crate::upgrade::parts::merged;
+use crate::run::batch::merged;
 
 /// The form of an incident that runs on this machine.
 pub struct Form<'a> {
-    pub parts: &'a [Part],
+    pub parts: &'a [IncidentPart],
     /// Why it is the stand-in, and how that differs.
     pub stand_in: Option<String>,
 }
@@ -37,8 +38,8 @@ impl Incident {
 }
 
 /// All their runs as one plan, so that they share clusters.
-pub fn plan_of(parts: &[Part]) -> Plan {
-    let plans = parts.iter().flat_map(Part::trials).map(|trial| trial.plan.clone());
+pub fn plan_of(parts: &[IncidentPart]) -> Plan {
+    let plans = parts.iter().flat_map(IncidentPart::trials).map(|trial| trial.plan.clone());
     let all = plans.reduce(|all, plan| {
         let warnings: indexmap::IndexSet<_> = all.warnings.iter().chain(&plan.warnings).cloned().collect();
         Plan { warnings: warnings.into_iter().collect(), ..merged([&all, &plan]) }
@@ -60,7 +61,7 @@ pub async fn run(runner: &Arc<Runner>, story: &str, form: Form<'_>, interrupt: &
     report
 }
 
-pub fn judge(part: &Part, cells: &[CellReport]) -> model::Part {
+pub fn judge(part: &IncidentPart, cells: &[CellReport]) -> replay::Part {
     let unfinished = CellReport::default();
     let id = |trial: &Trial| trial.plan.cells.first().map(|cell| cell.id.clone()).unwrap_or_default();
     let seen = |trial: &Trial, reported| {
@@ -69,7 +70,7 @@ pub fn judge(part: &Part, cells: &[CellReport]) -> model::Part {
     };
     let run = |trial: &Trial, aim, conditions| {
         let Trial { name, about, changes, time_scale, scaled, .. } = trial.clone();
-        model::Run { name, about, cell: id(trial), aim, changes, time_scale, scaled, conditions }
+        replay::Run { name, about, cell: id(trial), aim, changes, time_scale, scaled, conditions }
     };
     let first = seen(&part.reported, None);
     let reported = run(&part.reported, Aim::Symptom, part.symptom.as_ref().map_or(Vec::new(), |it| it.look(first)));
@@ -78,5 +79,5 @@ pub fn judge(part: &Part, cells: &[CellReport]) -> model::Part {
         run(trial, effect.aim(), effect.look(part.symptom.as_ref(), reproduced, seen(trial, Some(first.cell))))
     });
     let runs = std::iter::once(reported).chain(remedies).collect();
-    model::Part { name: part.name.clone(), about: part.about.clone(), runs }
+    replay::Part { name: part.name.clone(), about: part.about.clone(), runs }
 }

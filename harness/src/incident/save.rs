@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
-use crate::report::model::{CellReport, MomentKind, Report, Setup, Verdict};
-use crate::settings::{HIDDEN, is_harness_own};
-use crate::spec::yaml::{self, Node};
-use crate::spec::{InputError, built_in};
+use crate::base::yaml::{self, Node};
+use crate::base::{HIDDEN, InputError};
+use crate::model::report::{CellReport, MomentKind, Report, Setup, Verdict};
+use crate::plan::files::built_in;
+use crate::settings::is_harness_own;
 
 const REMEDIES: &str = "
 # Each remedy is a small change to any of the above. For example:

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
+use crate::model::scenario::{Step, StepTimes};
+use crate::model::settings::Properties;
 use crate::plan::Matrix;
-use crate::settings::Properties;
-use crate::spec::scenario::{Step, StepTimes};
 
 const SESSION: &str = "session.timeout.ms";
 const HEARTBEAT: &str = "heartbeat.interval.ms";

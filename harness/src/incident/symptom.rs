@@ -4,35 +4,35 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::measure::Measure;
-use super::model::Aim;
-use crate::report::model::Verdict;
-use crate::spec::units::Span;
-use crate::spec::yaml::Node;
-use crate::spec::{InputError, Problem};
-use crate::wire::names;
+use crate::base::units::HumanDuration;
+use crate::base::yaml::Node;
+use crate::base::{InputError, Problem};
+use crate::model::kafka::names;
+use crate::model::report::Verdict;
+use crate::model::report::measure::Measure;
+use crate::model::report::replay::Aim;
 
 /// All that is given must hold.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-pub struct Symptom {
+pub struct ReportedSymptom {
     pub verdict: Option<Verdict>,
     pub cause: Option<String>,
     pub error: Option<String>,
     pub no_error: bool,
-    pub refused: Option<Refused>,
+    pub refused: Option<RefusedRequest>,
     pub broker_log: Option<String>,
     pub client_log: Option<String>,
     pub step: Option<String>,
     pub check: Option<String>,
     pub says: Option<String>,
-    pub at_least: BTreeMap<Measure, Bound>,
-    pub at_most: BTreeMap<Measure, Bound>,
+    pub at_least: BTreeMap<Measure, MeasureBound>,
+    pub at_most: BTreeMap<Measure, MeasureBound>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Refused {
+pub struct RefusedRequest {
     pub api: String,
     pub version: Option<i16>,
     pub error: Option<String>,
@@ -40,36 +40,36 @@ pub struct Refused {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub enum Bound {
-    Time(Span),
+pub enum MeasureBound {
+    Time(HumanDuration),
     Count(u64),
     /// Of the reported run's figure.
     Percent(u32),
 }
 
 #[derive(Clone, Debug)]
-pub enum Effect {
+pub enum RemedyEffect {
     Cures,
     None,
-    Stated(Box<Symptom>),
+    Stated(Box<ReportedSymptom>),
 }
 
-impl TryFrom<String> for Bound {
+impl TryFrom<String> for MeasureBound {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
         let percent = text.strip_suffix('%').and_then(|number| number.trim().parse().ok()).map(Self::Percent);
         (percent.or(text.replace('_', "").parse().ok().map(Self::Count)))
-            .or(Span::try_from(text.clone()).ok().map(Self::Time))
+            .or(HumanDuration::try_from(text.clone()).ok().map(Self::Time))
             .ok_or_else(|| format!("`{text}` is not a bound: write it as 30s, 100 or 50%"))
     }
 }
 
-impl Symptom {
+impl ReportedSymptom {
     pub fn read(node: &Node) -> Result<Self, InputError> {
         let symptom = Self::read_conditions(node)?;
         let mut bounds = symptom.at_least.values().chain(symptom.at_most.values());
-        if bounds.any(|bound| matches!(bound, Bound::Percent(_))) {
+        if bounds.any(|bound| matches!(bound, MeasureBound::Percent(_))) {
             return Err(node.error("a symptom has no run to take a percentage of").hint("give a time or a count"));
         }
         if symptom.texts().all(|(_, text)| text.is_none()) && symptom.refused.is_none() && symptom.at_least.is_empty() {
@@ -87,7 +87,7 @@ impl Symptom {
         } else if symptom.verdict == Some(Verdict::Error) {
             return Err(node.at("verdict").error("`error` means that nothing was learned").hint("it may be `fail`"));
         }
-        if let Some(Refused { api, error, .. }) = &symptom.refused {
+        if let Some(RefusedRequest { api, error, .. }) = &symptom.refused {
             let node = node.at("refused");
             if names::api_key(api).is_none() {
                 return Err(node.at("api").refuse(Problem::unknown("API", api, (0..100).map(names::api_name))));
@@ -96,8 +96,9 @@ impl Symptom {
             }
         }
         for (key, bounds) in [("at-least", &symptom.at_least), ("at-most", &symptom.at_most)] {
-            let misfit = |(measure, bound): &(&Measure, &Bound)| {
-                !matches!(bound, Bound::Percent(_)) && matches!(bound, Bound::Time(_)) != measure.is_time()
+            let misfit = |(measure, bound): &(&Measure, &MeasureBound)| {
+                !matches!(bound, MeasureBound::Percent(_))
+                    && matches!(bound, MeasureBound::Time(_)) != measure.is_time()
             };
             if let Some((measure, _)) = bounds.iter().find(misfit) {
                 let kind = if measure.is_time() { "a time, such as 30s" } else { "a count" };
@@ -114,7 +115,7 @@ impl Symptom {
     }
 }
 
-impl Effect {
+impl RemedyEffect {
     pub fn read(node: Option<&Node>) -> Result<Self, InputError> {
         match node.filter(|node| !node.is_null()) {
             None => Ok(Self::Cures),
@@ -122,7 +123,7 @@ impl Effect {
                 _ if node.is_word("cures") => Ok(Self::Cures),
                 _ if node.is_word("none") => Ok(Self::None),
                 Some(word) => Err(node.refuse(Problem::unknown("effect", word, ["cures", "none"]))),
-                None => Symptom::read_conditions(node).map(|effect| Self::Stated(effect.into())),
+                None => ReportedSymptom::read_conditions(node).map(|effect| Self::Stated(effect.into())),
             },
         }
     }

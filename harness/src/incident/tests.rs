@@ -1,7 +1,7 @@
 use super::*;
-use crate::report::model::{CellReport, Diagnosis, Moment, MomentKind, Report, StepReport, Verdict};
-use crate::spec::scenario::Step;
-use crate::wire::trace::ApiUse;
+use crate::model::kafka::trace::ApiUse;
+use crate::model::report::{CellReport, Diagnosis, Moment, MomentKind, Report, StepReport, Verdict};
+use crate::model::scenario::Step;
 
 const BASE: &str = "broker: 2.8\nclient: java@3.9.1\nscenario: commit\n";
 
@@ -19,7 +19,7 @@ fn every_built_in_is_valid_and_only_an_application_needs_trust() {
     for (name, text) in built_in::all() {
         let allowed = if name.ends_with("fluentd") { &[Risk::Commands, Risk::Images, Risk::Sources][..] } else { &[] };
         let incident = Incident::parse(name, text, allowed).unwrap_or_else(|error| panic!("{error}"));
-        assert_eq!(incident.name, name);
+        assert!(text.lines().any(|line| line == format!("name: {name}")), "{name}");
         let mut parts = incident.parts.iter().chain(incident.stand_in.iter().flat_map(|it| &it.parts));
         assert!(parts.all(|part| part.symptom.is_some() && !part.remedies.is_empty()), "{name}");
     }
@@ -69,7 +69,8 @@ topics: { orders: {} }
 steps: [join: { member: a }, stall-member: { member: a, for: 400s }]";
     let outline = |real_time| {
         let root = yaml::parse("i.yaml", text).unwrap();
-        let incident = Reading { real_time, ..Reading::default() }.incident(Path::new("i.yaml"), &root).unwrap();
+        let incident =
+            ReplayOptions { real_time, ..ReplayOptions::default() }.incident(Path::new("i.yaml"), &root).unwrap();
         let cell = &incident.parts[0].reported.plan.cells[0];
         let Step::StallMember(stall) = &cell.scenario.variants[0].script.steps[1] else { panic!() };
         (cell.config.consumer.values().cloned().collect::<Vec<_>>().join(" "), stall.duration.0.as_secs())
@@ -124,7 +125,11 @@ fn passed(id: &str, stall_ms: f64) -> CellReport {
 
 fn replayed(rest: &str, cells: Vec<CellReport>) -> Report {
     let part = replay::judge(&parse(&format!("{BASE}{rest}")).parts[0], &cells);
-    let incident = Some(model::Replay { parts: vec![part], story: "<b>\x1b[2J".into(), ..Default::default() });
+    let incident = Some(crate::model::report::replay::Replay {
+        parts: vec![part],
+        story: "<b>\x1b[2J".into(),
+        ..Default::default()
+    });
     let mut report = Report { cells, incident, ..Report::default() };
     report.settle();
     report

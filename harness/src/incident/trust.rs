@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value as Json;
 
+use crate::base::InputError;
+use crate::base::yaml::{Node, Value};
+use crate::model::scenario::StepTrust;
+use crate::model::settings::{Properties, Role};
 use crate::plan::Matrix;
-use crate::settings::{self, Properties, Role};
-use crate::spec::InputError;
-use crate::spec::scenario::StepTrust;
-use crate::spec::yaml::{Node, Value};
+use crate::settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Risk {

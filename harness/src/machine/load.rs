@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::lock::locked;
+use crate::base::locked;
 
 /// Longer than a scheduler's time slice, which a thread that has slept is given at once.
 const PROBE: Duration = Duration::from_millis(20);

@@ -1,15 +1,19 @@
 //! The machine that a run borrows: its processes, its container engine and its toolchains.
 
+pub mod cache;
 mod descendants;
-pub mod endpoint;
+pub(crate) mod endpoint;
 pub mod engine;
-pub mod load;
-pub mod reaper;
+pub(crate) mod git;
+pub mod java;
+pub(crate) mod load;
+pub mod maven;
+pub(crate) mod reaper;
 pub mod relay;
 pub mod running;
-pub mod scratch;
+pub(crate) mod scratch;
 pub mod toolchain;
-pub mod trouble;
+pub(crate) mod trouble;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,7 +22,7 @@ use anyhow::{Result, anyhow};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::sync::OnceCell;
 
-use crate::supply::cache::Cache;
+use cache::Cache;
 pub use engine::ContainerEngine;
 pub use reaper::Reaper;
 

@@ -17,10 +17,10 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, setsid};
 use tokio::process::{Child, Command};
 
+use super::cache::Cache;
 use super::descendants::kill_with_descendants;
 use super::engine::{self, ContainerEngine};
 use super::scratch::{RunsFolder, Scratch};
-use crate::supply::cache::Cache;
 
 /// The hidden subcommand that runs [`reap`].
 pub const SUBCOMMAND: &str = "reap";

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::supply::cache::Cache;
+use super::cache::Cache;
 
 /// Marks a folder that held nothing before it became the cache, and so may be emptied. Backup tools skip it too.
 pub const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -38,10 +38,6 @@ impl RunsFolder {
 
     pub fn dir(&self) -> &Path {
         &self.dir
-    }
-
-    pub fn begin(&self) -> Result<Scratch> {
-        self.begin_at(self.fresh_path())
     }
 
     pub(super) fn fresh_path(&self) -> PathBuf {
@@ -79,7 +75,7 @@ mod tests {
     fn only_a_folder_of_this_cache_that_nobody_holds_has_ended() {
         let root = tempfile::tempdir().unwrap();
         let runs = RunsFolder::lock(&Cache::at(root.path(), false).unwrap()).unwrap();
-        let alive = runs.begin().unwrap();
+        let alive = runs.begin_at(runs.fresh_path()).unwrap();
         let abandoned = runs.dir().join("abandoned");
         fs::create_dir(&abandoned).unwrap();
         assert!(!runs.has_ended(&alive.path));

@@ -8,6 +8,7 @@ use tokio::io::AsyncReadExt;
 
 use super::Machine;
 use super::running::{Network, Running};
+use crate::model::client::RuntimeWish;
 
 /// How to start a program. Paths mean the same on the host and in an image.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -103,13 +104,6 @@ impl Tool {
         let named = std::env::var(self.image_variable()).ok().filter(|image| !image.is_empty());
         named.unwrap_or_else(|| self.stock_image.to_owned())
     }
-}
-
-/// What a matrix entry says of the runtime that it wants.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RuntimeWish {
-    pub interpreter: Option<String>,
-    pub image: Option<String>,
 }
 
 /// A tool that was found.

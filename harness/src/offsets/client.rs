@@ -11,10 +11,10 @@ use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext, Offset, TopicPartitionList};
 
-use super::security::Access;
-use super::{Offsets, members};
-use crate::spec::InputError;
-use crate::wire::observer::TopicPartition;
+use super::security::ClusterLogin;
+use super::{GroupOffsets, members};
+use crate::base::InputError;
+use crate::model::kafka::TopicPartition;
 
 /// Keeps the reason for the last failed connection: a call that times out does not give it.
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn open(access: &Access, name: &str, timeout: Duration) -> Result<Self> {
+    pub fn open(access: &ClusterLogin, name: &str, timeout: Duration) -> Result<Self> {
         let mut config = ClientConfig::new();
         config.set("client.id", "offsets-copy").extend(access.settings.clone());
         let milliseconds = timeout.as_millis().to_string();
@@ -95,14 +95,14 @@ impl Group {
     }
 
     /// Partitions with no commit are left out.
-    pub fn committed<'a>(&self, of: impl IntoIterator<Item = &'a TopicPartition>) -> Result<Offsets> {
+    pub fn committed<'a>(&self, of: impl IntoIterator<Item = &'a TopicPartition>) -> Result<GroupOffsets> {
         let mut list = TopicPartitionList::new();
         of.into_iter().for_each(|at| _ = list.add_partition(&at.topic, at.partition));
         if list.count() == 0 {
-            return Ok(Offsets::new());
+            return Ok(GroupOffsets::new());
         }
         let read = || {
-            let mut offsets = Offsets::new();
+            let mut offsets = GroupOffsets::new();
             for found in self.consumer.committed_offsets(list.clone(), self.timeout)?.elements() {
                 let at = TopicPartition { topic: found.topic().to_owned(), partition: found.partition() };
                 found.error().with_context(|| at.to_string())?;
@@ -123,7 +123,7 @@ impl Group {
     }
 
     /// Commits these offsets, and fails unless the broker then holds every one.
-    pub fn write(&self, offsets: &Offsets) -> Result<()> {
+    pub fn write(&self, offsets: &GroupOffsets) -> Result<()> {
         let mut list = TopicPartitionList::new();
         for (at, &offset) in offsets {
             list.add_partition_offset(&at.topic, at.partition, Offset::Offset(offset))?;

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Input, Offsets};
-use crate::spec::InputError;
-use crate::wire::observer::TopicPartition;
+use super::{GroupOffsets, NamedText};
+use crate::base::InputError;
+use crate::model::kafka::TopicPartition;
 
 /// The tool's remark on a group, such as `Consumer group 'x' has no active members.`
 static REMARK: LazyLock<Regex> =
@@ -17,7 +17,7 @@ static REMARK: LazyLock<Regex> =
 pub struct Described {
     /// Absent where the output does not say: 0.10.2 to 2.2 print no GROUP column.
     pub group: Option<String>,
-    pub offsets: Offsets,
+    pub offsets: GroupOffsets,
     pub warnings: Vec<String>,
 }
 
@@ -45,8 +45,8 @@ enum Line<'a> {
 }
 
 /// `wanted` picks a group where the output has several.
-pub fn parse(input: &Input, wanted: Option<&str>) -> Result<Described, InputError> {
-    let mut groups = BTreeMap::<Option<String>, Offsets>::new();
+pub fn parse(input: &NamedText, wanted: Option<&str>) -> Result<Described, InputError> {
+    let mut groups = BTreeMap::<Option<String>, GroupOffsets>::new();
     let (mut table, mut remark, mut named, mut warnings) = (None, None, None, Vec::new());
     for (number, line) in input.lines() {
         let line = console::strip_ansi_codes(line);
@@ -94,10 +94,10 @@ pub fn parse(input: &Input, wanted: Option<&str>) -> Result<Described, InputErro
 }
 
 fn choose(
-    input: &Input,
-    mut groups: BTreeMap<Option<String>, Offsets>,
+    input: &NamedText,
+    mut groups: BTreeMap<Option<String>, GroupOffsets>,
     wanted: Option<&str>,
-) -> Result<(Option<String>, Offsets), InputError> {
+) -> Result<(Option<String>, GroupOffsets), InputError> {
     let wanted = wanted.map(str::to_owned);
     if wanted.is_some()
         && let Some(found) = groups.remove_entry(&wanted)

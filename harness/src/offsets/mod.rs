@@ -1,9 +1,9 @@
 //! Copies a group's committed offsets to a new group, on a cluster that the user names.
 
-pub mod client;
+pub(crate) mod client;
 pub mod describe;
 mod members;
-pub mod plan;
+pub(crate) mod plan;
 mod properties;
 pub mod security;
 mod stores;
@@ -12,20 +12,20 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use crate::spec::InputError;
-use crate::wire::observer::TopicPartition;
+use crate::base::InputError;
+use crate::model::kafka::TopicPartition;
 
-pub type Offsets = BTreeMap<TopicPartition, i64>;
+pub type GroupOffsets = BTreeMap<TopicPartition, i64>;
 
 const LARGEST_FILE: usize = 32 << 20;
 
 /// A text that the user gave, and what to call it in an error.
-pub struct Input {
+pub struct NamedText {
     pub name: String,
     pub text: String,
 }
 
-impl Input {
+impl NamedText {
     /// `-` is standard input.
     pub fn read(file: &Path) -> Result<Self, InputError> {
         let name = if file == Path::new("-") { "standard input".to_owned() } else { file.display().to_string() };
@@ -62,6 +62,6 @@ fn read_bytes(file: &Path) -> Result<Vec<u8>, InputError> {
 }
 
 #[cfg(test)]
-fn input(text: &str) -> Input {
-    Input { name: "file".into(), text: text.into() }
+fn input(text: &str) -> NamedText {
+    NamedText { name: "file".into(), text: text.into() }
 }

@@ -3,24 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::Offsets;
-use crate::wire::observer::TopicPartition;
+use super::GroupOffsets;
+use crate::model::kafka::TopicPartition;
 
 /// What the cluster holds, and what is to be copied.
 #[derive(Default)]
-pub struct Plan {
-    pub source: Offsets,
+pub struct CopyPlan {
+    pub source: GroupOffsets,
     /// `None` where the source group was not asked.
     pub source_members: Option<usize>,
     /// The target's commits on the source's partitions.
-    pub target: Offsets,
+    pub target: GroupOffsets,
     pub target_members: usize,
     /// Every partition of the cluster.
     pub partitions: BTreeSet<TopicPartition>,
     pub logs: BTreeMap<TopicPartition, Range<i64>>,
 }
 
-impl Plan {
+impl CopyPlan {
     /// Nothing may be written unless this is empty.
     pub fn refusals(&self) -> Vec<String> {
         let mut refusals = Vec::new();
@@ -96,12 +96,12 @@ mod tests {
         TopicPartition { topic: "carts".into(), partition }
     }
 
-    fn plan(offsets: [i64; 2]) -> Plan {
-        Plan {
+    fn plan(offsets: [i64; 2]) -> CopyPlan {
+        CopyPlan {
             source: (0..).map(at).zip(offsets).collect(),
             partitions: [at(0), at(1)].into(),
             logs: [(at(0), 40..100), (at(1), 40..100)].into(),
-            ..Plan::default()
+            ..CopyPlan::default()
         }
     }
 
@@ -115,22 +115,23 @@ mod tests {
 
     #[test]
     fn a_target_in_use_is_refused_and_an_earlier_copy_is_not() {
-        let refusals = |plan: Plan| plan.refusals().join("\n");
-        assert_eq!(refusals(Plan { target: [(at(0), 50)].into(), ..plan([50, 60]) }), "");
+        let refusals = |plan: CopyPlan| plan.refusals().join("\n");
+        assert_eq!(refusals(CopyPlan { target: [(at(0), 50)].into(), ..plan([50, 60]) }), "");
         assert!(
-            refusals(Plan { target: [(at(0), 0)].into(), ..plan([50, 60]) })
+            refusals(CopyPlan { target: [(at(0), 0)].into(), ..plan([50, 60]) })
                 .contains("lose its commit of 0 on carts-0")
         );
-        assert!(refusals(Plan { target_members: 1, ..plan([50, 60]) }).contains("has members"));
+        assert!(refusals(CopyPlan { target_members: 1, ..plan([50, 60]) }).contains("has members"));
         assert!(
-            refusals(Plan { partitions: [at(0)].into(), ..plan([50, 60]) }).contains("carts-1 is not on this cluster")
+            refusals(CopyPlan { partitions: [at(0)].into(), ..plan([50, 60]) })
+                .contains("carts-1 is not on this cluster")
         );
     }
 
     #[test]
     fn what_is_left_behind_draws_a_warning() {
         let warnings =
-            Plan { source_members: Some(2), partitions: (0..3).map(at).collect(), ..plan([50, 60]) }.warnings();
+            CopyPlan { source_members: Some(2), partitions: (0..3).map(at).collect(), ..plan([50, 60]) }.warnings();
         assert!(warnings[0].contains("source group has members") && warnings[1].starts_with("carts-2 has no commit"));
     }
 }

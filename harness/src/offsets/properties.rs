@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::Input;
-use crate::spec::InputError;
+use super::NamedText;
+use crate::base::InputError;
 
 /// Only librdkafka has these, and in its files a backslash is only a backslash.
 const TAKEN_LITERALLY: [&str; 2] = ["sasl.username", "sasl.password"];
 
-pub struct Property {
+pub struct PropertyLine {
     pub line: usize,
     pub value: String,
 }
 
 /// Names are in lower case. Of two with one name the later wins, as in Java.
-pub fn parse(input: &Input) -> Result<BTreeMap<String, Property>, InputError> {
+pub fn parse(input: &NamedText) -> Result<BTreeMap<String, PropertyLine>, InputError> {
     let mut properties = BTreeMap::new();
     let mut lines = input.lines();
     while let Some((line, text)) = lines.next() {
@@ -33,7 +33,7 @@ pub fn parse(input: &Input) -> Result<BTreeMap<String, Property>, InputError> {
             }
             value = unescape(&value).ok_or_else(|| input.error(line, "`\\u` must be followed by four hex digits"))?;
         }
-        properties.insert(name, Property { line, value: value.trim().to_owned() });
+        properties.insert(name, PropertyLine { line, value: value.trim().to_owned() });
     }
     Ok(properties)
 }

@@ -9,10 +9,10 @@ use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
 use regex::Regex;
 
-use super::properties::{self, Property};
+use super::properties::{self, PropertyLine};
 use super::stores::{self, Store};
-use super::{Input, read_bytes};
-use crate::spec::InputError;
+use super::{NamedText, read_bytes};
+use crate::base::InputError;
 
 /// Settings of the connection that are not about security.
 const CONNECTION: [&str; 5] =
@@ -39,15 +39,15 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{\w+:[^}]
 
 /// It holds secrets, so it cannot be printed.
 #[derive(Default)]
-pub struct Access {
+pub struct ClusterLogin {
     pub settings: BTreeMap<String, String>,
     /// The names of settings that have nothing to do with connecting.
     pub unused: Vec<String>,
 }
 
-pub fn translate(input: &Input) -> Result<Access, InputError> {
+pub fn translate(input: &NamedText) -> Result<ClusterLogin, InputError> {
     let file = properties::parse(input)?;
-    let mut access = Access::default();
+    let mut access = ClusterLogin::default();
     for (name, property) in &file {
         access.take(name, &property.value, &file).map_err(|error| {
             let name = if is_name(name) { name } else { "this setting" };
@@ -74,8 +74,8 @@ fn is_name(name: &str) -> bool {
     name.contains('.') && name.chars().all(|c| c.is_ascii_lowercase() || c == '.')
 }
 
-impl Access {
-    fn take(&mut self, name: &str, value: &str, file: &BTreeMap<String, Property>) -> Result<()> {
+impl ClusterLogin {
+    fn take(&mut self, name: &str, value: &str, file: &BTreeMap<String, PropertyLine>) -> Result<()> {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let name = match name {
             "metadata.broker.list" => "bootstrap.servers",

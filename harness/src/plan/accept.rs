@@ -1,10 +1,11 @@
 //! Reads the `accept` entries of a matrix.
 
 use super::Selector;
-use crate::compare::accept::{Acceptance, Scope};
-use crate::spec::matrix::{AcceptItem, RuleItem};
-use crate::spec::yaml::Node;
-use crate::spec::{InputError, Problem, built_in};
+use super::files::built_in;
+use super::files::matrix::{AcceptItem, RuleItem};
+use crate::base::yaml::Node;
+use crate::base::{InputError, Problem};
+use crate::model::accept::{Acceptance, Scope};
 
 const MEASURES: [&str; 3] = ["max-stall", "max-rebalance", "max-latency"];
 

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::files::matrix::{BrokerItem, check_name};
 use super::{Broker, BrokerEntry, release};
+use crate::base::yaml::{Node, WordOr};
+use crate::base::{InputError, Version, limits};
 use crate::cluster::{Metadata, releases};
-use crate::settings::Properties;
-use crate::spec::matrix::{BrokerItem, check_name};
-use crate::spec::yaml::{Node, WordOr};
-use crate::spec::{InputError, limits};
-use crate::version::Version;
+use crate::model::settings::Properties;
 
 impl From<Version> for BrokerEntry {
     /// One node with nothing changed, named by its version.

@@ -5,15 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Client;
+use super::files::matrix::{ClientItem, check_name};
 use super::matrix::Players;
 use super::select::ClientPattern;
-use crate::driver::libraries::{self, LIBRARIES, Library};
-use crate::machine::toolchain::RuntimeWish;
+use crate::base::yaml::{Node, WordOr};
+use crate::base::{InputError, Problem};
+use crate::model::client::libraries::{self, LIBRARIES, Library};
+use crate::model::client::{ClientRequest, ClientSource, RuntimeWish};
 use crate::project::FromFile;
-use crate::spec::matrix::{ClientItem, check_name};
-use crate::spec::yaml::{Node, WordOr};
-use crate::spec::{InputError, Problem};
-use crate::supply::{ClientRequest, Source};
 
 /// The one library that is compiled in, and the one that has `features`.
 const CRATE: &str = "rdkafka";
@@ -117,7 +116,7 @@ fn application_name<'a>(item: &'a ClientItem, node: &Node) -> Result<&'a str, In
 }
 
 /// Where the library comes from. Another way of naming that is a key in `KEYS`, and an arm below.
-fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<Vec<Source>, InputError> {
+fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<Vec<ClientSource>, InputError> {
     const KEYS: [&str; 7] = ["version", "versions", "from", "path", "git", "command", "application"];
     let given: Vec<_> = KEYS.into_iter().filter(|key| node.get(key).is_some()).collect();
     if let [first, second, ..] = given[..] {
@@ -134,12 +133,12 @@ fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<
         ClientItem { versions: Some(wishes), .. } => {
             return wishes.iter().map(|wish| release(wish, node.at("versions").word(wish))).collect();
         }
-        ClientItem { path: Some(path), .. } => Source::Path(dir.join(path).canonicalize().map_err(|error| {
+        ClientItem { path: Some(path), .. } => ClientSource::Path(dir.join(path).canonicalize().map_err(|error| {
             node.at("path").error(format!("cannot find `{path}`: {error}")).hint("a path is relative to the matrix")
         })?),
         ClientItem { git: Some(url), rev: Some(rev), .. } => {
             let local = Some(dir.join(url)).filter(|path| url.starts_with('.') && path.exists());
-            Source::Git {
+            ClientSource::Git {
                 url: local.map_or(url.clone(), |path| absolute(&path).display().to_string()),
                 rev: rev.clone(),
             }
@@ -149,26 +148,26 @@ fn sources(item: &ClientItem, library: &str, node: &Node, dir: &Path) -> Result<
             let argv = argv.ok().filter(|argv| !argv.is_empty()).ok_or_else(|| {
                 node.at("command").error("this is not a command line").hint("check its quotes, or give a list of words")
             })?;
-            Source::Command { argv, dir: absolute(&dir.join(".")) }
+            ClientSource::Command { argv, dir: absolute(&dir.join(".")) }
         }
         ClientItem { application: Some(application), .. } => {
-            Source::Application(crate::application::entry::read(application, node.at("application"), dir)?)
+            ClientSource::Application(super::files::application::read(application, node.at("application"), dir)?)
         }
-        _ if library != CRATE => Source::Release("latest".to_owned()),
-        _ if item.with.is_empty() && item.features.is_empty() && item.image.is_none() => Source::BuiltIn,
+        _ if library != CRATE => ClientSource::Release("latest".to_owned()),
+        _ if item.with.is_empty() && item.features.is_empty() && item.image.is_none() => ClientSource::BuiltIn,
         // What is compiled in cannot be changed, so the same release is built afresh.
-        _ => Source::Release(crate::supply::cargo::BUILT_IN_VERSION.to_owned()),
+        _ => ClientSource::Release(crate::model::client::libraries::BUILT_IN_VERSION.to_owned()),
     };
     Ok(vec![source])
 }
 
-fn release(wish: &str, node: &Node) -> Result<Source, InputError> {
+fn release(wish: &str, node: &Node) -> Result<ClientSource, InputError> {
     library_release(wish).map_err(|problem| node.refuse(problem))
 }
 
 /// An exact version, a prefix or `latest`.
-pub fn library_release(wish: &str) -> Result<Source, Problem> {
-    library_version(wish).map(Source::Release)
+pub fn library_release(wish: &str) -> Result<ClientSource, Problem> {
+    library_version(wish).map(ClientSource::Release)
 }
 
 /// The same, in the one spelling that reports use.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::{BrokerEntry, Cell, ClusterPlan, Plan};
 use crate::cluster::recipe::security::{lack, stands_apart};
 use crate::cluster::{ClusterSpec, Metadata, releases};
-use crate::security::{Flaw, Mechanism, Rights};
+use crate::model::security::{Flaw, Mechanism, Rights};
 
 pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)], acls: Option<&Rights>) -> Vec<ClusterPlan> {
     let mut clusters: IndexMap<_, ClusterPlan> = IndexMap::new();

@@ -9,9 +9,10 @@ use sha2::{Digest, Sha256};
 use super::scenarios::{is_same, roles_of};
 use super::select::{ClientPattern, Pattern};
 use super::{BrokerEntry, Cell, Client, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector, clusters};
+use crate::base::{InputError, limits};
 use crate::cluster::releases;
-use crate::settings::{self, Config, Layers, Properties, Resolved, Role};
-use crate::spec::{InputError, limits};
+use crate::model::settings::{Config, Properties, Resolved, Role};
+use crate::settings::{self, Layers};
 
 type Cast = BTreeMap<String, Arc<Client>>;
 

@@ -4,18 +4,20 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::files::built_in;
+use super::files::matrix::{ConfigItem, MatrixFile, RuleItem, check_name};
 use super::select::{Pattern, Selector};
 use super::{Broker, Client, Expectation, Expectations, accept, brokers, clients, scenarios};
+use crate::base::yaml::{self, Node};
+use crate::base::{InputError, Problem};
 use crate::cluster::Metadata;
-use crate::compare::accept::Acceptance;
-use crate::driver::libraries;
-use crate::report::model::Verdict;
-use crate::security::{Rights, SecurityMode};
-use crate::settings::{self, Config, Properties, Role};
-use crate::spec::matrix::{ConfigItem, MatrixFile, RuleItem, check_name};
-use crate::spec::scenario::Scenario;
-use crate::spec::yaml::{self, Node};
-use crate::spec::{InputError, Problem, built_in};
+use crate::model::accept::Acceptance;
+use crate::model::client::libraries;
+use crate::model::report::Verdict;
+use crate::model::scenario::Scenario;
+use crate::model::security::{Rights, SecurityMode};
+use crate::model::settings::{Config, Properties, Role};
+use crate::settings;
 
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {

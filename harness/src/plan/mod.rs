@@ -5,11 +5,12 @@ mod brokers;
 mod clients;
 mod clusters;
 mod expand;
+pub mod files;
 mod matrix;
-pub mod release;
+pub(crate) mod release;
 mod scenarios;
 mod select;
-pub mod upgrades;
+pub(crate) mod upgrades;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,15 +22,14 @@ pub use expand::expand;
 pub use matrix::{BrokerEntry, ClientEntry, Matrix, ScenarioUse};
 pub use select::{Filters, Selector};
 
+use crate::base::{InputError, Version};
 use crate::cluster::ClusterSpec;
+use crate::model::client::{ClientRequest, ClientSource};
+use crate::model::report::Verdict;
+use crate::model::scenario::Scenario;
+use crate::model::security::SecurityMode;
+use crate::model::settings::Config;
 use crate::project::FromFile;
-use crate::report::model::Verdict;
-use crate::security::SecurityMode;
-use crate::settings::Config;
-use crate::spec::InputError;
-use crate::spec::scenario::Scenario;
-use crate::supply::{ClientRequest, Source};
-use crate::version::Version;
 
 const OWN_DRIVER: &str = "command";
 
@@ -111,26 +111,26 @@ impl Client {
     /// What was asked for: a version, a prefix, `latest`, a git revision, `built-in`, `path` or `command`.
     pub fn requested(&self) -> &str {
         match &self.request.source {
-            Source::BuiltIn => "built-in",
-            Source::Release(wish) => wish,
-            Source::Pom(_) => "pom",
-            Source::Path(_) => "path",
-            Source::Git { rev, .. } => rev,
-            Source::Command { .. } => "command",
-            Source::Application(_) => "application",
+            ClientSource::BuiltIn => "built-in",
+            ClientSource::Release(wish) => wish,
+            ClientSource::Pom(_) => "pom",
+            ClientSource::Path(_) => "path",
+            ClientSource::Git { rev, .. } => rev,
+            ClientSource::Command { .. } => "command",
+            ClientSource::Application(_) => "application",
         }
     }
 
     /// Whose settings it gets, and its key under `native`. A user's own driver has no table.
     pub fn dialect(&self) -> &str {
         match self.request.source {
-            Source::Command { .. } | Source::Application(_) => OWN_DRIVER,
+            ClientSource::Command { .. } | ClientSource::Application(_) => OWN_DRIVER,
             _ => &self.request.library,
         }
     }
 
-    pub fn application(&self) -> Option<&crate::application::Application> {
-        if let Source::Application(application) = &self.request.source { Some(application) } else { None }
+    pub fn application(&self) -> Option<&crate::model::client::application::Application> {
+        if let ClientSource::Application(application) = &self.request.source { Some(application) } else { None }
     }
 
     /// Such as `java@3.9.1`; unique in the plan.
@@ -198,7 +198,7 @@ impl Plan {
                 format!("{:?}{application}{peers}{extras}", (&cell.id, &cluster.spec, client, &cell.config, scenario))
             })
         });
-        crate::supply::cache::fingerprint(cells)
+        crate::base::fingerprint(cells)
     }
 }
 

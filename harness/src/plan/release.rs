@@ -6,10 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use crate::cluster::releases::line;
-use crate::cluster::{ClusterSpec, Metadata, releases};
-use crate::spec::Problem;
-use crate::version::Version;
+use crate::base::{Problem, Version};
+use crate::cluster::releases::{self, line};
+use crate::cluster::{ClusterSpec, Metadata};
 
 /// Bounds that must all hold, such as `>=0.10, <1.0`, `3.*` or `2.8`. A prefix in a bound covers all its patches.
 #[derive(Clone, Debug)]

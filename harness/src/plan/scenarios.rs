@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::files::built_in;
+use super::files::matrix::{ScenarioItem, check_name};
+use super::files::template::Template;
 use super::select::Pattern;
 use super::{Client, ScenarioUse, clients};
-use crate::spec::matrix::{ScenarioItem, check_name};
-use crate::spec::scenario::Scenario;
-use crate::spec::template::Template;
-use crate::spec::yaml::{Node, WordOr};
-use crate::spec::{InputError, Problem, built_in};
+use crate::base::yaml::{Node, WordOr};
+use crate::base::{InputError, Problem};
+use crate::model::scenario::Scenario;
 
 /// What runs where a matrix names no scenario.
 pub fn core() -> Result<Vec<ScenarioUse>, InputError> {
@@ -31,7 +32,7 @@ pub fn check_roles<'a>(
         Some(role) => Err(map
             .key(role)
             .error(format!("no scenario here has a role `{role}`"))
-            .hint(crate::spec::suggest(role, known))),
+            .hint(crate::base::suggest(role, known))),
         None => Ok(()),
     }
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::files::built_in;
+use super::files::matrix::RuleItem;
 use super::release::{self, Range};
 use super::{Broker, Cell, Client, Matrix};
-use crate::driver::libraries::LIBRARIES;
-use crate::security::SecurityMode;
-use crate::spec::matrix::RuleItem;
-use crate::spec::scenario::Scenario;
-use crate::spec::{InputError, Problem, built_in};
-use crate::supply::Source;
+use crate::base::{InputError, Problem};
+use crate::model::client::ClientSource;
+use crate::model::client::libraries::LIBRARIES;
+use crate::model::scenario::Scenario;
+use crate::model::security::SecurityMode;
 
 /// The flags that narrow a matrix down.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -92,8 +93,8 @@ impl Pattern {
             Some(parts.collect::<Vec<u32>>()).filter(|parts| !parts.is_empty())
         };
         let version = resolved.and_then(numbers).or_else(|| match &client.request.source {
-            Source::BuiltIn => numbers(crate::supply::cargo::BUILT_IN_VERSION),
-            Source::Release(wish) => {
+            ClientSource::BuiltIn => numbers(crate::model::client::libraries::BUILT_IN_VERSION),
+            ClientSource::Release(wish) => {
                 let mut parts = numbers(wish).unwrap_or_default();
                 parts.resize(parts.len().max(3), u32::MAX);
                 Some(parts)
@@ -196,7 +197,7 @@ impl Selector {
 
     /// Whether it matches now, or may once the client's version is resolved.
     pub(super) fn may_match(&self, cell: &Cell) -> bool {
-        let exact = matches!(&cell.client.request.source, Source::Release(wish) if wish.split('.').count() >= 3);
+        let exact = matches!(&cell.client.request.source, ClientSource::Release(wish) if wish.split('.').count() >= 3);
         let named = |pattern: &ClientPattern| {
             let name = pattern.parts.as_ref().map(|(name, _)| name);
             name.map_or(pattern.whole.range.is_some(), |name| name.is_client(&cell.client))

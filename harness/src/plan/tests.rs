@@ -160,12 +160,12 @@ clients:
   - { name: mine, command: "python3 'my driver.py'" }"#,
     );
     let clients: Vec<_> = matrix.clients.iter().map(|entry| &entry.client).collect();
-    let pinned = format!("pinned@{}", crate::supply::cargo::BUILT_IN_VERSION);
+    let pinned = format!("pinned@{}", crate::model::client::libraries::BUILT_IN_VERSION);
     let labels: Vec<_> = clients.iter().map(|client| client.label()).collect();
     assert_eq!(labels, ["rdkafka@built-in", &pinned, "sarama@1.30", "kafkajs@1234567", "mine@command"]);
     assert_eq!((&*clients[1].request.with["rdkafka-sys"], clients[2].api.as_deref()), ("4.10", Some("async")));
     assert!(
-        matches!(&clients[4].request.source, Source::Command { argv, dir } if argv[1] == "my driver.py" && dir.is_absolute())
+        matches!(&clients[4].request.source, ClientSource::Command { argv, dir } if argv[1] == "my driver.py" && dir.is_absolute())
     );
 }
 

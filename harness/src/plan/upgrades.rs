@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use super::{ClusterPlan, release};
+use crate::base::{InputError, Version};
 use crate::cluster::{ClusterSpec, recipe, releases};
-use crate::spec::InputError;
-use crate::spec::scenario::{Script, Step};
-use crate::version::Version;
+use crate::model::scenario::{Script, Step};
 
 /// The release that the step names, or else the next line; or why the cluster cannot go there.
 pub fn target(spec: &ClusterSpec, to: Option<&str>) -> Result<Version, String> {

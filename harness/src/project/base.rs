@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-use crate::spec::InputError;
+use crate::base::InputError;
 
 /// Paths are absolute and name today's files, unless a method says otherwise.
 #[derive(Debug)]

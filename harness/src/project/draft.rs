@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::Pin;
-use crate::supply::Source;
+use crate::model::client::ClientSource;
 
 /// One library in one file.
 #[derive(Clone, Debug)]
-pub struct Found {
+pub struct FoundLibrary {
     pub file: PathBuf,
     pub library: String,
     pins: Vec<Pin>,
 }
 
-impl Found {
+impl FoundLibrary {
     pub fn in_file(file: &Path, pins: Vec<Pin>) -> Vec<Self> {
         let mut libraries = indexmap::IndexMap::<_, Vec<_>>::new();
         for pin in pins {
@@ -34,7 +34,7 @@ impl Found {
     fn source(&self) -> (String, String) {
         let file = self.file.to_string_lossy();
         let releases = self.pins.iter().filter_map(|pin| match &pin.source {
-            Ok(Source::Release(version)) => Some(scalar(version)),
+            Ok(ClientSource::Release(version)) => Some(scalar(version)),
             _ => None,
         });
         match (&self.pins[..], releases.collect::<Vec<_>>().join(", ")) {
@@ -49,15 +49,15 @@ impl Found {
 }
 
 /// Of the files in one folder that say the same, keeps the one most likely to be edited and deployed.
-pub fn without_repeats(mut found: Vec<Found>) -> Vec<Found> {
+pub fn without_repeats(mut found: Vec<FoundLibrary>) -> Vec<FoundLibrary> {
     found.sort_by_key(|client| {
         let name = client.file.file_name().unwrap_or_default().to_string_lossy();
         let for_development = name.contains("dev") || name.contains("test");
         (client.file.parent().map(Path::to_owned), !client.is_pinned(), for_development, name.len())
     });
-    let mut kept: Vec<Found> = Vec::new();
+    let mut kept: Vec<FoundLibrary> = Vec::new();
     for client in found {
-        let repeats = |other: &Found| {
+        let repeats = |other: &FoundLibrary| {
             let alike = other.library == client.library && other.file.parent() == client.file.parent();
             alike && (other.pins == client.pins || !client.is_pinned())
         };
@@ -68,9 +68,9 @@ pub fn without_repeats(mut found: Vec<Found>) -> Vec<Found> {
     kept
 }
 
-pub fn matrix(name: &str, brokers: &[String], found: &[Found]) -> String {
+pub fn matrix(name: &str, brokers: &[String], found: &[FoundLibrary]) -> String {
     let brokers: String = brokers.iter().map(|broker| format!("  - {}\n", scalar(broker))).collect();
-    let entry = |client: &Found| {
+    let entry = |client: &FoundLibrary| {
         let shares_library = found.iter().filter(|other| other.library == client.library).count() > 1;
         let name = slug(&format!("{}-{}", client.file.with_extension("").display(), client.library));
         let name = if shares_library { format!(", name: {}", scalar(&name)) } else { String::new() };

@@ -10,7 +10,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Pin, Unpinned, names, pattern, text, wrong};
-use crate::spec::InputError;
+use crate::base::InputError;
 
 const VERSION: &str = r"(?:(?:[<>=~!]=|~>|[<^~])\s*)?v?\d+(?:\.[\w*+-]+)*";
 

@@ -1,13 +1,13 @@
 //! The Kafka clients that a project depends on, read from its lock files, today or at a merge base.
 
-pub mod base;
-pub mod draft;
+pub(crate) mod base;
+pub(crate) mod draft;
 pub(crate) mod formats;
 mod manifest;
 mod names;
 mod pin;
 mod pom;
-pub mod survey;
+pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -17,11 +17,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use self::formats::{Format, Package};
-pub use self::pin::{Pin, Unpinned};
+use crate::base::InputError;
 use crate::machine::Machine;
-use crate::spec::InputError;
-use crate::supply::{ClientRequest, Source};
+use crate::model::client::{ClientRequest, ClientSource};
+use formats::{Format, Package};
+pub use pin::{Pin, Unpinned};
 
 /// Folders that hold dependencies, builds or test data.
 const NOT_THE_PROJECT: [&str; 8] =
@@ -46,7 +46,7 @@ impl FromFile {
         let pins = match Format::of(&self.file)? {
             Format::Pom => {
                 pom::Pom::parse(&self.file, &text)?;
-                vec![Pin::new("java", Ok(Source::Pom(self.file.clone())))]
+                vec![Pin::new("java", Ok(ClientSource::Pom(self.file.clone())))]
             }
             format => pin::direct(pin::driven(format, &format.packages(&self.file, &text)?)),
         };
@@ -79,7 +79,7 @@ impl FromFile {
         Ok(Some(ClientRequest {
             source,
             with: pin.with.clone().into_iter().chain(self.with.clone()).collect(),
-            locked: pin.complete.then_some(crate::supply::Locked { names: locked, extras: pin.extras.clone() }),
+            locked: pin.complete.then_some(crate::model::client::Locked { names: locked, extras: pin.extras.clone() }),
             ..request.clone()
         }))
     }

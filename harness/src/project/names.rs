@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::pattern;
-use crate::driver::libraries::LIBRARIES;
+use crate::model::client::libraries::LIBRARIES;
 
 /// The words by which a client is known, in any ecosystem.
 static CLIENT: LazyLock<Regex> = LazyLock::new(|| {

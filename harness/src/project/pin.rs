@@ -7,14 +7,14 @@ use regex::Regex;
 
 use super::formats::{Format, Package};
 use super::pattern;
-use crate::supply::Source;
-use crate::version::Version;
+use crate::base::Version;
+use crate::model::client::ClientSource;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pin {
     /// The library's name in kmatrix, or the package's name where kmatrix has no driver for it.
     pub library: String,
-    pub source: Result<Source, Unpinned>,
+    pub source: Result<ClientSource, Unpinned>,
     /// The versions of its codecs and other companion packages.
     pub with: BTreeMap<String, String>,
     /// The pip extras that add codecs.
@@ -50,7 +50,7 @@ impl Unpinned {
 }
 
 impl Pin {
-    pub(super) fn new(library: &str, source: Result<Source, Unpinned>) -> Self {
+    pub(super) fn new(library: &str, source: Result<ClientSource, Unpinned>) -> Self {
         let (with, extras) = Default::default();
         Self { library: library.to_owned(), source, with, extras, complete: false, indirect: false }
     }
@@ -58,19 +58,19 @@ impl Pin {
     /// For a person to read.
     pub fn version(&self) -> String {
         match &self.source {
-            Ok(Source::Release(version)) => version.clone(),
-            Ok(Source::Git { rev, .. }) => format!("at {rev}"),
-            Ok(Source::Path(path)) => format!("in {}", path.display()),
+            Ok(ClientSource::Release(version)) => version.clone(),
+            Ok(ClientSource::Git { rev, .. }) => format!("at {rev}"),
+            Ok(ClientSource::Path(path)) => format!("in {}", path.display()),
             Err(loose) if !loose.written.is_empty() => loose.written.clone(),
             _ => "of no fixed version".to_owned(),
         }
     }
 
     /// Whether this is the library that `source` names. A manifest's wish stands for the version in it.
-    pub fn is(&self, source: &Source) -> bool {
+    pub fn is(&self, source: &ClientSource) -> bool {
         match (&self.source, source) {
             (Ok(own), _) => own == source,
-            (Err(loose), Source::Release(version)) => {
+            (Err(loose), ClientSource::Release(version)) => {
                 loose.written.trim_start_matches(['=', '^', '~', '>', ' ', 'v']) == version
             }
             (Err(_), _) => false,
@@ -80,7 +80,7 @@ impl Pin {
     /// Whether this release meets the first bound of a manifest's wish, or `None` where either has no version.
     pub(super) fn meets(&self, wish: &Self, bare_is_exact: bool) -> Option<bool> {
         static BOUND: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([<>=~^!]*)\s*v?(\d+(?:\.\d+)*)"));
-        let (Ok(Source::Release(locked)), Err(wish)) = (&self.source, &wish.source) else { return None };
+        let (Ok(ClientSource::Release(locked)), Err(wish)) = (&self.source, &wish.source) else { return None };
         if ["", "*"].contains(&&*wish.written) {
             return Some(true);
         }
@@ -135,12 +135,12 @@ pub(super) fn direct(mut pins: Vec<Pin>) -> Vec<Pin> {
 fn companions(format: Format, names: &[&str], packages: &[Package]) -> BTreeMap<String, String> {
     let mut found: Vec<_> = packages.iter().filter(|package| names.contains(&package.name.as_str())).collect();
     // The last of a name wins: a release over a range, and a direct dependency over an indirect one.
-    found.sort_by_key(|package| (matches!(package.source, Ok(Source::Release(_))), !package.indirect));
+    found.sort_by_key(|package| (matches!(package.source, Ok(ClientSource::Release(_))), !package.indirect));
     let is_python = format.language() == "Python";
     let version = |package: &Package| match &package.source {
         // An exact Python version was read with three parts, so a shorter one is a prefix.
-        Ok(Source::Release(prefix)) if is_python && prefix.split('.').count() < 3 => Some(format!("{prefix}.*")),
-        Ok(Source::Release(version)) => Some(version.clone()),
+        Ok(ClientSource::Release(prefix)) if is_python && prefix.split('.').count() < 3 => Some(format!("{prefix}.*")),
+        Ok(ClientSource::Release(version)) => Some(version.clone()),
         _ => is_python.then(|| "latest".to_owned()),
     };
     found.into_iter().filter_map(|package| Some((package.name.clone(), version(package)?))).collect()

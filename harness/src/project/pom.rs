@@ -6,9 +6,8 @@ use anyhow::{Context, Result};
 
 use super::formats::Package;
 use super::{text, wrong};
-use crate::machine::Machine;
-use crate::spec::InputError;
-use crate::supply::maven;
+use crate::base::InputError;
+use crate::machine::{Machine, maven};
 
 pub struct Pom {
     /// Folders, relative to the pom's own.

@@ -11,13 +11,13 @@ use regex::Regex;
 use super::base::Base;
 use super::formats::{Format, Package};
 use super::{Pin, is_own_folder, manifest, names, packages, pattern, pin, pom, text};
-use crate::driver::libraries::{self, LIBRARIES};
 use crate::machine::Machine;
-use crate::supply::Source;
+use crate::model::client::ClientSource;
+use crate::model::client::libraries::{self, LIBRARIES};
 
 #[derive(Debug, Default)]
 pub struct Survey {
-    pub dependencies: Vec<Dependency>,
+    pub dependencies: Vec<ClientDependency>,
     /// Files that changed and may hold a client, each with why one side of it cannot be read.
     pub unreadable: Vec<(PathBuf, String)>,
     /// Vendored copies of a client, and patches to one, that changed while its lock file did not. Each with its name.
@@ -26,7 +26,7 @@ pub struct Survey {
 
 /// One client in one file.
 #[derive(Debug)]
-pub struct Dependency {
+pub struct ClientDependency {
     pub file: PathBuf,
     /// As in [`Pin::library`].
     pub name: String,
@@ -95,7 +95,7 @@ impl Survey {
         Ok(survey)
     }
 
-    pub fn find(&self, file: &Path, name: &str) -> Option<&Dependency> {
+    pub fn find(&self, file: &Path, name: &str) -> Option<&ClientDependency> {
         self.dependencies.iter().find(|dependency| dependency.file == file && dependency.name == name)
     }
 
@@ -131,7 +131,7 @@ impl Survey {
         };
         for (pins, is_base) in [(&mut before, true), (&mut now, false)] {
             for pin in pins {
-                if let Ok(Source::Path(path)) = &mut pin.source {
+                if let Ok(ClientSource::Path(path)) = &mut pin.source {
                     *path = if is_base { base.earlier(path) } else { base.today(path) };
                 }
             }
@@ -140,7 +140,7 @@ impl Survey {
         for name in names {
             let of = |pins: &[Pin]| pins.iter().filter(|pin| pin.library == *name).cloned().collect();
             let (file, name) = (file.to_owned(), name.clone());
-            self.dependencies.push(Dependency {
+            self.dependencies.push(ClientDependency {
                 file,
                 name,
                 language,
@@ -193,7 +193,7 @@ impl Survey {
             let library = LIBRARIES.iter().find_map(|library| names::library(&package, library.language));
             let name = library.unwrap_or(&package);
             // A tool such as `go mod vendor` rewrites the copy for each new version.
-            let is_new_version = |other: &Dependency| {
+            let is_new_version = |other: &ClientDependency| {
                 other.has_changed()
                     && other.file.parent().is_some_and(|folder| copy.starts_with(folder))
                     && (other.name.starts_with(name) || name.starts_with(&other.name))
@@ -205,7 +205,7 @@ impl Survey {
     }
 }
 
-impl Dependency {
+impl ClientDependency {
     pub fn has_driver(&self) -> bool {
         libraries::find(&self.name).is_some_and(|library| library.language == self.language)
     }
@@ -260,7 +260,7 @@ fn clients(format: Format, packages: &[Package]) -> Vec<Pin> {
     let is_known = |name: &str| format.clients().iter().any(|it| it.package == name || it.underneath.contains(&name));
     // A project's own packages are in its lock too, and may well have Kafka in their names.
     let is_fetched = |package: &Package| match &package.source {
-        Ok(source) => !matches!(source, Source::Path(_)),
+        Ok(source) => !matches!(source, ClientSource::Path(_)),
         Err(loose) => format != Format::Cargo && !loose.written.starts_with("workspace:"),
     };
     let mut others: Vec<_> =

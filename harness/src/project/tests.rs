@@ -15,7 +15,8 @@ fn found_in<T: AsRef<[u8]>>(files: &[(&str, T)]) -> String {
         format.packages(&file, &text::read(&file)?.unwrap()).map(|all| pin::direct(pin::driven(format, &all)))
     };
     let describe = |pin: Pin| {
-        let url = if let Ok(Source::Git { url, .. }) = &pin.source { format!(" of {url}") } else { String::new() };
+        let url =
+            if let Ok(ClientSource::Git { url, .. }) = &pin.source { format!(" of {url}") } else { String::new() };
         let with: String = pin.with.iter().map(|(name, version)| format!(" +{name} {version}")).collect();
         let extras: String = pin.extras.iter().map(|extra| format!(" [{extra}]")).collect();
         format!("{} {}{url}{with}{extras}", pin.library, pin.version())

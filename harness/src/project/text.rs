@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use super::{wrong, wrong_at};
-use crate::spec::InputError;
+use crate::base::InputError;
 
 const LARGEST_FILE: u64 = 64 << 20;
 

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::model::{CellDetail, LogLine, MomentKind, Verdict};
-use super::{secrets, text};
-use crate::wire::trace::{Exchange, Outcome};
+use super::secrets;
+use crate::base::text;
+use crate::model::kafka::trace::{Exchange, ExchangeOutcome};
+use crate::model::report::{CellDetail, LogLine, MomentKind, Verdict};
 
 const EXCHANGES: usize = 40;
 const LOG_LINES: usize = 30;
@@ -37,7 +38,8 @@ pub fn drop_logs(detail: &mut CellDetail) {
 }
 
 fn went_wrong(exchange: &Exchange) -> bool {
-    !exchange.errors.is_empty() || !matches!(exchange.outcome, Outcome::Answered | Outcome::NoReplyExpected)
+    !exchange.errors.is_empty()
+        || !matches!(exchange.outcome, ExchangeOutcome::Answered | ExchangeOutcome::NoReplyExpected)
 }
 
 fn abridge_log(log: &mut Vec<LogLine>, most: usize) {
@@ -87,7 +89,7 @@ mod tests {
     fn long() -> CellDetail {
         let mut detail = CellDetail::default();
         for at in 0..1000 {
-            let outcome = if at == 7 { Outcome::ClosedByBroker } else { Outcome::Answered };
+            let outcome = if at == 7 { ExchangeOutcome::ClosedByBroker } else { ExchangeOutcome::Answered };
             detail.wire.exchanges.push(Exchange { at_ms: at.into(), outcome, ..Exchange::default() });
             detail.broker_log.push(LogLine {
                 at_ms: at.into(),

@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::model::{CellReport, Report, Verdict};
-use super::outline::{Finding, Section, group, stale_entries};
-use super::text::{count, some_of};
-use crate::compare::model::{Comparison, Count, Coverage, Difference, Outcome, Pair, Standing, Subject, Together};
+use super::outline::{Finding, Section, stale_entries};
+use crate::base::group;
+use crate::base::text::{count, some_of};
+use crate::model::report::comparison::{
+    Comparison, Count, Coverage, Difference, DifferenceStanding, Pair, PairOutcome, Subject, Together,
+};
+use crate::model::report::{CellReport, Report, Verdict};
 
 /// Past this many differences of one cell, the rest are only counted.
 const MOST_DIFFERENCES: usize = 3;
@@ -16,11 +19,11 @@ const MOST_DIFFERENCES: usize = 3;
 pub struct Compared<'a> {
     report: &'a Report,
     pub comparison: &'a Comparison,
-    pub pairs: Vec<Sides<'a>>,
+    pub pairs: Vec<PairCells<'a>>,
     pub together: Vec<(&'a Together, &'a CellReport)>,
 }
 
-pub struct Sides<'a> {
+pub struct PairCells<'a> {
     pub pair: &'a Pair,
     pub old: Option<&'a CellReport>,
     pub new: Option<&'a CellReport>,
@@ -28,7 +31,7 @@ pub struct Sides<'a> {
     pub subject: &'a CellReport,
 }
 
-impl<'a> Sides<'a> {
+impl<'a> PairCells<'a> {
     /// Such as `pass → fail`.
     pub fn heading(&self) -> String {
         let verdict = |cell: Option<&CellReport>| cell.map_or("absent".into(), |cell| cell.verdict.to_string());
@@ -44,11 +47,11 @@ impl<'a> Sides<'a> {
     /// The differences that gave the pair its outcome.
     fn deciding(&self) -> impl Iterator<Item = &'a Difference> {
         let standing = match self.pair.outcome {
-            Outcome::Regressed => Standing::Worse,
-            Outcome::NoAnswer => Standing::Unsettled,
-            Outcome::Accepted => Standing::Accepted,
-            Outcome::Flaky => Standing::Flaky,
-            _ => Standing::Better,
+            PairOutcome::Regressed => DifferenceStanding::Worse,
+            PairOutcome::NoAnswer => DifferenceStanding::Unsettled,
+            PairOutcome::Accepted => DifferenceStanding::Accepted,
+            PairOutcome::Flaky => DifferenceStanding::Flaky,
+            _ => DifferenceStanding::Better,
         };
         self.pair.differences.iter().filter(move |difference| difference.standing == standing)
     }
@@ -56,21 +59,23 @@ impl<'a> Sides<'a> {
     fn sentence(&self) -> String {
         let summary = &self.telling().summary;
         let said = match (self.pair.outcome, self.old) {
-            (Outcome::Vanished, _) => return "The new run has no such cell.".into(),
-            (Outcome::Added, _) if self.subject.verdict == Verdict::Pass => {
+            (PairOutcome::Vanished, _) => return "The new run has no such cell.".into(),
+            (PairOutcome::Added, _) if self.subject.verdict == Verdict::Pass => {
                 return "The old run has no such cell.".into();
             }
-            (Outcome::Fixed, Some(old)) => format!("It was: {}", old.summary),
-            (Outcome::Flaky, Some(old)) if self.subject.verdict == Verdict::Pass => {
+            (PairOutcome::Fixed, Some(old)) => format!("It was: {}", old.summary),
+            (PairOutcome::Flaky, Some(old)) if self.subject.verdict == Verdict::Pass => {
                 format!("The old side: {}", old.summary)
             }
-            (Outcome::Regressed | Outcome::Accepted, Some(old)) if self.deciding().next().is_some() => {
+            (PairOutcome::Regressed | PairOutcome::Accepted, Some(old)) if self.deciding().next().is_some() => {
                 self.what_got_worse(old)
             }
-            (Outcome::NoAnswer, _) if self.telling().verdict != Verdict::Error && self.pair.second_run.is_none() => {
+            (PairOutcome::NoAnswer, _)
+                if self.telling().verdict != Verdict::Error && self.pair.second_run.is_none() =>
+            {
                 format!("{summary} Too few of its repeats had an answer.")
             }
-            (Outcome::AlreadyBroken, _) => {
+            (PairOutcome::AlreadyBroken, _) => {
                 self.deciding().take(1).fold(summary.clone(), |said, it| format!("{said} {it}"))
             }
             _ => summary.clone(),
@@ -95,7 +100,7 @@ impl<'a> Sides<'a> {
 }
 
 /// What is said of pairs that share a sentence, with how often each side showed it where cells were repeated.
-pub fn sentence_of(pairs: &[&Sides<'_>]) -> String {
+pub fn sentence_of(pairs: &[&PairCells<'_>]) -> String {
     let sentence = pairs.first().map(|sides| sides.sentence()).unwrap_or_default();
     let firsts: Vec<_> = pairs.iter().filter_map(|sides| sides.deciding().next()).collect();
     let total = |side: fn(&Difference) -> Count| Count {
@@ -115,14 +120,14 @@ impl<'a> Compared<'a> {
         let find = |id: Option<&str>| cells.get(id?).copied();
         let sides = |pair: &'a Pair| {
             let (old, new) = (find(pair.old.as_deref()), find(pair.new.as_deref()));
-            Some(Sides { pair, old, new, subject: new.or(old)? })
+            Some(PairCells { pair, old, new, subject: new.or(old)? })
         };
         let pairs = comparison.pairs.iter().filter_map(sides).collect();
         let together = comparison.together.iter().filter_map(|entry| Some((entry, find(Some(&entry.cell))?))).collect();
         Some(Self { report, comparison, pairs, together })
     }
 
-    fn having(&self, outcome: Outcome) -> impl Iterator<Item = &Sides<'a>> {
+    fn having(&self, outcome: PairOutcome) -> impl Iterator<Item = &PairCells<'a>> {
         self.pairs.iter().filter(move |sides| sides.pair.outcome == outcome)
     }
 
@@ -130,10 +135,10 @@ impl<'a> Compared<'a> {
         let number = |outcome| self.having(outcome).count();
         let (step, all) = (self.comparison.step(), count(self.pairs.len(), "cell"));
         let together = |test: fn(&(&Together, &CellReport)) -> bool| self.together.iter().filter(|t| test(t)).count();
-        let unanswered = number(Outcome::NoAnswer) + together(|(_, cell)| cell.verdict == Verdict::Error);
+        let unanswered = number(PairOutcome::NoAnswer) + together(|(_, cell)| cell.verdict == Verdict::Error);
         let worse = [
-            (number(Outcome::Regressed), "regressed"),
-            (number(Outcome::Vanished), "vanished"),
+            (number(PairOutcome::Regressed), "regressed"),
+            (number(PairOutcome::Vanished), "vanished"),
             (together(|(entry, _)| entry.blocks), "did not work with old and new together"),
         ];
         let worse = worse.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{} {what}", count(*n, "cell")));
@@ -164,14 +169,14 @@ impl<'a> Compared<'a> {
         } else {
             let passing = self.pairs.iter().filter(|sides| sides.subject.verdict == Verdict::Pass).count();
             let new_and_broken =
-                self.having(Outcome::Added).filter(|sides| sides.subject.verdict > Verdict::Unsupported);
+                self.having(PairOutcome::Added).filter(|sides| sides.subject.verdict > Verdict::Unsupported);
             let rest = [
                 (new_and_broken.count(), "new and not working"),
-                (number(Outcome::Flaky), "flaky"),
+                (number(PairOutcome::Flaky), "flaky"),
                 (self.partly_compared(), "not fully compared"),
             ];
             let rest: Vec<_> = rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
-            let but = if number(Outcome::Accepted) + self.accepted_untested() > 0 {
+            let but = if number(PairOutcome::Accepted) + self.accepted_untested() > 0 {
                 ", but for what is accepted"
             } else {
                 ""
@@ -221,16 +226,16 @@ impl<'a> Compared<'a> {
         };
         let stale = stale_entries(self.pairs.iter().filter_map(|sides| sides.new));
         vec![
-            pairs("Regressions", Outcome::Regressed),
-            pairs("Vanished cells", Outcome::Vanished),
+            pairs("Regressions", PairOutcome::Regressed),
+            pairs("Vanished cells", PairOutcome::Vanished),
             together("Old and new do not work together", true),
-            pairs("No answer", Outcome::NoAnswer),
-            pairs("Accepted changes", Outcome::Accepted),
-            pairs("Flaky cells, which do not block", Outcome::Flaky),
-            pairs("Fixes", Outcome::Fixed),
-            pairs("Already broken", Outcome::AlreadyBroken),
+            pairs("No answer", PairOutcome::NoAnswer),
+            pairs("Accepted changes", PairOutcome::Accepted),
+            pairs("Flaky cells, which do not block", PairOutcome::Flaky),
+            pairs("Fixes", PairOutcome::Fixed),
+            pairs("Already broken", PairOutcome::AlreadyBroken),
             together("Old and new together, not held against the upgrade", false),
-            pairs("New cells", Outcome::Added),
+            pairs("New cells", PairOutcome::Added),
             Section { title: "Stale expect entries, which do not block", findings: stale },
         ]
     }

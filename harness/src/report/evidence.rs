@@ -8,10 +8,12 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
-use super::model::{CellDetail, CellReport, LogLine, Report};
-use super::{secrets, store, text};
-use crate::wire::names::error_name;
-use crate::wire::trace::{Exchange, Outcome, Trace};
+use super::secrets;
+use crate::base::file::replace;
+use crate::base::text;
+use crate::model::kafka::names::error_name;
+use crate::model::kafka::trace::{Exchange, ExchangeOutcome, Trace};
+use crate::model::report::{CellDetail, CellReport, LogLine, Report};
 
 pub(super) const ROOT: &str = "evidence";
 const DETAIL: &str = "detail.json";
@@ -58,7 +60,7 @@ fn store_files(out: &Path, cell_id: &str, contents: impl IntoIterator<Item = Vec
     let folder = out.join(&relative);
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for (name, content) in FILES.iter().zip(contents) {
-        store::replace(&folder.join(name), &content)?;
+        replace(&folder.join(name), &content)?;
     }
     Ok(relative)
 }
@@ -115,11 +117,11 @@ fn wire_log(trace: &Trace) -> String {
 fn describe(exchange: &Exchange) -> String {
     let Exchange { client_id, node, connection, api, version, request_bytes, .. } = exchange;
     let mut outcome = vec![match exchange.outcome {
-        Outcome::Answered => format!("answered with {} B", exchange.response_bytes),
-        Outcome::Unanswered => "no answer".into(),
-        Outcome::NoReplyExpected => "no reply expected".into(),
-        Outcome::ClosedByBroker => "the broker closed the connection".into(),
-        Outcome::ClosedByClient => "the client closed the connection".into(),
+        ExchangeOutcome::Answered => format!("answered with {} B", exchange.response_bytes),
+        ExchangeOutcome::Unanswered => "no answer".into(),
+        ExchangeOutcome::NoReplyExpected => "no reply expected".into(),
+        ExchangeOutcome::ClosedByBroker => "the broker closed the connection".into(),
+        ExchangeOutcome::ClosedByClient => "the client closed the connection".into(),
     }];
     outcome.extend(exchange.latency_ms.map(|ms| format!("after {ms:.1} ms")));
     outcome.extend(exchange.errors.iter().map(|&code| error_name(code)));

@@ -1,35 +1,10 @@
 //! Small reports for tests.
 
-use super::model::{Attempt, CellReport, Diagnosis, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
-use super::observations::Observations;
-use crate::compare::model::Axis;
-use crate::compare::{ALL_OLD, Comparer};
-
-/// `client` is `name@version`.
-pub fn cell(broker: &str, client: &str, scenario: &str, verdict: Verdict) -> CellReport {
-    let (name, version) = client.rsplit_once('@').unwrap();
-    let mut cell = CellReport {
-        id: format!("{broker}_{client}_{scenario}"),
-        broker: broker.into(),
-        broker_version: broker.into(),
-        client: name.into(),
-        library: name.into(),
-        client_version: version.into(),
-        config: "default".into(),
-        security: "plaintext".into(),
-        scenario: scenario.into(),
-        verdict,
-        seconds: 1.5,
-        rerun: format!("kmatrix run m.yaml --broker {broker} --client {client} --scenario {scenario}"),
-        ..CellReport::default()
-    };
-    if verdict != Verdict::Pass {
-        cell.summary = format!("The sentence for {verdict}.");
-        cell.detail.diagnosis =
-            Some(Diagnosis { title: format!("Cause of {verdict}"), remedy: "Change it.".into(), ..Default::default() });
-    }
-    cell
-}
+use crate::judge::compare::{ALL_OLD, Comparer};
+use crate::model::report::comparison::Axis;
+use crate::model::report::fixture::{cell, expecting, report};
+use crate::model::report::observations::Observations;
+use crate::model::report::{Attempt, CellReport, Diagnosis, ExpectationReport, Report, Verdict};
 
 /// The cell with an attempt that observed this.
 pub fn observing(mut cell: CellReport, variant: &str, verdict: Verdict, observations: Observations) -> CellReport {
@@ -43,19 +18,6 @@ pub fn observing(mut cell: CellReport, variant: &str, verdict: Verdict, observat
         ..Attempt::default()
     });
     cell
-}
-
-pub fn expecting(cell: CellReport, verdict: Verdict) -> CellReport {
-    let expectation = ExpectationReport { verdict, reason: "known".into(), place: "m.yaml:9".into() };
-    CellReport { expectation: Some(expectation), ..cell }
-}
-
-/// A settled report.
-pub fn report(cells: impl IntoIterator<Item = CellReport>) -> Report {
-    let run = RunFacts { name: "shop".into(), seconds: 12.0, ..RunFacts::default() };
-    let mut report = Report { format: FORMAT, run, cells: cells.into_iter().collect(), ..Report::default() };
-    report.settle();
-    report
 }
 
 /// Every verdict, an expected failure and a stale entry.

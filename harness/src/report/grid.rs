@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::model::{CellReport, Report, Verdict};
-use super::outline::group;
-use crate::compare::model::{Axis, Comparison, Side};
+use crate::base::group;
+use crate::model::report::comparison::{Axis, Comparison, Side};
+use crate::model::report::{CellReport, Report, Verdict};
 
 pub const GRID_KEY: &str =
     "Each pairing shows its worst verdict and how many of its cells have it. CAPITALS fail the run.";
@@ -22,7 +22,7 @@ pub struct Grid<'a> {
 }
 
 /// A pairing in a word or two.
-pub struct Standing {
+pub struct GridEntry {
     pub verdict: Verdict,
     pub expected: bool,
     /// Such as `pass` or `FAIL 2/16`; in capitals where it is a reason for a non-zero exit.
@@ -56,7 +56,7 @@ impl<'a> Grid<'a> {
         grid
     }
 
-    pub fn standing(&self, broker: usize, client: usize) -> Option<Standing> {
+    pub fn standing(&self, broker: usize, client: usize) -> Option<GridEntry> {
         let cells = self.pairings.get(&(broker, client))?;
         let rank = |cell: &CellReport| (!cell.expected, cell.verdict);
         let worst = cells.iter().max_by_key(|cell| rank(cell))?;
@@ -68,6 +68,6 @@ impl<'a> Grid<'a> {
             (verdict, true) => format!("{verdict} {share}"),
             (verdict, false) => format!("{verdict} {share}").to_uppercase(),
         };
-        Some(Standing { verdict: worst.verdict, expected: worst.expected, label })
+        Some(GridEntry { verdict: worst.verdict, expected: worst.expected, label })
     }
 }

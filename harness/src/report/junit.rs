@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::compared::{Compared, Sides, sentence_of};
-use super::model::{CellReport, Report, Verdict};
-use super::outline::group;
-use super::replayed::{self, Column, Table};
-use super::text::{block, line};
-use crate::compare::model::{Axis, ClientAccount, Coverage, Outcome};
+use super::compared::{Compared, PairCells, sentence_of};
+use super::replayed::{self, Column, RunTable};
+use crate::base::group;
+use crate::base::text::{block, line};
+use crate::model::report::comparison::{Axis, ClientAccount, Coverage, PairOutcome};
+use crate::model::report::{CellReport, Report, Verdict};
 
 /// The name of its suite, the cell, and what became of it.
 type Case<'a> = (String, &'a CellReport, TestCaseStatus);
@@ -57,7 +57,7 @@ fn compared_cases<'a>(compared: &Compared<'a>) -> Vec<Case<'a>> {
     let pairs = compared.pairs.iter().map(|sides| {
         let (cell, message) = (sides.subject, format!("{}: {}", sides.heading(), sentence_of(&[sides])));
         let status = match sides.pair.outcome {
-            Outcome::NoAnswer => explained(TestCaseStatus::non_success(NonSuccessKind::Error), cell, &message),
+            PairOutcome::NoAnswer => explained(TestCaseStatus::non_success(NonSuccessKind::Error), cell, &message),
             _ => status(cell, &message),
         };
         (suite_of(sides, compared.comparison.vary), cell, status)
@@ -70,7 +70,7 @@ fn compared_cases<'a>(compared: &Compared<'a>) -> Vec<Case<'a>> {
 }
 
 /// A case for each run, which passes where it went as the incident says.
-fn replayed_cases<'a>(table: &Table<'a>) -> Vec<Case<'a>> {
+fn replayed_cases<'a>(table: &RunTable<'a>) -> Vec<Case<'a>> {
     let case = |column: &Column<'a>| {
         let message = format!("{}: {}", column.outcome, column.account().join(" "));
         let status = if column.cell.expected { TestCaseStatus::success() } else { status(column.cell, &message) };
@@ -79,7 +79,7 @@ fn replayed_cases<'a>(table: &Table<'a>) -> Vec<Case<'a>> {
     table.columns.iter().map(case).collect()
 }
 
-fn suite_of(sides: &Sides<'_>, vary: Axis) -> String {
+fn suite_of(sides: &PairCells<'_>, vary: Axis) -> String {
     let pairing = sides.subject.pairing_label();
     match sides.old.filter(|_| sides.new.is_some()) {
         Some(old) => format!("{pairing}, from {}", vary.label(old)),

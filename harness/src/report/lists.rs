@@ -4,11 +4,12 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::compared::Compared;
-use super::model::{CellReport, Report};
-use super::observations::setting_name;
-use super::outline::{group, places};
-use super::text::some_of;
-use crate::settings::Resolved;
+use super::outline::places;
+use crate::base::group;
+use crate::base::text::some_of;
+use crate::model::report::observations::setting_name;
+use crate::model::report::{CellReport, Report};
+use crate::model::settings::Resolved;
 
 #[derive(Serialize)]
 pub struct List {

@@ -1,11 +1,11 @@
 //! `summary.md`, for the summary of a CI job.
 
 use super::grid::{GRID_KEY, Grid};
-use super::model::{Exit, Report, Verdict};
 use super::outline::{self, Finding};
-use super::text::{clip, count, markdown};
 use super::{lists, replayed};
-use crate::incident::model::Replay;
+use crate::base::text::{clip, count, markdown};
+use crate::model::report::replay::Replay;
+use crate::model::report::{Exit, Report, Verdict};
 
 /// GitHub takes 1 MiB for a step's summary; this leaves room for what a workflow adds.
 const LIMIT_BYTES: usize = 900_000;
@@ -108,9 +108,10 @@ fn within_limit(blocks: &[String]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{cell, hostile, mixed, report, upgrade};
-    use super::super::model::CellReport;
+    use super::super::fixture::{hostile, mixed, upgrade};
     use super::*;
+    use crate::model::report::CellReport;
+    use crate::model::report::fixture::{cell, report};
 
     #[test]
     fn shows_the_answer_the_grid_and_the_sentences() {

@@ -4,10 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::model::{ClientReport, Report, RunFacts};
-use super::text::{line, some_of};
-use crate::spec::InputError;
-use crate::version::Version;
+use crate::base::text::{line, some_of};
+use crate::base::{InputError, Version};
+use crate::model::report::{ClientReport, Report, RunFacts};
 
 /// Joins all the shards of one run, each given with the name of its file. A whole run, alone, is returned as it is.
 pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report, InputError> {
@@ -21,7 +20,7 @@ pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report, InputError> {
     check_shards(&parts).and_then(|()| check_versions(&parts)).and_then(|()| check_cells(&parts)).map_err(refuse)?;
 
     let runs: Vec<_> = parts.iter().map(|(_, part)| &part.run).collect();
-    let mut merged = Report { format: super::model::FORMAT, run: joint_facts(&runs), ..Report::default() };
+    let mut merged = Report { format: crate::model::report::FORMAT, run: joint_facts(&runs), ..Report::default() };
     for (_, part) in parts {
         for client in part.clients {
             add_client(&mut merged.clients, client);
@@ -74,7 +73,7 @@ fn check_versions(parts: &[(String, Report)]) -> Result<(), String> {
     let mut first_seen = IndexMap::new();
     for (file, part) in parts {
         let resolved = part.clients.iter().filter(|client| !client.version.is_empty());
-        for (entry, clients) in super::outline::group(resolved, |&client| entry_of(client)) {
+        for (entry, clients) in crate::base::group(resolved, |&client| entry_of(client)) {
             let versions: BTreeSet<_> = clients.iter().map(|client| client.version.as_str()).collect();
             let (other_file, other_versions) = first_seen.entry(entry).or_insert_with(|| (file, versions.clone()));
             if let (true, Some(here), Some(there)) =
@@ -142,10 +141,10 @@ fn joint_facts(runs: &[&RunFacts]) -> RunFacts {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{cell, report};
-    use super::super::model::Verdict::{self, Pass, Unsupported};
-    use super::super::model::{Exit, Shard};
     use super::*;
+    use crate::model::report::Verdict::{self, Pass, Unsupported};
+    use crate::model::report::fixture::{cell, report};
+    use crate::model::report::{Exit, Shard};
 
     fn shards(verdicts: [Verdict; 3]) -> Vec<(String, Report)> {
         let shard = |(index, (broker, verdict))| {

@@ -2,35 +2,33 @@
 
 mod abridge;
 mod compared;
+#[cfg(test)]
+mod comparison_tests;
 mod evidence;
 #[cfg(test)]
-pub(crate) mod fixture;
+mod fixture;
 mod grid;
 mod html;
 mod junit;
 mod lists;
 mod markdown;
 mod merge;
-pub mod model;
-pub mod observations;
-pub mod outline;
+pub(crate) mod outline;
 mod replayed;
 mod secrets;
-mod settle;
 mod store;
 mod terminal;
-pub mod text;
 
 use std::path::Path;
 
 use anyhow::Result;
 
+use crate::base::file::replace;
+use crate::model::report::Report;
 pub use abridge::{abridge, drop_logs};
 pub use evidence::{copy_evidence, write_evidence};
 pub use merge::merge;
-use model::Report;
 pub use secrets::{Secrets, with_secrets_hidden, without_secrets};
-pub(crate) use store::replace;
 pub use store::{read, write_json};
 
 /// Writes `report.json`, `index.html`, `junit.xml` and `summary.md`, each whole or not at all.
@@ -38,9 +36,9 @@ pub use store::{read, write_json};
 /// Call it once no cell is running: it removes the evidence in `out` that this report does not refer to.
 pub fn write(out: &Path, report: &Report) -> Result<()> {
     write_json(out, report)?;
-    store::replace(&out.join("index.html"), html::render(report)?.as_bytes())?;
-    store::replace(&out.join("junit.xml"), junit::render(report)?.as_bytes())?;
-    store::replace(&out.join("summary.md"), markdown::render(report).as_bytes())?;
+    replace(&out.join("index.html"), html::render(report)?.as_bytes())?;
+    replace(&out.join("junit.xml"), junit::render(report)?.as_bytes())?;
+    replace(&out.join("summary.md"), markdown::render(report).as_bytes())?;
     store::remove_drafts(out);
     evidence::remove_stale(out, report)
 }

@@ -1,61 +1,11 @@
 //! What every format says of a report: the answer, and the cells grouped by what went wrong.
 
 use std::cmp::Reverse;
-use std::hash::Hash;
-
-use indexmap::IndexMap;
 
 use super::compared::Compared;
-use super::model::{CellReport, ExpectationReport, Repeats, Report, Verdict};
-use super::text::count;
-
-impl CellReport {
-    /// Such as `2.8.2` or `old-format (2.8.2)`.
-    pub fn broker_label(&self) -> String {
-        if self.broker == self.broker_version {
-            self.broker.clone()
-        } else {
-            format!("{} ({})", self.broker, self.broker_version)
-        }
-    }
-
-    /// Such as `billing 3.9.1`.
-    pub fn client_label(&self) -> String {
-        format!("{} {}", self.client, self.client_version).trim_end().to_owned()
-    }
-
-    /// Such as `sarama 1.45.0 on 2.8.2`.
-    pub fn pairing_label(&self) -> String {
-        format!("{} on {}", self.client_label(), self.broker_label())
-    }
-
-    /// What tells it from the other cells of its pairing, such as `commit [tuned, tls]`.
-    pub fn case_label(&self) -> String {
-        let axes = [(&self.config, "default"), (&self.security, "plaintext")];
-        let unusual = axes.into_iter().filter(|(value, usual)| value != usual).map(|(value, _)| value.clone());
-        let notes: Vec<_> = unusual.chain(self.roles.iter().map(|(role, client)| format!("{role}={client}"))).collect();
-        if notes.is_empty() { self.scenario.clone() } else { format!("{} [{}]", self.scenario, notes.join(", ")) }
-    }
-
-    /// The same for all cells that share a problem.
-    pub fn cause(&self) -> &str {
-        let title = self.detail.diagnosis.as_ref().map(|diagnosis| diagnosis.title.as_str());
-        title.filter(|title| !title.is_empty()).unwrap_or(&self.summary)
-    }
-
-    pub fn remedy(&self) -> Option<&str> {
-        self.detail.diagnosis.as_ref().map(|diagnosis| diagnosis.remedy.as_str()).filter(|remedy| !remedy.is_empty())
-    }
-}
-
-/// Groups in the order of their first members.
-pub fn group<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> IndexMap<K, Vec<T>> {
-    let mut groups = IndexMap::<K, Vec<T>>::new();
-    for item in items {
-        groups.entry(key(&item)).or_default().push(item);
-    }
-    groups
-}
+use crate::base::group;
+use crate::base::text::count;
+use crate::model::report::{CellReport, ExpectationReport, Repeats, Report, Verdict};
 
 /// The answer in a sentence.
 pub fn answer(report: &Report) -> String {
@@ -208,9 +158,9 @@ impl CellReport {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{cell, expecting, report};
-    use super::Verdict::*;
     use super::*;
+    use crate::model::report::Verdict::*;
+    use crate::model::report::fixture::{cell, expecting, report};
 
     #[test]
     fn the_answer_fits_the_verdicts() {

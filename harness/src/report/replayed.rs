@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::model::{CellReport, Report, Verdict};
-use crate::incident::measure::Measure;
-use crate::incident::model::{Part, Replay, Run};
+use crate::model::report::measure::Measure;
+use crate::model::report::replay::{Part, Replay, Run};
+use crate::model::report::{CellReport, Report, Verdict};
 
 #[derive(Serialize)]
-pub struct Table<'a> {
+pub struct RunTable<'a> {
     pub part: &'a Part,
     /// Such as how time was scaled.
     pub notes: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Column<'a> {
     pub outcome: &'static str,
 }
 
-pub fn tables<'a>(replay: &'a Replay, report: &'a Report) -> Vec<Table<'a>> {
+pub fn tables<'a>(replay: &'a Replay, report: &'a Report) -> Vec<RunTable<'a>> {
     let table = |part: &'a Part| {
         let columns: Vec<_> = (part.runs.iter())
             .filter_map(|run| {
@@ -52,12 +52,12 @@ pub fn tables<'a>(replay: &'a Replay, report: &'a Report) -> Vec<Table<'a>> {
                 run.scaled.join(", ")
             )
         });
-        Table { part, notes: Vec::from_iter(scaled), columns, rows }
+        RunTable { part, notes: Vec::from_iter(scaled), columns, rows }
     };
     replay.parts.iter().map(table).collect()
 }
 
-impl Table<'_> {
+impl RunTable<'_> {
     /// With a heading, and the outcome as its first row.
     pub fn grid(&self) -> Vec<Vec<String>> {
         let line = |label: &str, values: Vec<String>| std::iter::once(label.to_owned()).chain(values).collect();

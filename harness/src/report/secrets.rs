@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::model::CellDetail;
-use super::observations::Observations;
-use crate::settings::{Config, HIDDEN, Properties, is_secret};
+use crate::base::{HIDDEN, is_secret};
+use crate::model::report::CellDetail;
+use crate::model::report::observations::Observations;
+use crate::model::settings::{Config, Properties};
 
 /// Shorter values would match ordinary words and numbers in a log.
 const SHORTEST_SOUGHT: usize = 6;
@@ -122,9 +123,9 @@ fn free_text(detail: &mut CellDetail) -> impl Iterator<Item = &mut String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::model::LogLine;
     use super::*;
-    use crate::settings::Resolved;
+    use crate::model::report::LogLine;
+    use crate::model::settings::Resolved;
 
     #[test]
     fn only_a_path_that_starts_in_the_home_folder_is_shortened() {

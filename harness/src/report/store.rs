@@ -1,21 +1,20 @@
 //! `report.json` on disk.
 
 use std::collections::HashSet;
-use std::fs::{self, File, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::model::{FORMAT, Report};
-use super::{evidence, text};
-use crate::compare::model::Comparison;
-use crate::spec::InputError;
+use super::evidence;
+use crate::base::file::{DRAFT, replace};
+use crate::base::{InputError, text};
+use crate::model::report::comparison::Comparison;
+use crate::model::report::{FORMAT, Report};
 
 const LIMIT_BYTES: u64 = 1 << 30;
-const DRAFT: &str = ".kmatrix-draft-";
 
 /// Writes `report.json` alone, whole or not at all. It is safe to call while cells are running.
 pub fn write_json(out: &Path, report: &Report) -> Result<()> {
@@ -23,20 +22,6 @@ pub fn write_json(out: &Path, report: &Report) -> Result<()> {
     let mut json = serde_json::to_vec(report)?;
     json.push(b'\n');
     replace(&out.join("report.json"), &json)
-}
-
-/// Writes a file whole or not at all.
-pub(crate) fn replace(file: &Path, content: &[u8]) -> Result<()> {
-    let attempt = || -> std::io::Result<()> {
-        let folder = file.parent().unwrap_or(Path::new("."));
-        // A temporary file would be private; a report is as readable as any other new file.
-        let mut draft =
-            tempfile::Builder::new().prefix(DRAFT).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        draft.as_file_mut().write_all(content)?;
-        draft.persist(file)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", file.display()))
 }
 
 /// Removes what a run was writing in `out` when it was killed.
@@ -92,9 +77,9 @@ fn parse(json: &str) -> Result<Report, String> {
 #[cfg(test)]
 mod tests {
     use super::super::fixture::mixed;
-    use super::super::model::ClusterReport;
     use super::*;
-    use crate::wire::trace::ApiUse;
+    use crate::model::kafka::trace::ApiUse;
+    use crate::model::report::ClusterReport;
 
     #[test]
     fn a_report_reads_back_as_it_was_written() {
@@ -125,7 +110,7 @@ mod tests {
 
     #[test]
     fn says_what_is_wrong_with_other_files() {
-        let twice = super::super::fixture::report([mixed().cells[0].clone(), mixed().cells[0].clone()]);
+        let twice = crate::model::report::fixture::report([mixed().cells[0].clone(), mixed().cells[0].clone()]);
         for (json, cause) in [
             (r#"{"format": 2, "cells": "new"}"#, "upgrade kmatrix"),
             (r#"{"name": "a package"}"#, "missing field `format`"),

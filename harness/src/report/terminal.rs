@@ -3,11 +3,11 @@
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use super::grid::{GRID_KEY, Grid};
-use super::model::{Exit, Report, Verdict};
 use super::outline::{self, Finding};
-use super::text::{clip, line};
 use super::{lists, replayed};
-use crate::incident::model::Replay;
+use crate::base::text::{clip, line};
+use crate::model::report::replay::Replay;
+use crate::model::report::{Exit, Report, Verdict};
 
 /// A wider grid continues in another band below.
 const WIDTH: usize = 110;
@@ -141,8 +141,9 @@ fn padded(column: Vec<String>) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{cell, hostile, mixed, report, upgrade};
+    use super::super::fixture::{hostile, mixed, upgrade};
     use super::*;
+    use crate::model::report::fixture::{cell, report};
 
     #[test]
     fn shows_the_grid_the_sentences_and_the_answer() {

@@ -7,13 +7,13 @@ use super::observe;
 use super::retry::Doubt;
 use super::starvation::Starvation;
 use super::steps::{AttemptContext, Recording, StepRunner};
-use crate::driver::process::Crash;
-use crate::driver::protocol::ErrorKind;
-use crate::history::{HandedError, timeline};
+use crate::client::driver::process::Crash;
+use crate::judge::history::{HandedError, timeline};
+use crate::judge::verdict::{self, Cause, Evidence, Judgement, Stop};
 use crate::machine::load;
-use crate::report::model::{CellDetail, Verdict};
-use crate::report::observations::Observations;
-use crate::verdict::{self, Cause, Evidence, Judgement, Stop};
+use crate::model::client::protocol::ErrorKind;
+use crate::model::report::observations::Observations;
+use crate::model::report::{CellDetail, Verdict};
 
 pub struct AttemptResult {
     pub result: CellResult,
@@ -79,7 +79,7 @@ fn note_last_error(evidence: &mut Evidence, at_ms: f64) {
     let errors = &mut evidence.history.errors;
     if error.kind == ErrorKind::Client && errors.iter().all(|handed| handed.error != *error) {
         let client = clients.first().cloned().unwrap_or_default();
-        errors.push(HandedError { at_ms, client, error: error.clone(), fatal: true });
+        errors.push(HandedError { at_ms, client, error: error.clone() });
     }
 }
 
@@ -102,7 +102,7 @@ fn without_prefix(mut result: CellResult, prefix: &str) -> CellResult {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::driver::protocol::ClientError;
+    use crate::model::client::protocol::ClientError;
 
     fn doubt(slowdown: f64) -> Option<Doubt> {
         let error = ClientError { class: "NoBrokersAvailable".into(), ..ClientError::default() };

@@ -14,13 +14,13 @@ use super::lease::{self, ClusterLease};
 use super::results::Results;
 use super::retry::{Conditions, NextMove, next_move};
 use super::steps::AttemptContext;
-use crate::driver::process::Crash;
-use crate::lock::locked;
+use crate::base::locked;
+use crate::client::driver::process::Crash;
+use crate::judge::verdict::{self, Cause, Evidence};
+use crate::model::report::observations::Observations;
+use crate::model::report::{Attempt, CellDetail, Repeats, Verdict};
+use crate::model::scenario::{Step, Variant};
 use crate::plan::{Cell, ClusterPlan};
-use crate::report::model::{Attempt, CellDetail, Repeats, Verdict};
-use crate::report::observations::Observations;
-use crate::spec::scenario::{Step, Variant};
-use crate::verdict::{self, Cause, Evidence};
 
 /// Records a second.
 const HEAVY_RATE: u32 = 5_000;

@@ -9,13 +9,15 @@ use tokio::sync::OnceCell;
 use tracing::{Instrument, info_span};
 
 use super::admission::Admission;
-use super::{Listener, announced, locked};
-use crate::driver::process::Driver;
-use crate::driver::protocol::Hello;
+use super::{Listener, announced};
+use crate::base::locked;
+use crate::client::driver::process::Driver;
+use crate::client::install::{self, Installed};
 use crate::machine::Machine;
+use crate::model::client::ClientRequest;
+use crate::model::client::protocol::Hello;
+use crate::model::report::ClientReport;
 use crate::plan::{Client, ClusterPlan};
-use crate::report::model::ClientReport;
-use crate::supply::{self, ClientRequest, Installed};
 
 /// An install is partly a download and partly a build, which may take every core by itself.
 const INSTALLS: usize = 4;
@@ -54,7 +56,8 @@ impl Clients {
         let what = format!("{} {}", client.request.library, client.requested());
         let install = async || {
             let _turn = self.installs.enter().await;
-            let work = supply::install(&self.machine, &client.request).instrument(info_span!("install", client = what));
+            let work =
+                install::install(&self.machine, &client.request).instrument(info_span!("install", client = what));
             let installed = announced(&self.listener, &what, work).await;
             installed.with_context(|| format!("Cannot get {what}")).map_err(|error| format!("{error:#}"))
         };
@@ -64,7 +67,7 @@ impl Clients {
     /// A process that no other cell uses.
     pub async fn own(&self, client: &Client) -> Result<Arc<Driver>> {
         let installed = self.installed(client).await?;
-        let environment = crate::security::driver_environment(self.machine.reaper.scratch());
+        let environment = crate::credentials::driver_environment(self.machine.reaper.scratch());
         let started = Driver::start(&self.machine, &installed, &environment).await;
         started.with_context(|| format!("Cannot load {} {}", client.request.library, client.requested()))
     }

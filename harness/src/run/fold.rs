@@ -1,8 +1,8 @@
 //! One verdict and one sentence for a cell, from all its variants and repeats.
 
 use super::cell::CellResult;
-use crate::report::model::{Attempt, Repeats, Verdict};
-use crate::report::outline::group;
+use crate::base::group;
+use crate::model::report::{Attempt, Repeats, Verdict};
 
 /// Past this many different sentences, the variants are only named.
 const MOST_SENTENCES: usize = 4;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::report;
-use crate::report::model::{CellReport, Verdict};
-use crate::spec::InputError;
+use crate::base::InputError;
+use crate::base::file::replace;
+use crate::model::report::{CellReport, Verdict};
 
 pub struct ResumeJournal {
     file: File,
@@ -43,7 +43,7 @@ impl ResumeJournal {
             }
             fs::create_dir_all(out)?;
             // In one step, or a run that is killed while it resumes would lose what was finished.
-            report::replace(&path, lines.as_bytes())?;
+            replace(&path, lines.as_bytes())?;
             anyhow::Ok(File::options().append(true).open(&path)?)
         };
         Ok(Self { file: begin().with_context(|| format!("cannot write to {}", out.display()))?, path })

@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use tokio_util::task::TaskTracker;
 
 use super::Runner;
+use crate::base::Version;
 use crate::cluster::{Cluster, ClusterSpec, READY_TOPIC};
-use crate::feature::Feature;
+use crate::model::kafka::Feature;
+use crate::model::kafka::trace::ApiVersions;
+use crate::model::report::ClusterReport;
 use crate::plan::{ClusterPlan, upgrades};
-use crate::report::model::ClusterReport;
-use crate::version::Version;
-use crate::wire::trace::ApiVersions;
 
 pub struct ClusterLease {
     pub cluster: Arc<Cluster>,
@@ -110,7 +110,7 @@ pub fn planned(plan: &ClusterPlan) -> ClusterReport {
         stands_in_for: plan.cells.first().and_then(|cell| cell.broker.stands_in_for.clone()),
         nodes: plan.spec.nodes,
         metadata: format!("{:?}", plan.spec.metadata).to_lowercase(),
-        properties: crate::settings::hide_secrets(&plan.spec.properties),
+        properties: crate::model::settings::hide_secrets(&plan.spec.properties),
         ..ClusterReport::default()
     }
 }

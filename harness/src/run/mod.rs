@@ -1,13 +1,15 @@
 //! Runs a plan: starts its clusters, runs each cell on them, and collects the report. It formats nothing.
 
 mod admission;
+pub(crate) mod application_limits;
 mod attempt;
-pub mod budget;
+pub(crate) mod batch;
+pub(crate) mod budget;
 mod cell;
 mod clients;
 mod crashes;
 mod fold;
-pub mod journal;
+pub(crate) mod journal;
 mod lease;
 mod observe;
 mod results;
@@ -27,12 +29,12 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, info_span};
 
+use crate::base::locked;
+use crate::client::driver::process::Driver;
 use crate::cluster::{Cluster, Launcher};
-use crate::driver::process::Driver;
-use crate::lock::locked;
 use crate::machine::Machine;
+use crate::model::report::{CellReport, Report};
 use crate::plan::{ClusterPlan, Plan};
-use crate::report::model::{CellReport, Report};
 use crate::wire::tap::Watch;
 use admission::Admission;
 pub use budget::NODE_MIB;
@@ -201,7 +203,7 @@ impl Runner {
         brokers.into_iter().chain(clients).chain([kdc]).flatten().map(|error| format!("{error:#}")).collect()
     }
 
-    async fn fetch_broker(&self, version: &crate::version::Version) -> Result<()> {
+    async fn fetch_broker(&self, version: &crate::base::Version) -> Result<()> {
         let _turn = self.downloads.acquire().await?;
         self.launcher.fetch(version).await
     }

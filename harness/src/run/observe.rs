@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::report::model::{StepReport, Verdict};
-use crate::report::observations::{Observations, Stopped, setting_name};
-use crate::settings::Resolved;
-use crate::verdict::{Evidence, Judgement};
+use crate::judge::verdict::{Evidence, Judgement};
+use crate::model::report::observations::{Observations, Stopped, setting_name};
+use crate::model::report::{StepReport, Verdict};
+use crate::model::settings::Resolved;
 
 /// `None` where the harness or the machine failed, as nothing that was seen then can be trusted.
 pub fn observations(

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::cell::CellResult;
-use super::{RunEvent, Runner, clients, lease, locked};
+use super::{RunEvent, Runner, clients, lease};
+use crate::base::locked;
+use crate::model::report::{CellReport, ClusterReport, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
 use crate::plan::{Cell, ClusterPlan, Plan};
 use crate::report;
-use crate::report::model::{CellReport, ClusterReport, ExpectationReport, FORMAT, Report, RunFacts, Verdict};
 
 pub struct Results {
     plan: Plan,

@@ -2,19 +2,24 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::base::is_secret;
+use crate::base::yaml::{self, Node};
+use crate::model::client::ClientSource;
+use crate::model::report::Setup;
+use crate::model::settings::{Config, Resolved, hide_secrets};
+use crate::plan::files::built_in;
 use crate::plan::{Cell, ClusterPlan};
-use crate::report::model::Setup;
-use crate::settings::{self, Config, Resolved};
-use crate::spec::built_in;
-use crate::spec::yaml::{self, Node};
-use crate::supply::Source;
+use crate::settings;
 
 pub fn of(cell: &Cell, cluster: &ClusterPlan) -> Setup {
     let (client, scenario) = (&cell.client, &cell.scenario);
     let built_in = built_in::templates().unwrap_or_default().iter().find(|each| each.source() == scenario.source);
     let can_be_shown = || yaml::parse(&scenario.name, &scenario.source).is_ok_and(|root| !holds_secret(&root));
     Setup {
-        published: matches!(client.request.source, Source::BuiltIn | Source::Release(_) | Source::Pom(_)),
+        published: matches!(
+            client.request.source,
+            ClientSource::BuiltIn | ClientSource::Release(_) | ClientSource::Pom(_)
+        ),
         api: client.api.clone(),
         with: client.request.with.clone(),
         features: client.request.features.clone(),
@@ -22,7 +27,7 @@ pub fn of(cell: &Cell, cluster: &ClusterPlan) -> Setup {
         acls: cluster.spec.acls.clone(),
         built_in: built_in.map(|template| template.name.clone()),
         source: (built_in.is_none() && can_be_shown()).then(|| scenario.source.clone()),
-        params: settings::hide_secrets(&scenario.params),
+        params: hide_secrets(&scenario.params),
         players: cell.roles.iter().map(|(role, client)| (role.clone(), client.request.library.clone())).collect(),
     }
 }
@@ -33,7 +38,7 @@ fn config(config: &Config, library: &str) -> Map<String, Value> {
         [("common", &config.common), ("producer", &config.producer), ("consumer", &config.consumer)]
     {
         // These never reach a client, and are where addresses and credentials stand.
-        let mut properties = settings::hide_secrets(properties);
+        let mut properties = hide_secrets(properties);
         properties.retain(|name, _| !settings::is_harness_own(name));
         if !properties.is_empty() {
             sections.insert(name.to_owned(), json!(properties));
@@ -51,7 +56,7 @@ fn holds_secret(node: &Node) -> bool {
         yaml::Value::Scalar { .. } => false,
         yaml::Value::List(items) => items.iter().any(holds_secret),
         yaml::Value::Map(entries) => {
-            entries.iter().any(|(key, value)| key.text().is_some_and(settings::is_secret) || holds_secret(value))
+            entries.iter().any(|(key, value)| key.text().is_some_and(is_secret) || holds_secret(value))
         }
     }
 }

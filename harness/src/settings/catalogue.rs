@@ -7,9 +7,9 @@ use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::{Properties, Role};
-use crate::spec::yaml::{self, Node};
-use crate::spec::{InputError, Problem, suggest};
+use crate::base::yaml::{self, Node};
+use crate::base::{InputError, Problem, suggest};
+use crate::model::settings::{Properties, Role};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,7 +27,7 @@ pub enum Family {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ValueKind {
     #[default]
     Text,
     Integer,
@@ -43,7 +43,7 @@ pub enum Kind {
 pub struct Property {
     pub role: Option<Role>,
     #[serde(rename = "type")]
-    pub kind: Kind,
+    pub kind: ValueKind,
     pub only: Option<Family>,
     pub tuning: bool,
     pub values: Vec<String>,
@@ -84,7 +84,8 @@ pub fn canonical(name: &str, value: &str, role: Role) -> Option<Result<(&'static
     let (main, property) = find(name, role)?;
     let factor =
         if property.alias_in_kib.as_ref().is_some_and(|alias| alias.eq_ignore_ascii_case(name)) { 1024 } else { 1 };
-    let refused = |hint| Problem::new(format!("`{name}` cannot be `{}`", super::secrets::shown(name, value)), hint);
+    let refused =
+        |hint| Problem::new(format!("`{name}` cannot be `{}`", crate::model::settings::shown(name, value)), hint);
     Some(property.value(value.trim(), factor).map(|value| (main, value)).map_err(refused))
 }
 
@@ -96,26 +97,26 @@ impl Property {
     /// The error is a hint.
     fn value(&self, text: &str, factor: i64) -> Result<String, String> {
         match self.kind {
-            Kind::Integer => {
+            ValueKind::Integer => {
                 let number = text.replace('_', "").parse::<i64>().ok().filter(|number| *number >= -1);
                 let number = number.and_then(|number| number.checked_mul(factor));
                 number
                     .map(|number| number.to_string())
                     .ok_or_else(|| "it takes a whole number, with no unit".to_owned())
             }
-            Kind::Decimal => {
+            ValueKind::Decimal => {
                 let number = text.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
                 number.map(|number| number.to_string()).ok_or_else(|| "it takes a number, with no unit".to_owned())
             }
-            Kind::Boolean => match text.to_ascii_lowercase().as_str() {
+            ValueKind::Boolean => match text.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "on" | "1" => Ok("true".to_owned()),
                 "false" | "no" | "off" | "0" => Ok("false".to_owned()),
                 _ => Err("it takes true or false".to_owned()),
             },
-            Kind::Text if self.values.is_empty() => Ok(text.to_owned()),
-            Kind::Text if self.fits_pattern(text) => Ok(text.to_owned()),
-            Kind::Text => self.choice(text),
-            Kind::List => {
+            ValueKind::Text if self.values.is_empty() => Ok(text.to_owned()),
+            ValueKind::Text if self.fits_pattern(text) => Ok(text.to_owned()),
+            ValueKind::Text => self.choice(text),
+            ValueKind::List => {
                 // Java's own dump of a config reads `[class a.B, class c.D]`.
                 let items =
                     text.trim_matches(['[', ']']).split(',').map(|item| item.trim().trim_start_matches("class "));

@@ -1,7 +1,8 @@
 //! The catalogue and the libraries' tables read backwards, for those who meet a setting in someone else's words.
 
-use super::catalogue::{self, CATALOGUE, Kind};
-use super::{Role, table};
+use super::catalogue::{self, CATALOGUE, ValueKind};
+use super::table;
+use crate::model::settings::Role;
 
 /// Every name that a config may hold: the properties, their aliases, and the harness's own.
 pub fn all() -> impl Iterator<Item = &'static str> {
@@ -17,7 +18,7 @@ pub fn has(role: Role, name: &str) -> bool {
 /// Whether a canonical value is a number, a boolean or one of the property's own words, and so nobody's text.
 pub fn is_closed(name: &str, value: &str, role: Role) -> bool {
     catalogue::find(name, role).is_some_and(|(_, property)| {
-        !matches!(property.kind, Kind::Text | Kind::List)
+        !matches!(property.kind, ValueKind::Text | ValueKind::List)
             || value.split(',').all(|item| property.values.iter().any(|known| known == item))
     })
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::Layers;
 use super::resolve::{Lack, resolve_without};
-use super::{Layers, Native, Properties, Resolved, Role};
-use crate::driver::protocol::{ClientError, ErrorKind};
+use crate::model::client::protocol::{ClientError, ErrorKind};
+use crate::model::settings::{Native, Properties, Resolved, Role};
 
 /// The settings to offer a driver, less what it has turned down so far.
 pub struct Offer<'a> {

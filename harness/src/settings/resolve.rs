@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::Layers;
 use super::catalogue::{self, canonical, is_harness_own};
 use super::clash::clash;
-use super::secrets::{hide_in, shown};
 use super::table::{self, Table, Translation};
-use super::{Layers, Native, Properties, Resolved, Role};
+use crate::model::settings::{Native, Properties, Resolved, Role, hide_in, shown};
 
 /// What a driver has said against one of the library's options.
 #[derive(Clone)]

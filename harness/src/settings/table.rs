@@ -7,10 +7,10 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::catalogue::{self, Family, Kind, Property};
-use super::{Native, Role};
-use crate::driver::libraries::{self, LIBRARIES};
-use crate::spec::yaml;
+use super::catalogue::{self, Family, Property, ValueKind};
+use crate::base::yaml;
+use crate::model::client::libraries::{self, LIBRARIES};
+use crate::model::settings::{Native, Role};
 
 static FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/libraries");
 
@@ -126,7 +126,7 @@ impl Rule {
             value.parse().ok().filter(|number| (min.unwrap_or(f64::MIN)..=max.unwrap_or(f64::MAX)).contains(number))?;
         }
         let translated = match (&self.values, self.unit) {
-            (Some(values), _) if property.kind == Kind::List => {
+            (Some(values), _) if property.kind == ValueKind::List => {
                 value.split(',').map(|item| values.get(item).map(text)).collect::<Option<Vec<_>>>()?.join(",").into()
             }
             (Some(values), _) => values.get(value)?.clone(),
@@ -157,10 +157,10 @@ impl Rule {
 
 fn typed(property: &Property, value: &str) -> Value {
     let typed = match property.kind {
-        Kind::Integer => value.parse::<i64>().ok().map(Value::from),
-        Kind::Decimal => value.parse().ok().map(number),
-        Kind::Boolean => Some(Value::Bool(value == "true")),
-        Kind::Text | Kind::List => None,
+        ValueKind::Integer => value.parse::<i64>().ok().map(Value::from),
+        ValueKind::Decimal => value.parse().ok().map(number),
+        ValueKind::Boolean => Some(Value::Bool(value == "true")),
+        ValueKind::Text | ValueKind::List => None,
     };
     typed.unwrap_or_else(|| value.into())
 }

@@ -1,9 +1,11 @@
 use serde_json::{Value, json};
 
-use super::Role::{Consumer, Producer};
 use super::*;
-use crate::driver::libraries::LIBRARIES;
-use crate::spec::yaml;
+use crate::base::HIDDEN;
+use crate::base::yaml;
+use crate::model::client::libraries::LIBRARIES;
+use crate::model::settings::Role::{Consumer, Producer};
+use crate::model::settings::{Resolved, Role, hide_secrets};
 
 pub(super) struct Given {
     preferred: Properties,

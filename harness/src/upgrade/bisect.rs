@@ -7,17 +7,16 @@ use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::search::Search;
-use super::{broker_pattern, client_at, parts, sole_client, with_broker, with_clients};
+use super::{broker_pattern, client_at, sole_client, with_broker, with_clients};
+use crate::base::{InputError, Version};
+use crate::client::install;
 use crate::cluster::releases;
-use crate::compare::model::Axis;
-use crate::compare::{self, compare};
+use crate::judge::compare::{self, compare};
 use crate::machine::Machine;
+use crate::model::report::comparison::Axis;
+use crate::model::report::{CellReport, Report, Verdict};
 use crate::plan::{self, Cell, Filters, Matrix, Plan};
-use crate::report::model::{CellReport, Report, Verdict};
-use crate::run::Runner;
-use crate::spec::InputError;
-use crate::supply;
-use crate::version::Version;
+use crate::run::{Runner, batch};
 
 pub struct Bisection<'a> {
     pub matrix: &'a Matrix,
@@ -27,7 +26,7 @@ pub struct Bisection<'a> {
     pub to: &'a str,
 }
 
-pub enum Found {
+pub enum BisectResult {
     Interrupted,
     /// No cell differs between the two ends, whose comparison this is.
     NoChange(Report),
@@ -104,7 +103,7 @@ impl Bisection<'_> {
     /// From one end to the other, in either direction.
     async fn releases(&self, machine: &Machine, from: Version, to: Version) -> Result<Vec<Version>> {
         let mut all = match self.vary {
-            Axis::Client => supply::releases(machine, &sole_client(self.matrix, self.filters)?.client.request).await?,
+            Axis::Client => install::releases(machine, &sole_client(self.matrix, self.filters)?.client.request).await?,
             Axis::Broker => releases::all(),
         };
         all.retain(|release| release > (&from).min(&to) && release < (&from).max(&to));
@@ -114,11 +113,16 @@ impl Bisection<'_> {
         Ok([vec![from], all, vec![to]].concat())
     }
 
-    pub async fn run(&self, machine: &Machine, runner: &Arc<Runner>, interrupt: &CancellationToken) -> Result<Found> {
-        let ends = [parts::tagged(&self.plan_at("--from", self.from)?, "from~"), self.plan_at("--to", self.to)?];
-        let [first, last] = parts::run(runner, ends.each_ref(), interrupt).await;
+    pub async fn run(
+        &self,
+        machine: &Machine,
+        runner: &Arc<Runner>,
+        interrupt: &CancellationToken,
+    ) -> Result<BisectResult> {
+        let ends = [batch::tagged(&self.plan_at("--from", self.from)?, "from~"), self.plan_at("--to", self.to)?];
+        let [first, last] = batch::run(runner, ends.each_ref(), interrupt).await;
         if interrupt.is_cancelled() {
-            return Ok(Found::Interrupted);
+            return Ok(BisectResult::Interrupted);
         }
         let (mut before, mut changed) = (self.probe(&ends[0], first), self.probe(&ends[1], last));
         let (from, to) = (self.release(&before)?, self.release(&changed)?);
@@ -126,7 +130,7 @@ impl Bisection<'_> {
         let tests: [Differ; 2] = [compare::differ, compare::behave_differently];
         let mut found = tests.into_iter().map(|differ| (differ, differing(&before, &changed, differ)));
         let Some((differ, mut tracked)) = found.find(|(_, tracked)| !tracked.is_empty()) else {
-            return Ok(Found::NoChange(compare(before.report, changed.report, self.vary)));
+            return Ok(BisectResult::NoChange(compare(before.report, changed.report, self.vary)));
         };
 
         let releases = self.releases(machine, from, to).await?;
@@ -140,7 +144,7 @@ impl Bisection<'_> {
             let plan = plan.only(|cell| tracked.contains(&self.case(cell)));
             let probe = self.probe(&plan, runner.run(&plan, interrupt).await);
             if interrupt.is_cancelled() {
-                return Ok(Found::Interrupted);
+                return Ok(BisectResult::Interrupted);
             }
             runs += 1;
             let answered = probe.cases.len() == tracked.len()
@@ -159,7 +163,7 @@ impl Bisection<'_> {
             report.cells.retain(|cell| ids.contains(&cell.id));
             report
         });
-        Ok(Found::Change {
+        Ok(BisectResult::Change {
             neighbours: compare(before, changed, self.vary),
             before: releases[search.before].clone(),
             changed: releases[search.changed].clone(),

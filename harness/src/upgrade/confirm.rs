@@ -8,11 +8,10 @@ use indexmap::IndexMap;
 use tokio_util::sync::CancellationToken;
 
 use super::gate::Gate;
-use super::parts;
-use crate::compare::{ALL_OLD, Comparer};
+use crate::judge::compare::{ALL_OLD, Comparer};
+use crate::model::report::{Report, RunFacts, Verdict};
 use crate::plan::Plan;
-use crate::report::model::{Report, RunFacts, Verdict};
-use crate::run::Runner;
+use crate::run::{Runner, batch};
 
 /// Enough for a cell to have an answer, to meet the old version in every role, and to get each look at its counts.
 const MOST_ROUNDS: usize = 6;
@@ -31,11 +30,11 @@ impl Gate {
 
     pub async fn run(&self, runner: &Arc<Runner>, interrupt: &CancellationToken) -> Report {
         let began = Instant::now();
-        let [old, mixed, new] = parts::run(runner, [&self.old, &self.mixed, &self.new], interrupt).await;
+        let [old, mixed, new] = batch::run(runner, [&self.old, &self.mixed, &self.new], interrupt).await;
         let answers_a_run = new.cells.iter().find_map(|cell| cell.repeats).map_or(1, |repeats| repeats.runs);
         let mut comparer = self.comparer(old, new, mixed);
 
-        let all = parts::merged([&self.old, &parts::tagged(&self.all_old, ALL_OLD), &self.mixed, &self.new]);
+        let all = batch::merged([&self.old, &batch::tagged(&self.all_old, ALL_OLD), &self.mixed, &self.new]);
         let mut hopeless = HashSet::new();
         for round in 1..=MOST_ROUNDS {
             let mut runs = comparer.wanted();
@@ -80,6 +79,6 @@ fn by_turns(all: &Plan, runs: &IndexMap<String, u32>, round: usize) -> Plan {
     let turns = 1..=runs.values().copied().max().unwrap_or(0);
     turns.fold(all.only(|_| false), |plan, turn| {
         let due = all.only(|cell| runs.get(&cell.id).is_some_and(|runs| *runs >= turn));
-        parts::merged([&plan, &parts::tagged(&due, &format!("repeat-{round}.{turn}~"))])
+        batch::merged([&plan, &batch::tagged(&due, &format!("repeat-{round}.{turn}~"))])
     })
 }

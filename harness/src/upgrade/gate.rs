@@ -1,17 +1,19 @@
 //! Plans the old and the new side of an upgrade.
 
 use super::base::Changes;
-use super::{parts, with_clients};
-use crate::compare::accept::Acceptance;
-use crate::compare::model::{Axis, ClientAccount};
+use super::with_clients;
+use crate::base::InputError;
+use crate::model::accept::Acceptance;
+use crate::model::report::comparison::{Axis, ClientAccount};
+use crate::plan::files::built_in;
 use crate::plan::{self, Cell, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector};
-use crate::spec::{InputError, built_in};
+use crate::run::batch;
 
 /// The built-in scenarios in this suite show what a rolling deploy does.
 const ROLLING_DEPLOY: &str = "rolling-deploy";
 
 /// One client entry, before and after.
-pub struct Move {
+pub struct ClientChange {
     pub old: ClientEntry,
     pub new: ClientEntry,
 }
@@ -39,9 +41,9 @@ impl Gate {
         Ok(Self::apart(Axis::Broker, new, plan::expand(old, &filters)?, plan::expand(new, &filters)?))
     }
 
-    pub fn for_clients(matrix: &Matrix, moves: &[Move], filters: &Filters) -> Result<Self, InputError> {
+    pub fn for_clients(matrix: &Matrix, moves: &[ClientChange], filters: &Filters) -> Result<Self, InputError> {
         let filters = Filters { client: Vec::new(), ..filters.clone() };
-        let side = |pick: fn(&Move) -> &ClientEntry| {
+        let side = |pick: fn(&ClientChange) -> &ClientEntry| {
             let plan = plan::expand(&with_clients(matrix, moves.iter().map(pick).cloned()), &filters)?;
             Ok::<_, InputError>(plan.only(|cell| moves.iter().any(|moved| pick(moved).client == cell.client)))
         };
@@ -57,12 +59,17 @@ impl Gate {
     }
 
     /// Adds the cells in which each client's old and new version work together, each way round.
-    fn with_rolling_deploys(mut self, matrix: &Matrix, moves: &[Move], filters: &Filters) -> Result<Self, InputError> {
+    fn with_rolling_deploys(
+        mut self,
+        matrix: &Matrix,
+        moves: &[ClientChange],
+        filters: &Filters,
+    ) -> Result<Self, InputError> {
         let scenarios: Vec<_> = built_in::scenarios()?
             .into_iter()
             .filter(|scenario| scenario.variants[0].script.suites.iter().any(|suite| suite == ROLLING_DEPLOY))
             .collect();
-        for Move { old, new } in moves {
+        for ClientChange { old, new } in moves {
             for (tag, client, peer) in [("new-with-old~", new, old), ("old-with-new~", old, new)] {
                 let uses = scenarios.iter().map(|scenario| {
                     let roles = scenario.variants[0]
@@ -78,9 +85,9 @@ impl Gate {
                 let Ok(plan) = plan::expand(&Matrix { clients: vec![entry], ..matrix.clone() }, filters) else {
                     continue;
                 };
-                let mixed = parts::tagged(&plan, tag);
-                self.all_old = parts::merged([&self.all_old, &recast(&mixed, old)]);
-                self.mixed = parts::merged([&self.mixed, &mixed]);
+                let mixed = batch::tagged(&plan, tag);
+                self.all_old = batch::merged([&self.all_old, &recast(&mixed, old)]);
+                self.mixed = batch::merged([&self.mixed, &mixed]);
             }
         }
         Ok(self)
@@ -91,7 +98,7 @@ impl Gate {
         let none = new.only(|_| false);
         Self {
             vary,
-            old: parts::tagged(&old, "old~"),
+            old: batch::tagged(&old, "old~"),
             new,
             mixed: none.clone(),
             all_old: none,
@@ -105,7 +112,7 @@ impl Gate {
 
 /// The plan with one client in every role.
 fn recast(plan: &Plan, entry: &ClientEntry) -> Plan {
-    parts::mapped(plan, |cell| {
+    batch::mapped(plan, |cell| {
         let roles = cell.roles.keys().map(|role| (role.clone(), entry.client.clone())).collect();
         Cell { client: entry.client.clone(), roles, ..cell.clone() }
     })
@@ -126,7 +133,7 @@ mod tests {
         let filters = Filters { client: vec!["confluent-kafka".into()], ..Filters::default() };
         let old = sole_client(&matrix, &filters).unwrap().clone();
         let new = client_at(&old, "--to", "2.6.0").unwrap();
-        let gate = Gate::for_clients(&matrix, &[Move { old, new }], &filters).unwrap();
+        let gate = Gate::for_clients(&matrix, &[ClientChange { old, new }], &filters).unwrap();
         let labels = |plan: &Plan| plan.cells.iter().map(|cell| cell.client.label()).collect::<Vec<_>>();
         assert_eq!(labels(&gate.old), ["confluent-kafka@2.5.3"]);
         assert_eq!(labels(&gate.new), ["confluent-kafka@2.6.0"]);

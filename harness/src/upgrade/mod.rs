@@ -1,20 +1,18 @@
 //! One matrix under several versions of a client or a broker: `gate` and `bisect`.
 
 pub mod base;
-pub mod bisect;
+pub(crate) mod bisect;
 mod confirm;
-pub mod gate;
-pub(crate) mod parts;
+pub(crate) mod gate;
 mod search;
 mod source;
 
 use std::sync::Arc;
 
+use crate::base::{InputError, Problem};
 use crate::cluster::releases;
-use crate::driver::libraries;
+use crate::model::client::{ClientRequest, ClientSource, libraries};
 use crate::plan::{self, Broker, BrokerEntry, Client, ClientEntry, Filters, Matrix, release};
-use crate::spec::{InputError, Problem};
-use crate::supply::{ClientRequest, Source};
 
 /// The one client entry that `--client` names, or the matrix's only one.
 pub fn sole_client<'a>(matrix: &'a Matrix, filters: &Filters) -> Result<&'a ClientEntry, InputError> {
@@ -38,9 +36,9 @@ pub fn client_named(entry: &ClientEntry, flag: &str, word: &str) -> Result<Clien
     client_with(entry, source::parse(word).map_err(|problem| refused(flag, problem))?)
 }
 
-fn client_with(entry: &ClientEntry, source: Source) -> Result<ClientEntry, InputError> {
+fn client_with(entry: &ClientEntry, source: ClientSource) -> Result<ClientEntry, InputError> {
     let Client { request, from, .. } = &*entry.client;
-    if matches!(request.source, Source::Command { .. } | Source::Application(_)) {
+    if matches!(request.source, ClientSource::Command { .. } | ClientSource::Application(_)) {
         return Err(InputError::new(format!("{} is a command, and has no releases", entry.client.name)));
     }
     let mut request = ClientRequest { source, ..request.clone() };

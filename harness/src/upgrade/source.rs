@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
+use crate::base::Problem;
+use crate::model::client::ClientSource;
 use crate::plan;
-use crate::spec::Problem;
-use crate::supply::Source;
 
-pub fn parse(word: &str) -> Result<Source, Problem> {
+pub fn parse(word: &str) -> Result<ClientSource, Problem> {
     let hint = "write a version, a folder such as ./fork, or a repository as URL#REVISION";
     if let Some((url, rev)) = git(word) {
         // The mirror of a local repository is fetched from another folder.
         let url = Path::new(url).canonicalize().map_or(url.to_owned(), |folder| folder.display().to_string());
-        return Ok(Source::Git { url, rev: rev.to_owned() });
+        return Ok(ClientSource::Git { url, rev: rev.to_owned() });
     }
     plan::library_release(word).or_else(|problem| match Path::new(word).canonicalize() {
-        Ok(path) => Ok(Source::Path(path)),
+        Ok(path) => Ok(ClientSource::Path(path)),
         Err(error) if word.contains('/') => Err(Problem::new(format!("cannot find `{word}`: {error}"), hint)),
         Err(_) => Err(Problem::new(problem.what, hint)),
     })
@@ -46,8 +46,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().canonicalize().unwrap();
         let local = path.to_str().unwrap();
-        assert_eq!(parse("v2.6").unwrap(), Source::Release("2.6".into()));
-        assert_eq!(parse(local).unwrap(), Source::Path(path.clone()));
+        assert_eq!(parse("v2.6").unwrap(), ClientSource::Release("2.6".into()));
+        assert_eq!(parse(local).unwrap(), ClientSource::Path(path.clone()));
         for (word, url, rev) in [
             ("https://example.com/k.git#fix/a", "https://example.com/k.git", "fix/a"),
             ("git+ssh://git@example.com/k.git@fix/a", "ssh://git@example.com/k.git", "fix/a"),
@@ -55,7 +55,7 @@ mod tests {
             (&format!("{local}#main"), local, "main"),
             (&format!("git+{local}"), local, "HEAD"),
         ] {
-            assert_eq!(parse(word).unwrap(), Source::Git { url: url.into(), rev: rev.into() });
+            assert_eq!(parse(word).unwrap(), ClientSource::Git { url: url.into(), rev: rev.into() });
         }
         assert!(parse("./no-such-fork").unwrap_err().what.starts_with("cannot find `./no-such-fork`"));
         assert!(parse("kafkajs@2.2.4").unwrap_err().what.contains("not a version"));

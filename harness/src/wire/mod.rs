@@ -1,16 +1,14 @@
 //! Kafka's wire protocol: an observer that reads what brokers hold, and a tap that watches clients.
 
-pub mod message;
-pub mod names;
+pub(crate) mod message;
 pub mod observer;
-pub mod reader;
-pub mod records;
+pub(crate) mod reader;
+pub(crate) mod records;
 pub mod tap;
-pub mod trace;
 
 use std::sync::{Mutex, MutexGuard};
 
-use crate::lock::locked;
+use crate::base::locked;
 
 /// A mutex that outlives a panic.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use kmatrix::machine::Machine;
-use kmatrix::supply::cache::Cache;
+use kmatrix::machine::cache::Cache;
 
 const KMATRIX: &str = env!("CARGO_BIN_EXE_kmatrix");
 

@@ -4,6 +4,7 @@ mod check_driver;
 mod gate_base;
 mod import;
 mod init;
+mod layers;
 mod machine;
 mod offsets;
 mod plan;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use kmatrix::report::model::{CellDetail, CellReport, FORMAT, LogLine, Report, Shard, Verdict};
+use kmatrix::model::report::{CellDetail, CellReport, FORMAT, LogLine, Report, Shard, Verdict};
 use kmatrix::report::{read, write, write_evidence};
 
 /// Stores a run of one cell in `root/name`. Its broker's log holds `name`.

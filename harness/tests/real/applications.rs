@@ -1,6 +1,6 @@
 //! Whole programs as the client, with the config files of the examples in `matrices/`.
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 
 use crate::support::{Run, kmatrix, run_with};
 

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, GroupId, TopicName};
 use kmatrix::cluster::runtime::marker;
-use kmatrix::cluster::{Cluster, ClusterSpec, Launcher, NodeAction, NodeId, READY_TOPIC, RuntimeChoice, releases};
+use kmatrix::cluster::{Cluster, ClusterSpec, Launcher, NodeAction, READY_TOPIC, RuntimeChoice, releases};
 use kmatrix::machine::Machine;
-use kmatrix::security::SecurityMode;
-use kmatrix::wire::observer::{Observer, TopicPartition, TopicSpec};
-use kmatrix::wire::records::{Record, Standing};
+use kmatrix::model::kafka::{NodeId, Record, TopicPartition, TransactionState};
+use kmatrix::model::security::SecurityMode;
+use kmatrix::wire::observer::{Observer, TopicSpec};
 
 use crate::cleanup::{containers_of, processes_with};
 
@@ -155,7 +155,7 @@ async fn the_newest_release_has_its_features_and_stays_small(runtime: RuntimeCho
 
     let payments = topic(&cluster, "payments", &[]).await;
     observer.transact("payer", &[(payments.clone(), vec![record("paid")])], true).await.unwrap();
-    assert_eq!(observer.read(&payments, 0).await.unwrap()[0].standing, Standing::Committed);
+    assert_eq!(observer.read(&payments, 0).await.unwrap()[0].standing, TransactionState::Committed);
 
     let join = ConsumerGroupHeartbeatRequest::default()
         .with_group_id(GroupId("modern".into()))

@@ -1,6 +1,6 @@
 //! Real failures, and the sentences that they get.
 
-use kmatrix::report::model::Verdict::Fail;
+use kmatrix::model::report::Verdict::Fail;
 
 use crate::support::{run, run_with};
 

@@ -1,6 +1,6 @@
 //! Faults as scenario steps, and the checks on what they really do to a client.
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 
 use crate::support::{run, run_with};
 

@@ -1,6 +1,6 @@
 //! sarama, franz-go and kafka-go.
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 
 use crate::support::run;
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use kmatrix::report::model::Report;
+use kmatrix::model::report::Report;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use kmatrix::driver::process::Driver;
-use kmatrix::feature::Feature;
+use kmatrix::client::driver::process::Driver;
+use kmatrix::client::install;
 use kmatrix::machine::Machine;
-use kmatrix::report::model::Verdict::{Error, Fail, Pass, Unsupported};
-use kmatrix::supply::maven::{self, Dependency};
-use kmatrix::supply::{self, ClientRequest, Source};
+use kmatrix::machine::maven::{self, Dependency};
+use kmatrix::model::client::{ClientRequest, ClientSource};
+use kmatrix::model::kafka::Feature;
+use kmatrix::model::report::Verdict::{Error, Fail, Pass, Unsupported};
 
 use crate::support::run;
 
@@ -90,14 +91,14 @@ async fn a_jar_by_path_is_loaded_as_it_is_now_with_its_pins() {
     let fork = dir.path().join("fork.jar");
     let request = ClientRequest {
         library: "java".into(),
-        source: Source::Path(fork.clone()),
+        source: ClientSource::Path(fork.clone()),
         with: BTreeMap::from([("snappy-java".into(), "1.1.10.7".into())]),
         ..ClientRequest::default()
     };
     for (version, has_headers) in [("0.10.0.1", false), ("4.4.0", true)] {
         let release = [Dependency::new("org.apache.kafka", "kafka-clients", version).without("*:*")];
         std::fs::copy(&maven::resolve(&machine, "test", &release).await.unwrap()[0].path, &fork).unwrap();
-        let installed = supply::install(&machine, &request).await.unwrap();
+        let installed = install::install(&machine, &request).await.unwrap();
         assert_eq!(installed.packages["org.xerial.snappy:snappy-java"], "1.1.10.7");
         let driver = Driver::start(&machine, &installed, &[]).await.unwrap();
         assert_eq!((driver.hello().version.as_str(), driver.hello().has(Feature::Headers)), (version, has_headers));

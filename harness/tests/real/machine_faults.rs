@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 

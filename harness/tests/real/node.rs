@@ -1,6 +1,6 @@
 //! kafkajs.
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 
 use crate::support::{run, run_with};
 

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use kmatrix::cluster::Cluster;
-use kmatrix::security::SecurityMode;
-use kmatrix::wire::observer::TopicPartition;
+use kmatrix::model::kafka::TopicPartition;
+use kmatrix::model::security::SecurityMode;
 use rdkafka::consumer::{Consumer, StreamConsumer};
 
 use crate::wire::{PATIENCE, client, records, start, topic};

@@ -1,6 +1,6 @@
 //! Faults that a filter plants in the built-in driver: in how it rebalances, and a crash that does not come again.
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 
 use crate::support::{Run, run_with};
 

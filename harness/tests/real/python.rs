@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use kmatrix::client::install;
 use kmatrix::machine::Machine;
-use kmatrix::report::model::Verdict::{Degraded, Fail, Pass, Unsupported};
-use kmatrix::supply::{self, ClientRequest, Source};
+use kmatrix::model::client::{ClientRequest, ClientSource};
+use kmatrix::model::report::Verdict::{Degraded, Fail, Pass, Unsupported};
 
 use crate::support::{kmatrix, run};
 
@@ -162,12 +163,12 @@ async fn a_project_by_path_is_built_again_when_it_changes() {
     fs::write(project.path().join("pyproject.toml"), "[project]\nname = 'confluent-kafka'\nversion = '9'\n").unwrap();
     let request = ClientRequest {
         library: "confluent-kafka".into(),
-        source: Source::Path(project.path().into()),
+        source: ClientSource::Path(project.path().into()),
         ..ClientRequest::default()
     };
     for edit in ["first", "second"] {
         fs::write(project.path().join("confluent_kafka.py"), format!("raise SystemExit('the {edit} edit')")).unwrap();
-        let installed = supply::install(&machine, &request).await.unwrap();
+        let installed = install::install(&machine, &request).await.unwrap();
         assert_eq!(installed.packages["confluent-kafka"], "9");
         let said = installed.launch.output(&machine).await.unwrap_err().to_string();
         assert!(said.contains(&format!("the {edit} edit")), "{said}");

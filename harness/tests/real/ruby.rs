@@ -1,6 +1,6 @@
 //! The Ruby drivers, on checkouts in the folder that `KMATRIX_CHECKOUTS` names.
 
-use kmatrix::report::model::Verdict;
+use kmatrix::model::report::Verdict;
 
 use crate::support::{run, run_with};
 

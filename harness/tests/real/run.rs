@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use kmatrix::cluster::{Launcher, RuntimeChoice};
 use kmatrix::machine::Machine;
+use kmatrix::model::report::Verdict;
 use kmatrix::plan::{self, Filters};
-use kmatrix::report::model::Verdict;
 use kmatrix::run::{Options, RunEvent, Runner};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;

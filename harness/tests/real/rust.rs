@@ -1,9 +1,10 @@
 //! The Rust driver, built against other releases of rdkafka and librdkafka.
 
-use kmatrix::driver::process::Driver;
+use kmatrix::client::driver::process::Driver;
+use kmatrix::client::install;
 use kmatrix::machine::Machine;
-use kmatrix::report::model::Verdict;
-use kmatrix::supply::{self, ClientRequest, Source};
+use kmatrix::model::client::{ClientRequest, ClientSource};
+use kmatrix::model::report::Verdict;
 
 use crate::support::{Run, run};
 
@@ -40,9 +41,9 @@ scenarios: [produce-consume]");
 #[ignore = "needs conda-forge and Cargo's registry"]
 async fn a_driver_that_gets_another_librdkafka_does_not_start() {
     let machine = Machine::new(env!("CARGO_BIN_EXE_kmatrix").into(), false).unwrap();
-    let source = Source::Release("1.9.2".into());
+    let source = ClientSource::Release("1.9.2".into());
     let request = ClientRequest { library: "librdkafka".into(), source, ..ClientRequest::default() };
-    let mut installed = supply::install(&machine, &request).await.unwrap();
+    let mut installed = install::install(&machine, &request).await.unwrap();
     Driver::start(&machine, &installed, &[]).await.unwrap();
 
     let other = tempfile::NamedTempFile::new().unwrap();

@@ -8,9 +8,9 @@ use kafka_protocol::messages::{MetadataRequest, SaslHandshakeRequest};
 use kmatrix::cluster::recipe::security::{lack, stands_apart};
 use kmatrix::cluster::{Cluster, ClusterSpec, Launcher, RuntimeChoice};
 use kmatrix::machine::Machine;
-use kmatrix::report::model::Verdict;
-use kmatrix::security::{Mechanism, SecurityMode, Transport};
-use kmatrix::wire::observer::Connection;
+use kmatrix::model::report::Verdict;
+use kmatrix::model::security::{Mechanism, SecurityMode, Transport};
+use kmatrix::wire::observer::BrokerConnection;
 use openssl::ssl::{SslConnector, SslFiletype, SslMethod};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
@@ -20,10 +20,14 @@ use crate::support::{kmatrix, run};
 trait Stream: AsyncRead + AsyncWrite + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Unpin> Stream for S {}
 
-async fn connect(cluster: &Cluster, port: u16, transport: Transport) -> anyhow::Result<Connection<Box<dyn Stream>>> {
+async fn connect(
+    cluster: &Cluster,
+    port: u16,
+    transport: Transport,
+) -> anyhow::Result<BrokerConnection<Box<dyn Stream>>> {
     let plain = TcpStream::connect(("127.0.0.1", port)).await?;
     let Some(tls) = cluster.client_security(SecurityMode { sasl: None, transport }).and_then(|all| all.tls) else {
-        return Connection::open(Box::new(plain) as Box<dyn Stream>).await;
+        return BrokerConnection::open(Box::new(plain) as Box<dyn Stream>).await;
     };
     let mut connector = SslConnector::builder(SslMethod::tls())?;
     connector.set_ca_file(&tls.ca)?;
@@ -33,7 +37,7 @@ async fn connect(cluster: &Cluster, port: u16, transport: Transport) -> anyhow::
     }
     let mut secured = tokio_openssl::SslStream::new(connector.build().configure()?.into_ssl("localhost")?, plain)?;
     Pin::new(&mut secured).connect().await?;
-    Connection::open(Box::new(secured) as Box<dyn Stream>).await
+    BrokerConnection::open(Box::new(secured) as Box<dyn Stream>).await
 }
 
 async fn succeeds(work: impl Future<Output = anyhow::Result<()>>) -> bool {

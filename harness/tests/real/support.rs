@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use kmatrix::report::model::{CellReport, Report, Verdict};
+use kmatrix::model::report::{CellReport, Report, Verdict};
 
 pub struct Run {
     pub exit: Option<i32>,

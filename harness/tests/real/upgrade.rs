@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use kmatrix::report::model::{Report, Verdict};
+use kmatrix::model::report::{Report, Verdict};
 
 use crate::support::kmatrix;
 

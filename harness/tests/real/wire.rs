@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use kmatrix::cluster::{Cluster, ClusterSpec, Launcher, NodeAction, RuntimeChoice};
-use kmatrix::feature::Feature;
 use kmatrix::machine::Machine;
-use kmatrix::security::SecurityMode;
-use kmatrix::wire::names::api;
-use kmatrix::wire::observer::{Observer, TopicPartition, TopicSpec};
-use kmatrix::wire::records::{Codec, Record, Standing};
+use kmatrix::model::kafka::names::api;
+use kmatrix::model::kafka::trace::ExchangeOutcome;
+use kmatrix::model::kafka::{Codec, Feature, Record, TopicPartition, TransactionState};
+use kmatrix::model::security::SecurityMode;
+use kmatrix::wire::observer::{Observer, TopicSpec};
 use kmatrix::wire::tap::{Effect, Fault};
-use kmatrix::wire::trace::Outcome;
 use rdkafka::consumer::{CommitMode, Consumer, StreamConsumer};
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::{ClientConfig, Message};
@@ -152,7 +151,7 @@ async fn a_client_survives_faults(cluster: &Cluster, protocol: &str) {
 
     assert_eq!(armed.iter().map(|armed| armed.fired()).collect::<Vec<_>>(), vec![1; refusals.len()]);
     let exchanges = watch.trace().exchanges;
-    let unforced = exchanges.iter().find(|one| !one.injected && one.outcome == Outcome::ClosedByBroker);
+    let unforced = exchanges.iter().find(|one| !one.injected && one.outcome == ExchangeOutcome::ClosedByBroker);
     assert_eq!(unforced, None);
     for key in [api::PRODUCE, api::FETCH] {
         let batch = exchanges.iter().filter(|one| one.key == key).find_map(|one| one.facts.batch.as_ref()).unwrap();
@@ -178,7 +177,10 @@ async fn transacts_and_administers(cluster: &Cluster) {
         observer.transact("own", &[(at.clone(), records(0..1, 1))], commit).await.unwrap();
     }
     let standings: Vec<_> = observer.read(&at, 0).await.unwrap().iter().map(|stored| stored.standing).collect();
-    assert_eq!(standings, [Standing::Committed, Standing::Marker, Standing::Aborted, Standing::Marker]);
+    assert_eq!(
+        standings,
+        [TransactionState::Committed, TransactionState::Marker, TransactionState::Aborted, TransactionState::Marker]
+    );
 
     observer.append(&at, &records(0..2, 1)).await.unwrap();
     observer.delete_records(&at, 6).await.unwrap();

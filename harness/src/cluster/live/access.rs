@@ -4,10 +4,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::Cluster;
 use crate::cluster::recipe::properties_file;
-use crate::driver::protocol::Security;
-use crate::security::{self, Keyring, SecurityMode, export};
-use crate::settings::Properties;
-use crate::wire::tap::TapPort;
+use crate::credentials::{self, Keyring, export};
+use crate::model::client::protocol::Security;
+use crate::model::security::{Mechanism, SecurityMode};
+use crate::model::settings::Properties;
+use crate::wire::tap::{TapPort, Termination};
 
 impl Cluster {
     /// All that a client in this mode connects to: the brokers, and the KDC.
@@ -23,8 +24,8 @@ impl Cluster {
 
     /// What that client's process needs in its environment. It holds no secret.
     pub fn client_environment(&self, mode: SecurityMode) -> Vec<(String, String)> {
-        let kerberos = mode.sasl == Some(security::Mechanism::Gssapi);
-        if kerberos { security::driver_environment(self.setup.machine.reaper.scratch()) } else { Vec::new() }
+        let kerberos = mode.sasl == Some(Mechanism::Gssapi);
+        if kerberos { credentials::driver_environment(self.setup.machine.reaper.scratch()) } else { Vec::new() }
     }
 
     pub fn keyring(&self) -> Option<&Keyring> {
@@ -38,7 +39,7 @@ impl Cluster {
         ensure!(self.spec.security.contains(&mode), "the cluster has no `{mode}` listener");
         let port = self.tap.bind(id)?;
         if let Some(keyring) = self.keyring().filter(|_| impostor) {
-            port.terminate(keyring.termination(mode, true)?);
+            port.terminate(Termination::new(keyring, mode, true)?);
         }
         port.route(Some(self.address(id, mode)));
         Ok(port)

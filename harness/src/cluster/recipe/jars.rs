@@ -1,7 +1,7 @@
 //! What a release needs on its class path to run on Java 17.
 
-use crate::supply::maven::Dependency;
-use crate::version::Version;
+use crate::base::Version;
+use crate::machine::maven::Dependency;
 
 pub fn dependencies(version: &Version) -> Vec<Dependency> {
     let before = |parts: &[u32]| !version.at_least(parts);

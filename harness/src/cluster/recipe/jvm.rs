@@ -1,6 +1,6 @@
 //! JVM flags and logging.
 
-use crate::version::Version;
+use crate::base::Version;
 
 /// The scripts that come with Kafka set these.
 const STOCK: &[&str] = &[

@@ -1,20 +1,20 @@
 //! From a release and a layout to class path, flags and properties. Pure: a runtime only starts what this describes.
 
-pub mod jars;
-pub mod jvm;
+pub(crate) mod jars;
+pub(crate) mod jvm;
 pub mod security;
-pub mod tuning;
+pub(crate) mod tuning;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use anyhow::{Result, bail, ensure};
 
-use super::{ClusterSpec, Metadata, NodeId, releases};
-use crate::security::SecurityMode;
-use crate::settings::Properties;
-use crate::spec::limits;
-use crate::version::Version;
+use super::{ClusterSpec, Metadata, releases};
+use crate::base::{Version, limits};
+use crate::model::kafka::NodeId;
+use crate::model::security::SecurityMode;
+use crate::model::settings::Properties;
 
 /// Where a JVM keeps its data, relative to its working folder.
 pub const DATA: &str = "data";

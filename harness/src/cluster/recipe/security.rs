@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::has_named_listeners;
+use crate::base::Version;
 use crate::cluster::{ClusterSpec, Metadata};
-use crate::security::{CLIENT, Keyring, Mechanism, STRANGER, SecurityMode, Transport, kerberos};
-use crate::settings::Properties;
-use crate::version::Version;
+use crate::credentials::{Keyring, kerberos};
+use crate::model::security::{CLIENT, HOST, Mechanism, STRANGER, SecurityMode, Transport};
+use crate::model::settings::Properties;
 
 /// The name of the file, in the broker's working folder, that holds [`jaas_file`].
 pub const JAAS_FILE: &str = "jaas.conf";
@@ -98,7 +99,7 @@ fn login(mechanism: Mechanism, keyring: &Keyring) -> String {
             r#"useKeyTab=true storeKey=true isInitiator=false keyTab={:?} principal="{}/{}@{}""#,
             keyring.file(kerberos::BROKER_KEYTAB).to_string_lossy(),
             kerberos::SERVICE,
-            kerberos::HOST,
+            HOST,
             kerberos::REALM
         ),
     };

@@ -1,7 +1,7 @@
 //! The broker settings that differ from Kafka's defaults. None is a limit on the size of what clients send or fetch.
 
 use crate::cluster::{ClusterSpec, Metadata};
-use crate::settings::Properties;
+use crate::model::settings::Properties;
 
 /// What the recipe changes and the user left alone. With `stock`, only what a cluster this small cannot work without.
 pub fn tuned(spec: &ClusterSpec, stock: bool) -> Properties {

@@ -14,12 +14,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
 
-pub use self::jvm::Jvm;
 use super::log::NodeLog;
+use crate::machine::java::JAVA;
 use crate::machine::running::{Network, Running};
 use crate::machine::toolchain::{Launch, Toolchain};
 use crate::machine::{Machine, endpoint};
-use crate::supply::java::JAVA;
+pub use jvm::Jvm;
 
 const OLDEST_JAVA: u32 = 17;
 

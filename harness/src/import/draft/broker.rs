@@ -1,30 +1,30 @@
 //! The broker's version, its nodes and its settings.
 
-use super::client::Client;
+use super::client::ClientDraft;
 use super::page::{Page, Warning, scalar};
 use super::releases::{self, Mention};
 use super::{Remedy, Supplied, settings};
+use crate::base::{Version, limits};
+use crate::cluster::releases::line;
 use crate::cluster::{self, Metadata};
-use crate::import::facts::{Count, Fact, Facts, Owner, Reason, Sign, Subject, Value, Weight};
+use crate::import::facts::{Fact, Owner, PasteFacts, Quantity, Reason, SettingValue, Sign, Versioned, Weight};
 use crate::import::known::KNOWN;
 use crate::plan::release;
-use crate::spec::limits;
-use crate::version::Version;
 
 /// A cluster with fewer nodes than these say cannot be written to.
 const NEED_NODES: [&str; 2] = ["min.insync.replicas", "default.replication.factor"];
 
-pub struct Broker {
+pub struct BrokerDraft {
     /// With where it came from.
     version: Option<(String, String)>,
     nodes: Option<Fact<u32>>,
-    properties: Vec<(&'static str, Fact<Value>)>,
+    properties: Vec<(&'static str, Fact<SettingValue>)>,
     working: Vec<Mention>,
 }
 
-pub fn choose(page: &mut Page<'_>, supplied: &Supplied, client: &Client) -> Broker {
+pub fn choose(page: &mut Page<'_>, supplied: &Supplied, client: &ClientDraft) -> BrokerDraft {
     let facts = page.facts;
-    let (mut mentions, unknown): (Vec<_>, Vec<_>) = releases::mentions(facts, Subject::Broker)
+    let (mut mentions, unknown): (Vec<_>, Vec<_>) = releases::mentions(facts, Versioned::Broker)
         .into_iter()
         .partition(|mention| can_run(&mention.release.to_string()));
     if !unknown.is_empty() {
@@ -32,7 +32,7 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied, client: &Client) -> Brok
         page.warn(Warning::Note, format!("Kafka {unknown} is not among the releases of `kmatrix list brokers`."));
     }
     // An image may be given by Confluent's number and its log by Apache's.
-    let line = |mention: &Mention| release::one(&mention.release.to_string()).ok().map(|exact| release::line(&exact));
+    let line = |mention: &Mention| release::one(&mention.release.to_string()).ok().map(|exact| line(&exact));
     let apache: Vec<_> = mentions.iter().filter(|mention| !mention.release.confluent).map(line).collect();
     mentions.retain(|mention| !mention.release.confluent || !apache.contains(&line(mention)));
 
@@ -54,7 +54,7 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied, client: &Client) -> Brok
     let exact = version.as_ref().and_then(|(word, _)| release::one(word).ok());
     mentions.retain(|other| other.weight == Weight::Works && release::one(&other.release.to_string()).ok() != exact);
     let properties = properties(page, exact.as_ref());
-    Broker { version, nodes: nodes(page, &properties), properties, working: mentions }
+    BrokerDraft { version, nodes: nodes(page, &properties), properties, working: mentions }
 }
 
 /// One that kmatrix lists, or one that has come out since.
@@ -65,7 +65,7 @@ fn can_run(word: &str) -> bool {
     release::one(word).is_ok_and(|exact| known.contains(&exact) || is_next(&exact))
 }
 
-fn hints(facts: &Facts) -> String {
+fn hints(facts: &PasteFacts) -> String {
     let old =
         facts.has(Sign::OldBroker).map(|at| format!(" The error at {} implies one before 0.11.", facts.place(at)));
     let told = facts
@@ -82,7 +82,7 @@ fn hints(facts: &Facts) -> String {
     old.into_iter().chain(told).collect()
 }
 
-fn properties(page: &mut Page<'_>, version: Option<&Version>) -> Vec<(&'static str, Fact<Value>)> {
+fn properties(page: &mut Page<'_>, version: Option<&Version>) -> Vec<(&'static str, Fact<SettingValue>)> {
     let facts = page.facts;
     let mut kept = Vec::new();
     let mut all: Vec<_> = facts
@@ -101,8 +101,7 @@ fn properties(page: &mut Page<'_>, version: Option<&Version>) -> Vec<(&'static s
         let is_default = match fact.value.text.parse::<Version>() {
             // By default these name the broker's own release, and 3.0 has the last message format.
             Ok(named) if name.ends_with(".version") => {
-                let is_own =
-                    version.is_some_and(|own| release::line(own) <= release::line(&named) || own.at_least(&[4]));
+                let is_own = version.is_some_and(|own| line(own) <= line(&named) || own.at_least(&[4]));
                 is_own || fact.value.dumped && (version.is_none() || name.contains("format") && named.at_least(&[3]))
             }
             _ => fact.value.dumped && KNOWN.broker[name].defaults.contains(&fact.value.text),
@@ -118,10 +117,10 @@ fn properties(page: &mut Page<'_>, version: Option<&Version>) -> Vec<(&'static s
     kept
 }
 
-fn nodes(page: &mut Page<'_>, properties: &[(&str, Fact<Value>)]) -> Option<Fact<u32>> {
+fn nodes(page: &mut Page<'_>, properties: &[(&str, Fact<SettingValue>)]) -> Option<Fact<u32>> {
     let needed = properties.iter().filter(|(name, _)| NEED_NODES.contains(name));
     let needed = needed.filter_map(|(_, fact)| Some(Fact { value: fact.value.text.parse().ok()?, at: fact.at }));
-    let mut nodes = needed.chain(page.count(Count::Nodes, "brokers")).max_by_key(|fact| fact.value)?;
+    let mut nodes = needed.chain(page.count(Quantity::Nodes, "brokers")).max_by_key(|fact| fact.value)?;
     if nodes.value > limits::NODES.into() {
         let real = page.each_with_place([(nodes.value, nodes.at)]);
         page.warn(Warning::Note, format!("the brokers are {real}, and kmatrix starts at most {}.", limits::NODES));
@@ -130,7 +129,7 @@ fn nodes(page: &mut Page<'_>, properties: &[(&str, Fact<Value>)]) -> Option<Fact
     Some(nodes).filter(|nodes| nodes.value > 1)
 }
 
-impl Broker {
+impl BrokerDraft {
     pub fn in_words(&self) -> String {
         self.version
             .as_ref()
@@ -142,14 +141,14 @@ impl Broker {
     }
 
     /// Where the release would otherwise run without ZooKeeper, what says that it must not.
-    fn zookeeper(&self, facts: &Facts) -> Option<String> {
+    fn zookeeper(&self, facts: &PasteFacts) -> Option<String> {
         let exact = release::one(&self.version.as_ref()?.0).ok()?;
         let old_protocol = self.properties.iter().find(|(name, _)| name.ends_with(".version")).map(|(_, fact)| fact.at);
         let at = facts.has(Sign::ZooKeeper).or(old_protocol)?;
         (cluster::releases::metadata_modes(&exact) == [Metadata::Kraft, Metadata::Zookeeper]).then(|| facts.place(at))
     }
 
-    fn is_a_word(&self, facts: &Facts) -> bool {
+    fn is_a_word(&self, facts: &PasteFacts) -> bool {
         self.nodes.is_none() && self.properties.is_empty() && self.zookeeper(facts).is_none()
     }
 
@@ -171,7 +170,7 @@ impl Broker {
         }
     }
 
-    pub fn remedies(&self, facts: &Facts) -> Vec<Remedy> {
+    pub fn remedies(&self, facts: &PasteFacts) -> Vec<Remedy> {
         let remedy = |Mention { release, at, .. }: &Mention| Remedy {
             name: format!("Kafka {release}"),
             change: match (self.is_a_word(facts), self.zookeeper(facts)) {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::page::{Page, Warning, scalar};
 use super::releases::{self, Mention};
 use super::{Remedy, Supplied};
-use crate::driver::libraries::{self, LIBRARIES};
-use crate::import::facts::{Facts, Origin, Release, Sign, Subject, Weight};
+use crate::import::facts::{PasteFacts, PasteLine, Release, Sign, Versioned, Weight};
+use crate::model::client::libraries::{self, LIBRARIES};
 use crate::plan::release;
 
 const UNDERNEATH: &str = "librdkafka";
 
-pub struct Client {
+pub struct ClientDraft {
     pub library: Option<&'static str>,
     pub version: Option<String>,
     /// Whether the pastes tell of a version that works, too.
@@ -21,15 +21,15 @@ pub struct Client {
     source: String,
 }
 
-pub fn choose(page: &mut Page<'_>, supplied: &Supplied) -> Client {
+pub fn choose(page: &mut Page<'_>, supplied: &Supplied) -> ClientDraft {
     let facts = page.facts;
     let pasted = if supplied.library.is_some() { None } else { library(page) };
     let library = supplied.library.or(pasted.map(|(name, _)| name));
-    let mut mentions = library.map(|name| releases::mentions(facts, Subject::Library(name))).unwrap_or_default();
+    let mut mentions = library.map(|name| releases::mentions(facts, Versioned::Library(name))).unwrap_or_default();
     if mentions.is_empty() && library.is_some() {
-        mentions = releases::mentions(facts, Subject::Client);
+        mentions = releases::mentions(facts, Versioned::Client);
     }
-    let broker_varies = releases::varies(&releases::mentions(facts, Subject::Broker));
+    let broker_varies = releases::varies(&releases::mentions(facts, Versioned::Broker));
     let name = library.unwrap_or_default();
     let (version, source) = match &supplied.version {
         Some(version) => {
@@ -50,7 +50,7 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied) -> Client {
     };
     match (library, &version) {
         (None, _) => {
-            let text = match (&version, releases::mentions(facts, Subject::Client).first()) {
+            let text = match (&version, releases::mentions(facts, Versioned::Client).first()) {
                 (None, Some(only)) => {
                     let version = page.each_with_place([(&only.release, only.at)]);
                     format!("which library the client {version} is. Ask, then add --client LIBRARY.")
@@ -61,7 +61,7 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied) -> Client {
         }
         (Some(name), None) => {
             page.warn(Warning::Missing, format!("the client's version. Ask, then add --client {name}@VERSION."));
-            let underneath = releases::mentions(facts, Subject::Library(UNDERNEATH));
+            let underneath = releases::mentions(facts, Versioned::Library(UNDERNEATH));
             if let Some(Mention { release, at, .. }) = underneath.first().filter(|_| wraps(name)) {
                 let place = facts.place(*at);
                 page.warn(
@@ -82,7 +82,7 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied) -> Client {
     });
     mentions.retain(|other| other.weight <= Weight::Installed);
     let api = facts.has(Sign::AsyncProducer).filter(|_| has_async).map(|_| "async");
-    Client { library, version, varies, others: mentions, api, source }
+    ClientDraft { library, version, varies, others: mentions, api, source }
 }
 
 pub fn uses_librdkafka(name: &str) -> bool {
@@ -102,7 +102,7 @@ fn apache(release: &Release) -> Option<String> {
 }
 
 /// The one with the best evidence. What librdkafka logs counts for a library that wraps it.
-fn library(page: &mut Page<'_>) -> Option<(&'static str, Origin)> {
+fn library(page: &mut Page<'_>) -> Option<(&'static str, PasteLine)> {
     let facts = page.facts;
     let mut best: BTreeMap<_, _> = facts.libraries.iter().map(|(&(name, weight), &at)| (name, (weight, at))).collect();
     if best.keys().any(|name| wraps(name))
@@ -111,7 +111,7 @@ fn library(page: &mut Page<'_>) -> Option<(&'static str, Origin)> {
         best.iter_mut().filter(|(name, _)| wraps(name)).for_each(|(_, (weight, _))| *weight = underneath.max(*weight));
     }
     let rank = |name: &'static str| {
-        let has_version = facts.versions.keys().any(|(subject, _)| *subject == Subject::Library(name));
+        let has_version = facts.versions.keys().any(|(subject, _)| *subject == Versioned::Library(name));
         let has_options = facts.settings.keys().any(|key| key.library == Some(name));
         best.get(name).map(|(weight, _)| (*weight, has_version, has_options))
     };
@@ -133,7 +133,7 @@ fn library(page: &mut Page<'_>) -> Option<(&'static str, Origin)> {
     Some(leader)
 }
 
-impl Client {
+impl ClientDraft {
     pub fn in_words(&self) -> String {
         match (self.library, &self.version) {
             (Some(library), Some(version)) => format!("The client is {library} {version}"),
@@ -157,7 +157,7 @@ impl Client {
         page.entry(0, "client", &self.entry(library, self.version.as_deref()), &format!("{}{missing}", self.source));
     }
 
-    pub fn remedies(&self, facts: &Facts) -> Vec<Remedy> {
+    pub fn remedies(&self, facts: &PasteFacts) -> Vec<Remedy> {
         let remedy = |other: &Mention| {
             let (library, version) = (self.library?, apache(&other.release)?);
             let why = if other.weight == Weight::Works { "said to work" } else { "also installed" };

@@ -10,9 +10,9 @@ mod settings;
 mod supplied;
 mod symptom;
 
-use self::page::Page;
-pub use self::supplied::Supplied;
-use super::facts::{Facts, Subject};
+use super::facts::{PasteFacts, Versioned};
+use page::Page;
+pub use supplied::Supplied;
 
 pub struct Draft {
     pub yaml: String,
@@ -20,7 +20,7 @@ pub struct Draft {
     pub warnings: Vec<String>,
 }
 
-pub fn write(facts: &Facts, supplied: &Supplied) -> Draft {
+pub fn write(facts: &PasteFacts, supplied: &Supplied) -> Draft {
     let mut page = Page::new(facts);
     let client = client::choose(&mut page, supplied);
     let broker = broker::choose(&mut page, supplied, &client);
@@ -31,7 +31,7 @@ pub fn write(facts: &Facts, supplied: &Supplied) -> Draft {
 
     page.entry(0, "format", "1", "");
     page.entry(0, "name", &format!("imported-{}", scenario.name), "");
-    let plugin = releases::mentions(facts, Subject::FluentdPlugin).into_iter().next();
+    let plugin = releases::mentions(facts, Versioned::FluentdPlugin).into_iter().next();
     let under = plugin.map_or(String::new(), |plugin| {
         format!(", under fluent-plugin-kafka {} ({})", plugin.release.version, facts.place(plugin.at))
     });

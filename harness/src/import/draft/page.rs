@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Draft;
-use crate::import::facts::{Count, Fact, Facts, LeftOut, Origin, Reason};
+use crate::import::facts::{Fact, LeftOut, PasteFacts, PasteLine, Quantity, Reason};
 
 const WIDTH: usize = 118;
 
 pub struct Page<'a> {
-    pub facts: &'a Facts,
+    pub facts: &'a PasteFacts,
     body: String,
     warnings: Vec<(Warning, String)>,
     left_out: BTreeMap<Reason, LeftOut>,
@@ -22,7 +22,7 @@ pub enum Warning {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(facts: &'a Facts) -> Self {
+    pub fn new(facts: &'a PasteFacts) -> Self {
         Self { facts, body: String::new(), warnings: Vec::new(), left_out: facts.left_out.clone() }
     }
 
@@ -30,17 +30,17 @@ impl<'a> Page<'a> {
         self.warnings.push((kind, text.into()));
     }
 
-    pub fn leave_out(&mut self, reason: Reason, name: &str, at: Origin) {
+    pub fn leave_out(&mut self, reason: Reason, name: &str, at: PasteLine) {
         self.left_out.entry(reason).or_default().add(Some(name), at);
     }
 
     /// `a (file:1) and b (file:2)`.
-    pub fn each_with_place(&self, all: impl IntoIterator<Item = (impl std::fmt::Display, Origin)>) -> String {
+    pub fn each_with_place(&self, all: impl IntoIterator<Item = (impl std::fmt::Display, PasteLine)>) -> String {
         all.into_iter().map(|(what, at)| format!("{what} ({})", self.facts.place(at))).collect::<Vec<_>>().join(" and ")
     }
 
     /// The last value of a number, with a warning if it had others.
-    pub fn count(&mut self, count: Count, noun: &str) -> Option<Fact<u32>> {
+    pub fn count(&mut self, count: Quantity, noun: &str) -> Option<Fact<u32>> {
         let all = self.facts.counts.get(&count)?.all();
         if all.len() > 1 {
             let values = self.each_with_place(all.iter().map(|fact| (fact.value, fact.at)));
@@ -92,7 +92,7 @@ impl<'a> Page<'a> {
     /// A file is named once for a run of its lines.
     fn listing(&self, left_out: &LeftOut) -> String {
         let mut file = None;
-        let mut place = |at: Origin| match file.replace(at.file) == Some(at.file) {
+        let mut place = |at: PasteLine| match file.replace(at.file) == Some(at.file) {
             true => format!(":{}", at.line),
             false => self.facts.place(at),
         };

@@ -1,13 +1,13 @@
 //! Which of the versions that the pastes give for one thing is the one that fails.
 
 use super::page::{Page, Warning};
-use crate::import::facts::{Facts, Origin, Release, Subject, Weight};
+use crate::import::facts::{PasteFacts, PasteLine, Release, Versioned, Weight};
 
 #[derive(Clone)]
 pub struct Mention {
     pub release: Release,
     pub weight: Weight,
-    pub at: Origin,
+    pub at: PasteLine,
 }
 
 impl std::fmt::Display for Release {
@@ -17,7 +17,7 @@ impl std::fmt::Display for Release {
 }
 
 /// The weightiest first. "2.8" beside "2.8.2" is the same mention, unless it is where things work.
-pub fn mentions(facts: &Facts, subject: Subject) -> Vec<Mention> {
+pub fn mentions(facts: &PasteFacts, subject: Versioned) -> Vec<Mention> {
     let mut all: Vec<Mention> = Vec::new();
     for ((_, weight), seen) in facts.versions.iter().rev().filter(|((of, _), _)| *of == subject) {
         for fact in seen.all() {
@@ -50,7 +50,7 @@ pub fn mentions(facts: &Facts, subject: Subject) -> Vec<Mention> {
 }
 
 /// Whether the pastes have any other version of it.
-fn has_another(facts: &Facts, subject: Subject, release: &Release) -> bool {
+fn has_another(facts: &PasteFacts, subject: Versioned, release: &Release) -> bool {
     let mut all = facts.versions.iter().filter(|((of, _), _)| *of == subject).flat_map(|(_, seen)| seen.all());
     all.any(|fact| fact.value != *release)
 }

@@ -1,14 +1,15 @@
 //! The nearest built-in scenario, its parameters, and how far its timeouts can be scaled down.
 
 use super::Remedy;
-use super::broker::Broker;
+use super::broker::BrokerDraft;
 use super::page::{Page, Warning};
 use super::settings::Settings;
-use super::symptom::Symptom;
-use crate::import::facts::{Count, Facts, Sign};
-use crate::settings::Role::{Consumer, Producer};
-use crate::spec::{built_in, limits};
-use crate::wire::names::api;
+use super::symptom::SymptomDraft;
+use crate::base::limits;
+use crate::import::facts::{PasteFacts, Quantity, Sign};
+use crate::model::kafka::names::api;
+use crate::model::settings::Role::{Consumer, Producer};
+use crate::plan::files::built_in;
 
 const MOST_MEMBERS: u32 = 20;
 /// The shortest session that a broker takes by default.
@@ -17,18 +18,18 @@ const SESSION_MS: u64 = 6000;
 const FLOORS_MS: [(&str, u64); 3] =
     [("max.poll.interval.ms", SESSION_MS), ("request.timeout.ms", 2000), ("default.api.timeout.ms", 4000)];
 
-pub struct Scenario {
+pub struct ScenarioDraft {
     pub name: &'static str,
     why: String,
     /// Each with where it came from.
     with: Vec<(&'static str, String, String)>,
 }
 
-pub fn choose(page: &mut Page<'_>, symptom: &Symptom, settings: &Settings) -> Scenario {
+pub fn choose(page: &mut Page<'_>, symptom: &SymptomDraft, settings: &Settings) -> ScenarioDraft {
     let facts = page.facts;
     let (name, why) = by_symptom(facts, symptom, settings).unwrap_or_else(|| by_settings(facts, settings));
     let mut with = Vec::new();
-    if let Some(partitions) = page.count(Count::Partitions, "partitions") {
+    if let Some(partitions) = page.count(Quantity::Partitions, "partitions") {
         let (most, takes_partitions) = (u32::from(limits::PARTITIONS), has_parameter(name, "partitions"));
         if takes_partitions {
             with.push(("partitions", partitions.value.min(most).to_string(), facts.place(partitions.at)));
@@ -39,8 +40,9 @@ pub fn choose(page: &mut Page<'_>, symptom: &Symptom, settings: &Settings) -> Sc
         }
     }
     if name == "autoscale"
-        && let Some((fewest, most)) =
-            page.count(Count::FewestMembers, "members at least").zip(page.count(Count::MostMembers, "members at most"))
+        && let Some((fewest, most)) = page
+            .count(Quantity::FewestMembers, "members at least")
+            .zip(page.count(Quantity::MostMembers, "members at most"))
     {
         let members = fewest.value.clamp(2, MOST_MEMBERS - 1);
         let added = most.value.clamp(members + 1, MOST_MEMBERS) - members;
@@ -53,7 +55,7 @@ pub fn choose(page: &mut Page<'_>, symptom: &Symptom, settings: &Settings) -> Sc
         let seconds = interval.saturating_add(session.unwrap_or(0)) / 750 + 1;
         with.push(("stall", format!("{}s", seconds.min(86_400)), "a third longer than the group waits".to_owned()));
     }
-    Scenario { name, why, with }
+    ScenarioDraft { name, why, with }
 }
 
 fn has_parameter(scenario: &str, name: &str) -> bool {
@@ -61,7 +63,7 @@ fn has_parameter(scenario: &str, name: &str) -> bool {
     template.and_then(|template| template.root().get("params")?.get(name)).is_some()
 }
 
-fn by_symptom(facts: &Facts, symptom: &Symptom, settings: &Settings) -> Option<(&'static str, String)> {
+fn by_symptom(facts: &PasteFacts, symptom: &SymptomDraft, settings: &Settings) -> Option<(&'static str, String)> {
     if let Some(refused) = &symptom.refused {
         let name = match refused.value.0 {
             api::PRODUCE | api::METADATA | api::API_VERSIONS | api::SASL_HANDSHAKE | api::SASL_AUTHENTICATE => {
@@ -82,7 +84,7 @@ fn by_symptom(facts: &Facts, symptom: &Symptom, settings: &Settings) -> Option<(
 }
 
 /// Scenarios that declare a feature are avoided: they excuse a broker that lacks it, and the application does not.
-fn by_settings(facts: &Facts, settings: &Settings) -> (&'static str, String) {
+fn by_settings(facts: &PasteFacts, settings: &Settings) -> (&'static str, String) {
     if let Some(id) = settings.get(Producer, "transactional.id") {
         return ("transactions", format!("{} has a transactional producer", facts.place(id.at)));
     }
@@ -93,9 +95,9 @@ fn by_settings(facts: &Facts, settings: &Settings) -> (&'static str, String) {
     }
 }
 
-impl Scenario {
+impl ScenarioDraft {
     /// Only where the scenario waits a timeout out.
-    fn time_scale(&self, settings: &Settings, broker: &Broker) -> Option<u64> {
+    fn time_scale(&self, settings: &Settings, broker: &BrokerDraft) -> Option<u64> {
         let session = settings
             .number(Consumer, "session.timeout.ms")
             .filter(|_| ["autoscale", "slow-consumer"].contains(&self.name))?;
@@ -104,7 +106,7 @@ impl Scenario {
         others.chain([session / shortest]).min().filter(|scale| *scale > 1)
     }
 
-    pub fn write(&self, page: &mut Page<'_>, settings: &Settings, broker: &Broker) {
+    pub fn write(&self, page: &mut Page<'_>, settings: &Settings, broker: &BrokerDraft) {
         if let Some(scale) = self.time_scale(settings, broker) {
             page.entry(0, "time-scale", &scale.to_string(), "divides the timeouts; `repro --real-time` does not");
         }
@@ -117,7 +119,7 @@ impl Scenario {
         self.with.iter().for_each(|(name, value, source)| page.entry(2, name, value, source));
     }
 
-    pub fn remedy(&self, facts: &Facts, settings: &Settings) -> Option<Remedy> {
+    pub fn remedy(&self, facts: &PasteFacts, settings: &Settings) -> Option<Remedy> {
         let id = settings.get(Consumer, "group.instance.id").filter(|_| self.name == "autoscale")?;
         Some(Remedy {
             name: "dynamic members".to_owned(),

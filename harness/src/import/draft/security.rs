@@ -2,14 +2,14 @@
 
 use super::Supplied;
 use super::page::{Page, Warning};
-use crate::driver::libraries;
-use crate::import::facts::{Origin, Reason, Sign};
-use crate::security::{Mechanism, SecurityMode, Transport};
+use crate::import::facts::{PasteLine, Reason, Sign};
+use crate::model::client::libraries;
+use crate::model::security::{Mechanism, SecurityMode, Transport};
 
 /// With where it came from. `None` where the pastes leave it open.
-pub type Security = Option<(SecurityMode, String)>;
+pub type SecurityDraft = Option<(SecurityMode, String)>;
 
-pub fn choose(page: &mut Page<'_>, supplied: &Supplied, library: Option<&str>) -> Security {
+pub fn choose(page: &mut Page<'_>, supplied: &Supplied, library: Option<&str>) -> SecurityDraft {
     if let Some(mode) = supplied.security {
         return Some((mode, "--security".to_owned()));
     }
@@ -24,7 +24,7 @@ pub fn choose(page: &mut Page<'_>, supplied: &Supplied, library: Option<&str>) -
     Some((mode, if places.is_empty() { "the pastes name no other".to_owned() } else { places.join(", ") }))
 }
 
-fn pasted(page: &mut Page<'_>, library: Option<&str>) -> Result<(SecurityMode, Vec<Origin>), String> {
+fn pasted(page: &mut Page<'_>, library: Option<&str>) -> Result<(SecurityMode, Vec<PasteLine>), String> {
     let facts = page.facts;
     let signs = || facts.signs.iter().map(|(sign, at)| (*sign, *at));
     // The most secure, as a project's files often have PLAINTEXT for development beside it.
@@ -33,7 +33,7 @@ fn pasted(page: &mut Page<'_>, library: Option<&str>) -> Result<(SecurityMode, V
         .collect();
     if protocols.len() > 1 {
         let name =
-            |&(sasl, tls, at): &(bool, bool, Origin)| (mode(sasl.then_some(Mechanism::Plain), tls).protocol(), at);
+            |&(sasl, tls, at): &(bool, bool, PasteLine)| (mode(sasl.then_some(Mechanism::Plain), tls).protocol(), at);
         let all = page.each_with_place(protocols.iter().map(name));
         page.warn(Warning::Conflict, format!("security.protocol is {all}. The draft has the last."));
     }
@@ -97,14 +97,14 @@ fn mode(sasl: Option<Mechanism>, tls: bool) -> SecurityMode {
     SecurityMode { sasl, transport: if tls { Transport::Tls } else { Transport::Plain } }
 }
 
-fn without_sasl(tls: bool, at: Origin, certificate: Option<Origin>) -> (SecurityMode, Vec<Origin>) {
+fn without_sasl(tls: bool, at: PasteLine, certificate: Option<PasteLine>) -> (SecurityMode, Vec<PasteLine>) {
     match certificate.filter(|_| tls) {
         Some(certificate) => (SecurityMode { sasl: None, transport: Transport::MutualTls }, vec![at, certificate]),
         None => (mode(None, tls), vec![at]),
     }
 }
 
-pub fn write(page: &mut Page<'_>, security: Security) {
+pub fn write(page: &mut Page<'_>, security: SecurityDraft) {
     match security {
         Some((mode, source)) => page.entry(0, "security", &mode.to_string(), &source),
         // With no value it would be plaintext.

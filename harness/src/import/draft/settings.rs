@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::client::{Client, uses_librdkafka};
+use super::client::{ClientDraft, uses_librdkafka};
 use super::page::{Page, Warning, scalar};
-use crate::import::facts::{Fact, Facts, Key, Owner, Reason, Seen, Sign, Value};
+use crate::base::Version;
+use crate::import::facts::{Fact, Key, Owner, PasteFacts, Reason, SeenValues, SettingValue, Sign};
 use crate::import::known::KNOWN;
-use crate::settings::{self, Config, Layers, Properties, Role, canonical, clash};
-use crate::version::Version;
+use crate::model::settings::{Config, Properties, Role};
+use crate::settings::{self, Layers, canonical, clash};
 
 const SIZE_LIMIT: &str = "message.max.bytes";
 
-pub struct Settings(BTreeMap<(Owner, &'static str), Fact<Value>>);
+pub struct Settings(BTreeMap<(Owner, &'static str), Fact<SettingValue>>);
 
-pub fn choose(page: &mut Page<'_>, client: &Client, encrypted: bool) -> Settings {
+pub fn choose(page: &mut Page<'_>, client: &ClientDraft, encrypted: bool) -> Settings {
     let facts = page.facts;
     let mut candidates: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (key, seen) in facts.settings.iter().filter(|(key, _)| key.owner != Owner::Broker) {
@@ -54,17 +55,17 @@ pub fn choose(page: &mut Page<'_>, client: &Client, encrypted: bool) -> Settings
     chosen
 }
 
-fn only_role(facts: &Facts) -> Option<Role> {
+fn only_role(facts: &PasteFacts) -> Option<Role> {
     let mut roles = Role::BOTH.into_iter().filter(|role| facts.has(Sign::Role(*role)).is_some());
     roles.next().filter(|_| roles.next().is_none())
 }
 
-fn is_of_both_roles(facts: &Facts, key: &Key) -> bool {
+fn is_of_both_roles(facts: &PasteFacts, key: &Key) -> bool {
     Role::BOTH.into_iter().all(|role| facts.settings.contains_key(&Key { owner: Owner::Client(Some(role)), ..*key }))
 }
 
 /// Under its main name, which for one setting differs by role.
-fn places(facts: &Facts, key: &Key, seen: &Seen<Value>) -> Vec<(Owner, &'static str)> {
+fn places(facts: &PasteFacts, key: &Key, seen: &SeenValues<SettingValue>) -> Vec<(Owner, &'static str)> {
     let main = |role| Some(canonical(key.name, &seen.all().last()?.value.text, role)?.ok()?.0);
     match key.owner {
         Owner::Client(only) if key.name == SIZE_LIMIT => {
@@ -77,13 +78,13 @@ fn places(facts: &Facts, key: &Key, seen: &Seen<Value>) -> Vec<(Owner, &'static 
 }
 
 /// `message.max.bytes` among a client's settings is the broker's, unless librdkafka is about.
-pub fn brokers_size_limit(facts: &Facts) -> Option<&Seen<Value>> {
+pub fn brokers_size_limit(facts: &PasteFacts) -> Option<&SeenValues<SettingValue>> {
     let mut limits = facts.settings.iter().filter(|(key, _)| key.name == SIZE_LIMIT && key.owner != Owner::Broker);
     limits.next().map(|(_, seen)| seen).filter(|_| !facts.libraries.keys().any(|(name, _)| uses_librdkafka(name)))
 }
 
 /// What a running program dumped wins over what a file says, and otherwise the last.
-pub fn in_force(page: &mut Page<'_>, name: &str, values: &[Fact<Value>]) -> Option<Fact<Value>> {
+pub fn in_force(page: &mut Page<'_>, name: &str, values: &[Fact<SettingValue>]) -> Option<Fact<SettingValue>> {
     let winner = values.iter().max_by_key(|fact| fact.value.dumped)?;
     let others: Vec<_> = values.iter().filter(|fact| fact.value.text != winner.value.text).collect();
     if !others.is_empty() {
@@ -102,12 +103,12 @@ fn can_express(library: Option<&str>, owner: Owner, name: &str, value: &str) -> 
     roles.all(|role| settings::resolve(library, role, &layers).inexpressible.is_empty())
 }
 
-pub fn source(facts: &Facts, fact: &Fact<Value>) -> String {
+pub fn source(facts: &PasteFacts, fact: &Fact<SettingValue>) -> String {
     facts.place(fact.at) + &fact.value.remark.map_or(String::new(), |remark| format!("; {remark}"))
 }
 
 impl Settings {
-    pub fn get(&self, role: Role, name: &'static str) -> Option<&Fact<Value>> {
+    pub fn get(&self, role: Role, name: &'static str) -> Option<&Fact<SettingValue>> {
         self.0.get(&(Owner::Client(Some(role)), name)).or_else(|| self.0.get(&(Owner::Client(None), name)))
     }
 
@@ -126,7 +127,7 @@ impl Settings {
     }
 
     /// Java lets a default give way to a setting, and refuses the same two values when both are set.
-    fn drop_clashing_defaults(&mut self, page: &mut Page<'_>, client: &Client) {
+    fn drop_clashing_defaults(&mut self, page: &mut Page<'_>, client: &ClientDraft) {
         use Role::{Consumer, Producer};
         let mut clashing = Vec::new();
         if self.is(Consumer, "group.protocol", "consumer") {

@@ -1,9 +1,9 @@
 //! What the user adds on the command line.
 
-use crate::driver::libraries::{self, LIBRARIES};
+use crate::base::{InputError, Problem};
+use crate::model::client::libraries::{self, LIBRARIES};
+use crate::model::security::SecurityMode;
 use crate::plan::{self, release};
-use crate::security::SecurityMode;
-use crate::spec::{InputError, Problem};
 
 #[derive(Default)]
 pub struct Supplied {

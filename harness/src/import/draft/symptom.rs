@@ -1,18 +1,18 @@
 //! What to look for: the most telling error, and a request that the broker refused.
 
 use super::page::{Page, Warning, scalar};
-use crate::import::facts::{Channel, Fact, Origin, Sign};
-use crate::import::known::{Error, KNOWN};
-use crate::wire::names::api_name;
+use crate::import::facts::{Channel, Fact, PasteLine, Sign};
+use crate::import::known::{KNOWN, KnownError};
+use crate::model::kafka::names::api_name;
 
-pub struct Symptom {
-    pub error: Option<(&'static Error, Channel, Origin)>,
+pub struct SymptomDraft {
+    pub error: Option<(&'static KnownError, Channel, PasteLine)>,
     pub refused: Option<Fact<(i16, i16)>>,
     /// A person says that the group rebalances.
-    pub rebalancing: Option<Origin>,
+    pub rebalancing: Option<PasteLine>,
 }
 
-pub fn choose(page: &mut Page<'_>) -> Symptom {
+pub fn choose(page: &mut Page<'_>) -> SymptomDraft {
     let facts = page.facts;
     let refused = facts.refused.all().iter().min_by_key(|fact| fact.at).cloned();
     let mut errors: Vec<_> =
@@ -43,10 +43,10 @@ pub fn choose(page: &mut Page<'_>) -> Symptom {
             "a symptom: the pastes have no error that kmatrix knows. Without one, repro only shows what happens.",
         );
     }
-    Symptom { error, refused, rebalancing: facts.has(Sign::Rebalancing) }
+    SymptomDraft { error, refused, rebalancing: facts.has(Sign::Rebalancing) }
 }
 
-impl Symptom {
+impl SymptomDraft {
     pub fn in_words(&self) -> String {
         let error = self.error.map(|(error, channel, _)| match channel {
             Channel::Application => format!("The application gets \"{}\".", error.text),

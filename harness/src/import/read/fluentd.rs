@@ -2,10 +2,10 @@
 
 use super::record::{self, Written};
 use super::{Line, values};
-use crate::import::facts::{Facts, Origin, Reason, Sign, Weight};
+use crate::import::facts::{PasteFacts, PasteLine, Reason, Sign, Weight};
 use crate::import::{known, patterns};
-use crate::security::Mechanism;
-use crate::settings::Role;
+use crate::model::security::Mechanism;
+use crate::model::settings::Role;
 
 /// Lines before `@type` wait for it.
 const MOST_WAITING: usize = 64;
@@ -35,18 +35,18 @@ patterns! {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct FluentdReader {
     /// In a section whose `@type` is still to come, its lines so far.
-    waiting: Option<Vec<(String, Origin)>>,
+    waiting: Option<Vec<(String, PasteLine)>>,
     is_source: bool,
     role: Option<Role>,
     /// How many sections deep the line is inside the plugin's own.
     depth: usize,
 }
 
-impl Reader {
+impl FluentdReader {
     /// Returns whether the line is Fluentd's alone. `rdkafka_options` holds settings that the general reader takes.
-    pub fn line(&mut self, facts: &mut Facts, line: Line<'_>) -> bool {
+    pub fn line(&mut self, facts: &mut PasteFacts, line: Line<'_>) -> bool {
         let text = &line.text[..line.text.len().min(300)];
         if let Some(tag) = TAG.captures(text) {
             match (&tag[1], &tag[2]) {
@@ -78,7 +78,7 @@ impl Reader {
         true
     }
 
-    fn begin(&mut self, facts: &mut Facts, plugin: &str, at: Origin) {
+    fn begin(&mut self, facts: &mut PasteFacts, plugin: &str, at: PasteLine) {
         let waiting = self.waiting.take().unwrap_or_default();
         self.role = match plugin {
             "kafka_group" | "rdkafka_group" => Some(Role::Consumer),
@@ -93,7 +93,7 @@ impl Reader {
     }
 }
 
-fn option(facts: &mut Facts, role: Role, text: &str, at: Origin) {
+fn option(facts: &mut PasteFacts, role: Role, text: &str, at: PasteLine) {
     let Some(found) = OPTION.captures(text) else { return };
     let (option, value) = (&found[1], found[2].trim());
     let word = values::word(value).unwrap_or_default();

@@ -17,7 +17,7 @@ mod wrapping;
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use super::facts::{Facts, Origin};
+use super::facts::{PasteFacts, PasteLine};
 use super::patterns;
 
 /// How many containers of one log are told apart. Any more share the state of the lines that have no prefix.
@@ -45,7 +45,7 @@ patterns! {
 #[derive(Clone, Copy)]
 struct Line<'a> {
     text: &'a str,
-    at: Origin,
+    at: PasteLine,
     logged: bool,
     /// It names a class that only a broker has.
     of_broker: bool,
@@ -54,14 +54,14 @@ struct Line<'a> {
 /// What is carried from line to line of one program's output.
 #[derive(Default)]
 struct Stream {
-    fluentd: fluentd::Reader,
-    settings: settings::Reader,
-    versions: versions::Reader,
-    signs: signs::Reader,
+    fluentd: fluentd::FluentdReader,
+    settings: settings::SettingsReader,
+    versions: versions::VersionReader,
+    signs: signs::SignReader,
 }
 
 impl Stream {
-    fn line(&mut self, facts: &mut Facts, text: &str, at: Origin) {
+    fn line(&mut self, facts: &mut PasteFacts, text: &str, at: PasteLine) {
         if text.trim().is_empty() {
             return;
         }
@@ -82,14 +82,14 @@ impl Stream {
         }
     }
 
-    fn finish(mut self, facts: &mut Facts) {
+    fn finish(mut self, facts: &mut PasteFacts) {
         self.settings.finish(facts);
         self.versions.finish(facts);
     }
 }
 
 /// Reads the paste that is the last of `facts.files`.
-pub fn paste(facts: &mut Facts, text: &mut impl Read) -> std::io::Result<()> {
+pub fn paste(facts: &mut PasteFacts, text: &mut impl Read) -> std::io::Result<()> {
     let file = facts.files.len() - 1;
     let (mut bare, mut streams) = (Stream::default(), BTreeMap::<String, Stream>::new());
     lines::each(text, |line, written| {
@@ -97,7 +97,7 @@ pub fn paste(facts: &mut Facts, text: &mut impl Read) -> std::io::Result<()> {
             if !name.is_empty() && streams.len() < STREAMS && !streams.contains_key(name) {
                 streams.insert(name.to_owned(), Stream::default());
             }
-            streams.get_mut(name).unwrap_or(&mut bare).line(facts, text, Origin { file, line });
+            streams.get_mut(name).unwrap_or(&mut bare).line(facts, text, PasteLine { file, line });
         });
     })?;
     streams.into_values().chain([bare]).for_each(|stream| stream.finish(facts));

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use super::subjects;
 use crate::cluster::recipe::RESERVED;
-use crate::driver::libraries::LIBRARIES;
 use crate::import::known::KNOWN;
-use crate::settings::{Role, names};
+use crate::model::client::libraries::LIBRARIES;
+use crate::model::settings::Role;
+use crate::settings::names;
 
 /// Spring Boot's own names.
 const SPRING: [(&str, &str); 12] = [

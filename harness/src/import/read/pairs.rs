@@ -14,7 +14,7 @@ patterns! {
     IN_A_SENTENCE = r"^(?:from +\d\w* +to|(?:is |was )?(?:set|raised|lowered|changed|increased) +to|is(?: now)?|to|of|at) +";
 }
 
-pub struct Pair<'a> {
+pub struct NameValue<'a> {
     pub name: &'a str,
     /// From the value's start towards the line's end.
     pub value: &'a str,
@@ -26,7 +26,7 @@ pub struct Pair<'a> {
     pub assigned: bool,
 }
 
-impl Pair<'_> {
+impl NameValue<'_> {
     pub fn begins_line(&self) -> bool {
         self.before.len() < LONGEST_LEAD && LEAD.is_match(self.before)
     }
@@ -37,7 +37,7 @@ fn is_in_name(byte: u8) -> bool {
 }
 
 /// Hands over each pair until `pair` says to stop, and returns the names before the brackets that stay open.
-pub fn each<'a>(text: &'a str, mut pair: impl FnMut(Pair<'a>) -> bool) -> Vec<&'a str> {
+pub fn each<'a>(text: &'a str, mut pair: impl FnMut(NameValue<'a>) -> bool) -> Vec<&'a str> {
     let (bytes, mut within, mut too_deep) = (text.as_bytes(), Vec::new(), 0_usize);
     let (mut index, mut last_word) = (0, "");
     while index < bytes.len() {
@@ -63,7 +63,7 @@ pub fn each<'a>(text: &'a str, mut pair: impl FnMut(Pair<'a>) -> bool) -> Vec<&'
         }
         last_word = name;
         if let Some((value, assigned)) = value(before, name, &text[index..])
-            && !pair(Pair { name, value, before, within: within.clone(), assigned })
+            && !pair(NameValue { name, value, before, within: within.clone(), assigned })
         {
             break;
         }

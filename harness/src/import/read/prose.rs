@@ -1,7 +1,7 @@
 //! What people say in their own words: how many partitions, members and brokers, and that the group rebalances.
 
 use super::Line;
-use crate::import::facts::{Count, Facts, Sign};
+use crate::import::facts::{PasteFacts, Quantity, Sign};
 use crate::import::patterns;
 
 const WORDS: [&str; 12] =
@@ -16,18 +16,18 @@ patterns! {
     REBALANCING = r"(?i)(?:^|[\s(])re-?balanc(?:e|es|ing|ed)(?:[\s,;:!?)]|\.(?:\s|$)|$)";
 }
 
-pub fn line(facts: &mut Facts, Line { text, at, .. }: Line<'_>) {
+pub fn line(facts: &mut PasteFacts, Line { text, at, .. }: Line<'_>) {
     if !ANY.is_match(text) {
         return;
     }
-    for (count, pattern) in [(Count::Partitions, &PARTITIONS), (Count::Nodes, &NODES)] {
+    for (count, pattern) in [(Quantity::Partitions, &PARTITIONS), (Quantity::Nodes, &NODES)] {
         let numbers =
             pattern.captures_iter(text).filter_map(|found| number(found.iter().skip(1).flatten().next()?.as_str()));
         numbers.for_each(|number| facts.count(count, number, at));
     }
     if let Some((fewest, most)) = MEMBERS.captures(text).and_then(|found| number(&found[1]).zip(number(&found[2]))) {
-        facts.count(Count::FewestMembers, fewest.min(most), at);
-        facts.count(Count::MostMembers, fewest.max(most), at);
+        facts.count(Quantity::FewestMembers, fewest.min(most), at);
+        facts.count(Quantity::MostMembers, fewest.max(most), at);
     }
     if REBALANCING.is_match(text) && !text.trim_start().starts_with('#') {
         facts.sign(Sign::Rebalancing, at);

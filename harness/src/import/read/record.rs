@@ -2,11 +2,12 @@
 
 use super::naming::OWN_OPTIONS;
 use super::values;
-use crate::import::facts::{Facts, Key, Origin, Owner, Reason, Sign, Value, Weight};
+use crate::import::facts::{Key, Owner, PasteFacts, PasteLine, Reason, SettingValue, Sign, Weight};
 use crate::import::known::KNOWN;
 use crate::import::patterns;
-use crate::security::{Mechanism, SecurityMode};
-use crate::settings::{Role, canonical, is_harness_own, names};
+use crate::model::security::{Mechanism, SecurityMode};
+use crate::model::settings::Role;
+use crate::settings::{canonical, is_harness_own, names};
 
 const PARTITIONERS: [&str; 3] = [
     "org.apache.kafka.clients.producer.internals.DefaultPartitioner",
@@ -59,12 +60,12 @@ pub struct Written<'a> {
     pub value: &'a str,
     pub role: Option<Role>,
     pub dumped: bool,
-    pub at: Origin,
+    pub at: PasteLine,
 }
 
 impl Written<'_> {
     /// Records what `read` makes of the value, or of the default of its placeholder.
-    fn record(self, facts: &mut Facts, key: Key, read: impl FnOnce(&str) -> Result<String, Reason>) {
+    fn record(self, facts: &mut PasteFacts, key: Key, read: impl FnOnce(&str) -> Result<String, Reason>) {
         let default = values::default_of_placeholder(self.value);
         match read(default.unwrap_or(self.value)) {
             Ok(text) => {
@@ -74,14 +75,14 @@ impl Written<'_> {
                     "acks" if values::word(self.value) == Some("-1") => Some("written as -1"),
                     _ => default.map(|_| "the default of a placeholder"),
                 };
-                facts.setting(key, Value { text, dumped: self.dumped, remark }, self.at);
+                facts.setting(key, SettingValue { text, dumped: self.dumped, remark }, self.at);
             }
             Err(reason) => facts.leave_out(reason, Some(self.name), self.at),
         }
     }
 }
 
-pub fn client(facts: &mut Facts, written: Written<'_>) {
+pub fn client(facts: &mut PasteFacts, written: Written<'_>) {
     let Written { name, value, at, .. } = written;
     let switched_off = name == "ssl.endpoint.identification.algorithm" && !value.starts_with("null");
     if values::is_nothing(value) && !switched_off {
@@ -156,7 +157,7 @@ fn checked(name: &str, value: &str, role: Role) -> Result<String, Reason> {
 }
 
 /// Of these only the security mode is taken.
-fn harness_own(facts: &mut Facts, Written { name, value, at, .. }: Written<'_>) {
+fn harness_own(facts: &mut PasteFacts, Written { name, value, at, .. }: Written<'_>) {
     let word = values::word(values::default_of_placeholder(value).unwrap_or(value)).unwrap_or_default();
     let word = word.trim_end_matches(".name").rsplit('.').next().unwrap_or_default().to_ascii_uppercase();
     let sign = match (name, word.replace('-', "_").as_str()) {
@@ -195,7 +196,7 @@ pub fn mechanism(word: &str) -> Option<Mechanism> {
     })
 }
 
-pub fn broker(facts: &mut Facts, written: Written<'_>) {
+pub fn broker(facts: &mut PasteFacts, written: Written<'_>) {
     let Written { name, value, at, .. } = written;
     if values::is_nothing(value) {
         return facts.leave_out(Reason::NoValue, Some(name), at);
@@ -222,11 +223,15 @@ pub fn broker(facts: &mut Facts, written: Written<'_>) {
 }
 
 /// An option in one library's own words. A value that it cannot have shows that the name is someone else's.
-pub fn option(facts: &mut Facts, library: &'static str, written: Written<'_>) {
+pub fn option(facts: &mut PasteFacts, library: &'static str, written: Written<'_>) {
     let Written { name: option, value, at, .. } = written;
     let value = values::default_of_placeholder(value).unwrap_or(value);
     let mut add = |owner, name, text| {
-        facts.setting(Key { owner, name, library: Some(library) }, Value { text, dumped: false, remark: None }, at);
+        facts.setting(
+            Key { owner, name, library: Some(library) },
+            SettingValue { text, dumped: false, remark: None },
+            at,
+        );
     };
     if OWN_OPTIONS.contains(&(library, option)) {
         let read = if library == "ruby-kafka" { values::amount(value) } else { values::kafka_version(value) };

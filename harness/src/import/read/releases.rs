@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use super::subjects::{self, Named};
 use super::{Line, values};
+use crate::base::Version;
 use crate::cluster::releases;
-use crate::import::facts::{Facts, Release, Subject, Weight};
+use crate::import::facts::{PasteFacts, Release, Versioned, Weight};
 use crate::import::patterns;
-use crate::version::Version;
 
 /// How far around a number its sentence is read.
 const REACH: usize = 120;
@@ -43,13 +43,13 @@ patterns! {
     PACKAGED = r#"==|@|:jar:|kafka-clients:|\.com/|^\s*[\w-]+ +\(?v?\d[\w., -]*\)?\s*$|"\s*:\s*"|= ""#;
 }
 
-pub fn line(facts: &mut Facts, line: Line<'_>) {
+pub fn line(facts: &mut PasteFacts, line: Line<'_>) {
     let text = line.text;
     let named = subjects::all(text);
     let is_packaged = PACKAGED.is_match(text);
     // What the last number belonged to, and where it ended.
     let mut last: Option<(Named, usize)> = None;
-    let mut found: Vec<(Subject, Weight, Release)> = Vec::new();
+    let mut found: Vec<(Versioned, Weight, Release)> = Vec::new();
     for number in NUMBER.find_iter(text) {
         let before = &text[number.start().saturating_sub(REACH)..number.start()];
         let after = &text[number.end()..text.len().min(number.end() + REACH)];
@@ -63,7 +63,7 @@ pub fn line(facts: &mut Facts, line: Line<'_>) {
         let owner = match (moved.or(follows(&LISTED)), own, name) {
             (Some((owner, _)), ..) => Some(owner),
             (_, Some((name, named)), _) => Some(resolve(*named, &text[..name.start], &text[name.end..])),
-            _ if is_kafkas_spelling(number.as_str(), before) => Some(Named::Is(Subject::Broker)),
+            _ if is_kafkas_spelling(number.as_str(), before) => Some(Named::Is(Versioned::Broker)),
             (.., name) if mood.is_some() => {
                 let name = name.map(|(name, named)| resolve(*named, &text[..name.start], &text[name.end..]));
                 in_a_sentence(name, last, before, version.as_ref())
@@ -76,9 +76,9 @@ pub fn line(facts: &mut Facts, line: Line<'_>) {
         let Some((subject, release)) = release(owner, version, after) else { continue };
         let in_a_file_name = before.ends_with(['-', '_']) || before.ends_with("@v");
         let mut weight = match subject {
-            _ if line.logged && subject == Subject::Broker && !in_a_file_name => continue,
+            _ if line.logged && subject == Versioned::Broker && !in_a_file_name => continue,
             _ if line.logged || in_a_file_name && after.starts_with('/') => Weight::Running,
-            Subject::Library(_) if mood.is_none() && is_packaged => Weight::Installed,
+            Versioned::Library(_) if mood.is_none() && is_packaged => Weight::Installed,
             _ => mood.unwrap_or(Weight::Stated),
         };
         if let Some(earlier) = found.pop_if(|earlier| moved.is_some() && earlier.0 == subject) {
@@ -94,7 +94,7 @@ pub fn line(facts: &mut Facts, line: Line<'_>) {
     found.into_iter().for_each(|(subject, weight, release)| facts.version(subject, weight, release, line.at));
     for (name, named) in named.into_iter().filter(|_| !line.logged) {
         match resolve(named, &text[..name.start], &text[name.end..]) {
-            Named::Is(Subject::Library(library)) => facts.library(library, Weight::Installed, line.at),
+            Named::Is(Versioned::Library(library)) => facts.library(library, Weight::Installed, line.at),
             Named::Wrapper => facts.library("librdkafka", Weight::Installed, line.at),
             _ => {}
         }
@@ -102,9 +102,9 @@ pub fn line(facts: &mut Facts, line: Line<'_>) {
 }
 
 /// A version that follows its package's name on a line of its own.
-pub fn of_package(facts: &mut Facts, library: &'static str, line: Line<'_>) {
+pub fn of_package(facts: &mut PasteFacts, library: &'static str, line: Line<'_>) {
     let Some(number) = NUMBER.find(line.text) else { return };
-    let owner = Named::Is(Subject::Library(library));
+    let owner = Named::Is(Versioned::Library(library));
     if let Some((subject, release)) =
         read(number.as_str()).and_then(|read| release(owner, read, &line.text[number.end()..]))
     {
@@ -115,7 +115,7 @@ pub fn of_package(facts: &mut Facts, library: &'static str, line: Line<'_>) {
 /// The first version in the text.
 pub fn first(text: &str) -> Option<Release> {
     let number = NUMBER.find(text)?;
-    release(Named::Is(Subject::Client), read(number.as_str())?, &text[number.end()..]).map(|(_, release)| release)
+    release(Named::Is(Versioned::Client), read(number.as_str())?, &text[number.end()..]).map(|(_, release)| release)
 }
 
 /// Tells the gem from the crate by how each tool prints it.
@@ -123,11 +123,11 @@ pub fn resolve(named: Named, before: &str, after: &str) -> Named {
     let in_ruby = after.starts_with(" (") || ["gems/", "gem '", "gem \""].iter().any(|word| before.ends_with(word));
     let in_rust = [" v", " = ", "\"", "-0.", " crate", "@"].iter().any(|word| after.starts_with(word));
     match named {
-        Named::Rdkafka if in_ruby => Named::Is(Subject::Library("rdkafka-ruby")),
-        Named::Rdkafka if in_rust => Named::Is(Subject::Library("rdkafka")),
+        Named::Rdkafka if in_ruby => Named::Is(Versioned::Library("rdkafka-ruby")),
+        Named::Rdkafka if in_rust => Named::Is(Versioned::Library("rdkafka")),
         Named::Rdkafka => Named::Wrapper,
         // A package of that name.
-        Named::Is(Subject::Broker) if after.starts_with("==") || after.starts_with('@') => Named::Other,
+        Named::Is(Versioned::Broker) if after.starts_with("==") || after.starts_with('@') => Named::Other,
         other => other,
     }
 }
@@ -144,8 +144,8 @@ fn in_a_sentence(
         || last.is_some() && !CLAUSE.is_match(&before[before.rfind(|c: char| c.is_ascii_digit()).unwrap_or(0)..]);
     match name {
         _ if !LEADS_TO.is_match(before) => None,
-        None | Some(Named::Is(Subject::Broker)) => is_kafkas.then_some(Named::Is(Subject::Broker)),
-        Some(_) if is_kafkas && ON.is_match(before) && same_clause() => Some(Named::Is(Subject::Broker)),
+        None | Some(Named::Is(Versioned::Broker)) => is_kafkas.then_some(Named::Is(Versioned::Broker)),
+        Some(_) if is_kafkas && ON.is_match(before) && same_clause() => Some(Named::Is(Versioned::Broker)),
         name => name,
     }
 }
@@ -178,18 +178,18 @@ fn read(number: &str) -> Option<Version> {
     (parts.len() <= 3 + usize::from(parts[0] == 0) && parts.iter().all(|part| *part < 1000)).then_some(version)
 }
 
-fn release(owner: Named, version: Version, after: &str) -> Option<(Subject, Release)> {
+fn release(owner: Named, version: Version, after: &str) -> Option<(Versioned, Release)> {
     let confluent = owner == Named::Confluent || CONFLUENTS.is_match(after);
     match (owner, version.parts()) {
         // "Confluent Kafka 2.3.0" is the library.
         (Named::Confluent, [0..=2, ..]) => {
-            Some((Subject::Library("confluent-kafka"), Release { version, confluent: false }))
+            Some((Versioned::Library("confluent-kafka"), Release { version, confluent: false }))
         }
-        (Named::Is(Subject::Broker), _) if releases::is_of_scala(&version) || version.at_least(&[9]) => None,
-        (Named::Is(Subject::Broker), _) if is_confluents(&version) => {
-            Some((Subject::Broker, Release { version, confluent: true }))
+        (Named::Is(Versioned::Broker), _) if releases::is_of_scala(&version) || version.at_least(&[9]) => None,
+        (Named::Is(Versioned::Broker), _) if is_confluents(&version) => {
+            Some((Versioned::Broker, Release { version, confluent: true }))
         }
-        (Named::Confluent, _) => Some((Subject::Broker, Release { version, confluent })),
+        (Named::Confluent, _) => Some((Versioned::Broker, Release { version, confluent })),
         (Named::Is(subject), _) => Some((subject, Release { version, confluent })),
         _ => None,
     }

@@ -1,12 +1,12 @@
 //! Settings wherever they stand, and whose they are: that comes from a dump's heading, the nesting, or the lines around.
 
 use super::naming::{self, Meaning, Words};
-use super::pairs::{self, LONGEST_VALUE, Pair, clipped};
+use super::pairs::{self, LONGEST_VALUE, NameValue, clipped};
 use super::record::{self, Written};
 use super::{Line, values};
-use crate::import::facts::{Facts, Origin, Reason, Sign, Weight};
+use crate::import::facts::{PasteFacts, PasteLine, Reason, Sign, Weight};
 use crate::import::{known, patterns};
-use crate::settings::Role;
+use crate::model::settings::Role;
 
 const DEEPEST: usize = 16;
 const MOST_WAITING: usize = 16;
@@ -40,11 +40,11 @@ struct Held {
     side: Option<Side>,
     value: String,
     dumped: bool,
-    at: Origin,
+    at: PasteLine,
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct SettingsReader {
     dump: Option<Side>,
     /// Whose the last settings were, or whose a heading says that the next are.
     side: Option<Side>,
@@ -54,15 +54,15 @@ pub struct Reader {
     unfinished: Option<(usize, Held)>,
     waiting: Vec<Held>,
     variable: Option<String>,
-    last_setting: Option<Origin>,
+    last_setting: Option<PasteLine>,
 }
 
-impl Reader {
+impl SettingsReader {
     pub fn in_dump(&self) -> bool {
         self.dump.is_some()
     }
 
-    pub fn line(&mut self, facts: &mut Facts, line: Line<'_>) {
+    pub fn line(&mut self, facts: &mut PasteFacts, line: Line<'_>) {
         let (mut text, at) = (line.text.trim_end(), line.at);
         let indent = text.len() - text.trim_start().len();
         if COMMENT.is_match(text) || self.continue_value(facts, text, indent) {
@@ -83,7 +83,7 @@ impl Reader {
         }
         if let (Some(name), Some(value)) = (self.variable.take(), text.trim_start().strip_prefix("value:")) {
             let pair =
-                Pair { name: &name, value: clipped(value.trim()), before: "", within: Vec::new(), assigned: true };
+                NameValue { name: &name, value: clipped(value.trim()), before: "", within: Vec::new(), assigned: true };
             self.pair(facts, &pair, line, indent);
             return;
         }
@@ -106,7 +106,7 @@ impl Reader {
         }
     }
 
-    pub fn finish(&mut self, facts: &mut Facts) {
+    pub fn finish(&mut self, facts: &mut PasteFacts) {
         if let Some((_, held)) = self.unfinished.take() {
             self.place(facts, held);
         }
@@ -114,7 +114,7 @@ impl Reader {
         self.side = None;
     }
 
-    fn heading(&mut self, facts: &mut Facts, text: &str) {
+    fn heading(&mut self, facts: &mut PasteFacts, text: &str) {
         let side = match (OF_BROKER.is_match(text), OF_CLIENT.captures(text)) {
             (true, None) => Some(Side::Broker),
             (false, Some(client)) => Some(Side::Client(Words::of([&client[1]]).role(1))),
@@ -126,7 +126,7 @@ impl Reader {
     }
 
     /// Adds the line to a value that goes on: after a backslash, as a block of YAML, or as a list.
-    fn continue_value(&mut self, facts: &mut Facts, text: &str, indent: usize) -> bool {
+    fn continue_value(&mut self, facts: &mut PasteFacts, text: &str, indent: usize) -> bool {
         let Some((outer, mut held)) = self.unfinished.take() else { return false };
         let is_item = indent >= outer && text.trim_start().starts_with("- ");
         let is_block = held.value.starts_with(['>', '|']) || !text.contains([':', '=']);
@@ -145,7 +145,7 @@ impl Reader {
     }
 
     /// Returns whether it was a setting.
-    fn pair(&mut self, facts: &mut Facts, pair: &Pair<'_>, line: Line<'_>, indent: usize) -> bool {
+    fn pair(&mut self, facts: &mut PasteFacts, pair: &NameValue<'_>, line: Line<'_>, indent: usize) -> bool {
         let outer = || self.parents.iter().map(|(_, name)| name.as_str()).chain(pair.within.iter().copied());
         let own = Words::of([pair.name]);
         let nested = outer().next().is_some().then(|| Words::of(outer().chain([pair.name])));
@@ -207,7 +207,7 @@ impl Reader {
         true
     }
 
-    fn unknown(&self, facts: &mut Facts, pair: &Pair<'_>, at: Origin) {
+    fn unknown(&self, facts: &mut PasteFacts, pair: &NameValue<'_>, at: PasteLine) {
         if pair.value.is_empty() && self.dump.is_none() || pair.value.starts_with(['{', '(']) {
             return;
         }
@@ -224,7 +224,7 @@ impl Reader {
         facts.leave_out(reason, Some(name.as_str()).filter(|name| known::is_in_kafkas_words(name)), at);
     }
 
-    fn place(&mut self, facts: &mut Facts, held: Held) {
+    fn place(&mut self, facts: &mut PasteFacts, held: Held) {
         let is_brokers_too = |name: &str| name.starts_with("ssl.") || name.starts_with("sasl.");
         let side = match (held.side, held.meaning, self.side) {
             (Some(side), ..) => side,
@@ -245,14 +245,14 @@ impl Reader {
         held.record(facts, side);
     }
 
-    fn take_side(&mut self, facts: &mut Facts, side: Side) {
+    fn take_side(&mut self, facts: &mut PasteFacts, side: Side) {
         self.side = Some(side);
         self.waiting.drain(..).for_each(|held| held.record(facts, side));
     }
 }
 
 impl Held {
-    fn record(self, facts: &mut Facts, side: Side) {
+    fn record(self, facts: &mut PasteFacts, side: Side) {
         let Self { meaning, dumped, at, .. } = self;
         let written = |name, role| Written { name, value: self.value.trim(), role, dumped, at };
         match (side, meaning.client, meaning.broker) {
@@ -265,7 +265,7 @@ impl Held {
     }
 }
 
-fn begin_dump(facts: &mut Facts, class: &str, at: Origin) -> Side {
+fn begin_dump(facts: &mut PasteFacts, class: &str, at: PasteLine) -> Side {
     let role = match class {
         "Kafka" => return Side::Broker,
         "Producer" => Role::Producer,

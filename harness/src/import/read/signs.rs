@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Line, record};
-use crate::driver::libraries;
-use crate::import::facts::{Channel, Facts, Sign, Weight};
+use crate::import::facts::{Channel, PasteFacts, Sign, Weight};
 use crate::import::known::KNOWN;
 use crate::import::{pattern, patterns};
-use crate::security::Mechanism;
-use crate::settings::Role;
-use crate::wire::names;
+use crate::model::client::libraries;
+use crate::model::kafka::names;
+use crate::model::security::Mechanism;
+use crate::model::settings::Role;
 
 enum Shows {
     Library(&'static str, Weight),
@@ -85,14 +85,14 @@ patterns! {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct SignReader {
     in_broker: bool,
     /// How many more lines count as being about Kafka.
     near_kafka: u8,
 }
 
-impl Reader {
-    pub fn line(&mut self, facts: &mut Facts, line: Line<'_>) {
+impl SignReader {
+    pub fn line(&mut self, facts: &mut PasteFacts, line: Line<'_>) {
         let Line { text, at, .. } = line;
         let is_heading = !line.logged && BROKER_HEADING.is_match(text);
         self.in_broker = line.of_broker || is_heading || self.in_broker && IN_A_TRACE.is_match(text);
@@ -113,7 +113,7 @@ impl Reader {
         }
     }
 
-    fn errors(&self, facts: &mut Facts, line: Line<'_>) {
+    fn errors(&self, facts: &mut PasteFacts, line: Line<'_>) {
         static ANY: LazyLock<Regex> = LazyLock::new(|| {
             pattern(&KNOWN.errors.iter().map(|error| regex::escape(&error.text)).collect::<Vec<_>>().join("|"))
         });
@@ -137,7 +137,7 @@ impl Reader {
     }
 }
 
-fn marks(facts: &mut Facts, Line { text, at, .. }: Line<'_>) {
+fn marks(facts: &mut PasteFacts, Line { text, at, .. }: Line<'_>) {
     static ANY: LazyLock<Regex> = LazyLock::new(|| pattern(&MARKS.map(|(mark, _)| mark).join("|")));
     static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| MARKS.iter().map(|(mark, _)| pattern(mark)).collect());
     if let Some(named) =

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::driver::libraries::LIBRARIES;
-use crate::import::facts::Subject;
+use crate::import::facts::Versioned;
 use crate::import::pattern;
+use crate::model::client::libraries::LIBRARIES;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Named {
-    Is(Subject),
+    Is(Versioned),
     /// A broker, by Confluent Platform's number.
     Confluent,
     /// The Rust crate, or the Ruby gem.
@@ -23,7 +23,7 @@ pub enum Named {
 }
 
 const fn library(name: &'static str) -> Named {
-    Named::Is(Subject::Library(name))
+    Named::Is(Versioned::Library(name))
 }
 
 /// What libraries are called beside their own names, and what looks like those.
@@ -38,7 +38,7 @@ const SPELLINGS: &[(&str, Named)] = &[
         r"confluentinc/(?:cp-(?:enterprise-)?kafka|cp-server|confluent-local)|confluent(?: platform| kafka| community)?\b|cp\b",
         Named::Confluent,
     ),
-    (r"fluent-plugin-kafka", Named::Is(Subject::FluentdPlugin)),
+    (r"fluent-plugin-kafka", Named::Is(Versioned::FluentdPlugin)),
     (
         r"(?:org\.apache\.kafka[:.])?kafka-clients|apache-kafka-java|(?:kafka )?java (?:kafka )?(?:client|producer|consumer)s?",
         library("java"),
@@ -55,8 +55,8 @@ const GENERAL: &[(&str, Named)] = &[
         r"(?:spring(?: for apache| cloud stream)?|alpakka|reactor|camel|quarkus|flink|spark|python|ruby|node) kafka",
         Named::Other,
     ),
-    (r"(?:kafka )?(?:clients?|library)\b", Named::Is(Subject::Client)),
-    (r"kafka|brokers?\b|msk\b|cluster\b", Named::Is(Subject::Broker)),
+    (r"(?:kafka )?(?:clients?|library)\b", Named::Is(Versioned::Client)),
+    (r"kafka|brokers?\b|msk\b|cluster\b", Named::Is(Versioned::Broker)),
     (r"go\b|golang|java\b|jdk|jre|jvm|python|ruby|node(?:js)?\b|rust\b|scala|zookeeper|spring|boot\b", Named::Other),
     (r"fluentd|td-agent|ubuntu|debian|centos|alpine|kubernetes|k8s|docker|strimzi|helm|tls", Named::Other),
 ];
@@ -93,7 +93,7 @@ pub fn all(text: &str) -> Vec<(Range<usize>, Named)> {
             EACH.iter().position(|each| each.is_match(found.as_str())).map_or(Named::Other, |index| NAMES[index].1);
         let ends_a_name = match before.as_bytes() {
             [.., last, b'-' | b'.'] => last.is_ascii_alphanumeric(),
-            [.., last, b':'] => last.is_ascii_alphanumeric() && named == Named::Is(Subject::Broker),
+            [.., last, b':'] => last.is_ascii_alphanumeric() && named == Named::Is(Versioned::Broker),
             _ => false,
         };
         let goes_on = matches!(after.as_bytes(), [b'-' | b'/', next, rest @ ..]

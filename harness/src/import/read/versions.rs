@@ -3,7 +3,7 @@
 use super::subjects::{self, Named};
 use super::{Line, releases};
 use crate::cluster::releases::is_of_scala;
-use crate::import::facts::{Facts, Origin, Release, Subject, Weight};
+use crate::import::facts::{PasteFacts, PasteLine, Release, Versioned, Weight};
 use crate::import::patterns;
 
 /// How many lines after "Kafka version" may still say who logged it.
@@ -28,7 +28,7 @@ patterns! {
 /// "Kafka version" is the version of whatever logged it, and from a person it is the broker's.
 struct Undecided {
     release: Release,
-    at: Origin,
+    at: PasteLine,
     logged: bool,
     of_broker: bool,
     /// It has the form of a broker's log, which no client and no person has broken into.
@@ -37,7 +37,7 @@ struct Undecided {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct VersionReader {
     /// Whether the last class that was named is a broker's or a client's.
     in_broker: Option<bool>,
     after_dump: bool,
@@ -47,8 +47,8 @@ pub struct Reader {
     columns: Vec<String>,
 }
 
-impl Reader {
-    pub fn line(&mut self, facts: &mut Facts, line: Line<'_>, in_dump: bool) {
+impl VersionReader {
+    pub fn line(&mut self, facts: &mut PasteFacts, line: Line<'_>, in_dump: bool) {
         let text = line.text;
         if line.of_broker || self.in_broker != Some(false) && IN_JAVA_CLIENT.is_match(text) {
             self.in_broker = Some(line.of_broker);
@@ -92,18 +92,18 @@ impl Reader {
         }
     }
 
-    pub fn finish(&mut self, facts: &mut Facts) {
+    pub fn finish(&mut self, facts: &mut PasteFacts) {
         let Some(Undecided { mut release, at, logged, of_broker, .. }) = self.undecided.take() else { return };
         release.confluent |= releases::is_confluents(&release.version);
         match (logged, of_broker) {
-            (_, true) => facts.version(Subject::Broker, Weight::Running, release, at),
-            (true, _) => facts.version(Subject::Library("java"), Weight::Running, release, at),
+            (_, true) => facts.version(Versioned::Broker, Weight::Running, release, at),
+            (true, _) => facts.version(Versioned::Library("java"), Weight::Running, release, at),
             _ if is_of_scala(&release.version) => {}
-            _ => facts.version(Subject::Broker, Weight::Stated, release, at),
+            _ => facts.version(Versioned::Broker, Weight::Stated, release, at),
         }
     }
 
-    fn text(&mut self, facts: &mut Facts, line: Line<'_>) {
+    fn text(&mut self, facts: &mut PasteFacts, line: Line<'_>) {
         if let Some(library) = self.package.take().filter(|_| VERSION_ALONE.is_match(line.text)) {
             return releases::of_package(facts, library, line);
         } else if self.table(facts, line) || !IN_TEXT.is_match(line.text) || COMMENTED_PACKAGE.is_match(line.text) {
@@ -114,7 +114,7 @@ impl Reader {
         if NAME_ALONE.is_match(text) {
             self.package = subjects::all(text).into_iter().find_map(|(name, named)| {
                 match releases::resolve(named, &text[..name.start], &text[name.end..]) {
-                    Named::Is(Subject::Library(library)) => Some(library),
+                    Named::Is(Versioned::Library(library)) => Some(library),
                     _ => None,
                 }
             });
@@ -122,7 +122,7 @@ impl Reader {
     }
 
     /// Reads a row under headings such as `| Sarama | Kafka | Go |`.
-    fn table(&mut self, facts: &mut Facts, line: Line<'_>) -> bool {
+    fn table(&mut self, facts: &mut PasteFacts, line: Line<'_>) -> bool {
         let Some(row) = line.text.trim().strip_prefix('|').filter(|row| row.len() < 300) else {
             self.columns.clear();
             return false;

@@ -1,7 +1,7 @@
 use super::check;
-use crate::driver::libraries;
 use crate::import::known::KNOWN;
-use crate::spec::built_in;
+use crate::model::client::libraries;
+use crate::plan::files::built_in;
 
 #[test]
 fn errors_give_the_symptom_and_the_scenario() {

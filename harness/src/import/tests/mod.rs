@@ -7,7 +7,7 @@ mod versions;
 mod wrappers;
 
 use super::*;
-use crate::spec::yaml::{self, Node};
+use crate::base::yaml::{self, Node};
 
 fn draft_of(paste: &[u8], supplied: &Supplied) -> Option<Draft> {
     let mut pastes = Pastes::default();

@@ -131,7 +131,7 @@ fn a_conflict_names_both_lines() {
 
 #[test]
 fn every_library_is_known_by_its_name() {
-    for library in crate::driver::libraries::LIBRARIES.iter().filter(|library| library.name != "java") {
+    for library in crate::model::client::libraries::LIBRARIES.iter().filter(|library| library.name != "java") {
         let name = library.name;
         check(&["client"], &[(&format!("{name}@1.2.3"), &format!("client={name}@1.2.3"))]);
     }

@@ -13,9 +13,9 @@ use tokio::net::unix::pipe::Receiver;
 use tokio::process::{Child, Command};
 use tokio_util::sync::CancellationToken;
 
-pub use self::container::{Container, Network};
 use super::Machine;
 use super::toolchain::Launch;
+pub use container::{Container, Network};
 
 pub type InputPipe = Box<dyn AsyncWrite + Send + Unpin>;
 pub type OutputPipe = Box<dyn AsyncRead + Send + Unpin>;

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Package, toml_packages};
+use crate::base::InputError;
 use crate::project::text;
-use crate::spec::InputError;
 
 #[derive(Deserialize)]
 pub struct LockedCrate {

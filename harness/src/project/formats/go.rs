@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Format, Package};
+use crate::base::InputError;
 use crate::project::{text, wrong_at};
-use crate::spec::InputError;
 
 /// The directives of a go.mod or a go.work, which share their syntax.
 #[derive(Default)]

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_yaml::Value as Yaml;
 
 use super::Package;
+use crate::base::InputError;
+use crate::model::client::ClientSource;
 use crate::project::{text, wrong};
-use crate::spec::InputError;
-use crate::supply::Source;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -125,7 +125,7 @@ pub fn pnpm(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
             }
         }
         // A linked folder is not under `packages`.
-        packages.extend(direct.into_iter().filter(|package| matches!(package.source, Ok(Source::Path(_)))));
+        packages.extend(direct.into_iter().filter(|package| matches!(package.source, Ok(ClientSource::Path(_)))));
     }
     Ok(packages)
 }

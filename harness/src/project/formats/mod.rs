@@ -11,12 +11,12 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub use self::cargo::locked_crates;
-pub use self::javascript::npm_versions;
 use super::{Unpinned, wrong, wrong_at};
-use crate::driver::libraries::LIBRARIES;
-use crate::spec::InputError;
-use crate::supply::Source;
+use crate::base::InputError;
+use crate::model::client::ClientSource;
+use crate::model::client::libraries::LIBRARIES;
+pub use cargo::locked_crates;
+pub use javascript::npm_versions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -36,7 +36,7 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Package {
     pub name: String,
-    pub source: Result<Source, Unpinned>,
+    pub source: Result<ClientSource, Unpinned>,
     /// Whether the file says that only another dependency asks for it.
     pub indirect: bool,
     /// The pip extras that add codecs.
@@ -52,24 +52,24 @@ pub struct ClientPackage {
 
 impl Package {
     pub fn release(name: &str, version: &str) -> Self {
-        Self::from(name, Source::Release(version.trim_start_matches('v').to_owned()))
+        Self::from(name, ClientSource::Release(version.trim_start_matches('v').to_owned()))
     }
 
-    fn from(name: &str, source: Source) -> Self {
+    fn from(name: &str, source: ClientSource) -> Self {
         Self::new(name, Ok(source))
     }
 
-    fn new(name: &str, source: Result<Source, Unpinned>) -> Self {
+    fn new(name: &str, source: Result<ClientSource, Unpinned>) -> Self {
         Self { name: name.to_owned(), source, indirect: false, extras: BTreeSet::new() }
     }
 
     fn git(name: &str, url: &str, rev: &str) -> Self {
         let url = url.trim_start_matches("git+").split(['?', '#']).next().unwrap_or_default().to_owned();
-        Self::from(name, Source::Git { url, rev: rev.to_owned() })
+        Self::from(name, ClientSource::Git { url, rev: rev.to_owned() })
     }
 
     fn path(name: &str, file: &Path, relative: &str) -> Self {
-        Self::from(name, Source::Path(file.with_file_name(relative)))
+        Self::from(name, ClientSource::Path(file.with_file_name(relative)))
     }
 
     fn not_a_release(name: &str, address: &str) -> Self {

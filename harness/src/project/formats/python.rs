@@ -7,9 +7,9 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{Package, toml_packages};
+use crate::base::InputError;
+use crate::model::client::ClientSource;
 use crate::project::{Unpinned, pattern, text, wrong_at};
-use crate::spec::InputError;
-use crate::supply::Source;
 
 const MOST_INCLUDES: usize = 100;
 const CODEC_EXTRAS: [&str; 3] = ["lz4", "snappy", "zstd"];
@@ -81,7 +81,7 @@ fn without_extras(file: &Path, line: &str) -> Option<Package> {
         return Some(from_address(file, &normal(&egg[2]), &egg[1]));
     } else if let Some(local) = LOCAL.captures(line) {
         let path = local_path(file, &local[1])?;
-        return Some(Package::from(&normal(&name_of(&path)?), Source::Path(path)));
+        return Some(Package::from(&normal(&name_of(&path)?), ClientSource::Path(path)));
     }
     let named = NAMED.captures(line)?;
     let (name, wish) = (normal(&named[1]), &named[2]);
@@ -117,7 +117,7 @@ fn whole(version: &str) -> String {
 
 fn from_address(file: &Path, name: &str, address: &str) -> Package {
     if let Some(path) = local_path(file, address) {
-        return Package::from(name, Source::Path(path));
+        return Package::from(name, ClientSource::Path(path));
     }
     match address.split('#').next().unwrap_or_default().rsplit_once('@') {
         _ if !address.starts_with("git+") => Package::not_a_release(name, address),
@@ -154,7 +154,7 @@ pub fn lock(file: &Path, text: &str) -> Result<Vec<Package>, InputError> {
         }
         match version {
             Some(version) if text("type") == Some("legacy") || text("url").is_none() => {
-                Package::from(&name, Source::Release(whole(&version)))
+                Package::from(&name, ClientSource::Release(whole(&version)))
             }
             _ => Package::not_a_release(&name, text("url").unwrap_or_default()),
         }

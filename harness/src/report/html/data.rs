@@ -14,11 +14,11 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::model::kafka::names::error_name;
+use crate::model::report::{CellReport, Exit, ExpectationReport, Repeats, Report, Verdict};
 use crate::report::grid::Grid;
-use crate::report::model::{CellReport, Exit, ExpectationReport, Repeats, Report, Verdict};
 use crate::report::outline::{self, Finding};
 use crate::report::{lists, replayed};
-use crate::wire::names::error_name;
 
 /// Enough for neighbours to compress well together, and few enough to unpack in a blink.
 const CELLS_IN_A_BLOCK: usize = 100;
@@ -171,8 +171,8 @@ fn sections(report: &Report) -> Vec<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::fixture::{cell, report};
-    use crate::report::model::LogLine;
+    use crate::model::report::LogLine;
+    use crate::model::report::fixture::{cell, report};
 
     #[test]
     fn passing_cells_lose_their_detail_first() {

@@ -10,8 +10,9 @@ use base64::prelude::BASE64_STANDARD;
 use regex::{Captures, Regex};
 use sha2::{Digest, Sha256};
 
-use super::model::Report;
-use super::{outline, terminal, text};
+use super::{outline, terminal};
+use crate::base::text;
+use crate::model::report::Report;
 
 /// Under 10 MB, with room to spare.
 const LIMIT_BYTES: usize = 9_500_000;

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::topics::read_logs;
 use super::writing::Writers;
 use super::{Ctx, Done, poll_until};
-use crate::application;
-use crate::history::{Matching, Outcome};
-use crate::verdict::Cause;
+use crate::judge::history::{Matching, SendOutcome};
+use crate::judge::verdict::Cause;
+use crate::run::application_limits::beyond;
 
 /// A new leader may for a moment show less than the old one served.
 const LOG_LAG_MS: f64 = 3000.0;
@@ -18,7 +18,7 @@ pub const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// Ends the attempt if the scenario asks more than an application can do. Otherwise records become plain text.
 pub fn fit_application(ctx: Ctx<'_>) -> Done {
     let Some(application) = ctx.cell.clients().find_map(|client| client.application()) else { return Ok(()) };
-    if let Some(what) = application::beyond(ctx.script) {
+    if let Some(what) = beyond(ctx.script) {
         return Err(Cause::LibraryLacks(format!("An application cannot {what}, which the scenario needs.")).into());
     }
     ctx.recorder.state().envelope = Some(application.record.clone());
@@ -55,7 +55,7 @@ pub async fn await_stored(ctx: Ctx<'_>, writers: &Writers) -> Result<()> {
             let history = &ctx.recorder.state().history;
             let matching = Matching::of(history);
             let taken: Vec<_> = (history.sends.iter().zip(&matching.copies))
-                .filter(|(send, _)| send.producer.is_some() && matches!(send.outcome, Outcome::Acknowledged { .. }))
+                .filter(|(send, _)| send.producer.is_some() && matches!(send.outcome, SendOutcome::Acknowledged { .. }))
                 .filter(|(send, _)| !history.sheds_records(&send.topic))
                 .collect();
             // One that was altered will never come, and the checks say so.

@@ -11,16 +11,17 @@ use tracing::Instrument;
 
 use super::recorder::{EventSource, Recorder};
 use super::{Ctx, Done};
-use crate::driver::process::{CallError, Driver, Retired};
-use crate::driver::protocol::{ClientError, Connection, ErrorKind, Event, Reply, Request, Security};
-use crate::feature::Feature;
-use crate::history::dropped::asked_for;
+use crate::client::driver::process::{CallError, Driver};
+use crate::judge::history::dropped::asked_for;
+use crate::judge::verdict::{Cause, Stop};
+use crate::model::client::protocol::{ClientError, Connection, ErrorKind, Event, Reply, Request, Security};
+use crate::model::client::{ClientRequest, Retired};
+use crate::model::kafka::Feature;
+use crate::model::scenario::StepHarm;
+use crate::model::security::Flaw;
+use crate::model::settings::{Native, Properties, Resolved, Role};
 use crate::plan::Client;
-use crate::security::Flaw;
-use crate::settings::{Layers, Native, Offer, Properties, Resolved, Role};
-use crate::spec::scenario::StepHarm;
-use crate::supply::ClientRequest;
-use crate::verdict::{Cause, Stop};
+use crate::settings::{Layers, Offer};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 
@@ -197,7 +198,7 @@ impl OpenClients {
             let (sink, source) = (recorder.clone(), EventSource { name, client_id, uses, member: spec.member });
             let hear = move |event| match event {
                 Event::Error { error, .. } if is_probe && error.kind != ErrorKind::Driver => {
-                    sink.handed(&source.name, error, false)
+                    sink.handed(&source.name, error)
                 }
                 event => sink.hear(&source, event),
             };
@@ -282,8 +283,8 @@ pub fn credentials(ctx: Ctx<'_>, flaw: Option<Flaw>) -> Option<Security> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::settings::Config;
     use crate::run::steps::fixture;
-    use crate::settings::Config;
 
     /// Creates a producer with `option` among its settings, in a driver that does not have that option.
     async fn create(

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::recorder::Recorder;
+use crate::judge::verdict::{Cause, Stop};
+use crate::model::scenario::{DEFAULT_GROUP, Script, Step, StepDeadline};
 use crate::plan::{Cell, Client};
 use crate::run::Runner;
 use crate::run::lease::ClusterLease;
 use crate::run::retry::Conditions;
-use crate::spec::scenario::{DEFAULT_GROUP, Script, Step, StepDeadline};
-use crate::verdict::{Cause, Stop};
 use crate::wire::observer::Observer;
 use crate::wire::tap::Watch;
 
@@ -99,7 +99,7 @@ mod tests {
     use super::*;
 
     fn script(text: &str) -> Script {
-        crate::spec::yaml::parse("s.yaml", text).unwrap().to().unwrap()
+        crate::base::yaml::parse("s.yaml", text).unwrap().to().unwrap()
     }
 
     #[test]

@@ -9,14 +9,15 @@ use super::application::locate_deliveries;
 use super::groups::membership::note_held;
 use super::topics::read_logs;
 use super::{AttemptParts, Ctx, HARNESS_DEADLINE, faults, logs, poll_at_most};
-use crate::feature::Feature;
-use crate::history::dropped::asked_for;
+use crate::base::locked;
+use crate::judge::history::dropped::asked_for;
+use crate::judge::verdict::{Cause, Evidence, Stop, Upgrade};
 use crate::machine::trouble::unloadable_codec;
-use crate::report::model::StepReport;
-use crate::run::{HeldCell, locked};
-use crate::settings::Resolved;
-use crate::spec::scenario::Step;
-use crate::verdict::{Cause, Evidence, Stop, Upgrade};
+use crate::model::kafka::Feature;
+use crate::model::report::StepReport;
+use crate::model::scenario::Step;
+use crate::model::settings::Resolved;
+use crate::run::HeldCell;
 
 pub struct Recording {
     pub evidence: Evidence,

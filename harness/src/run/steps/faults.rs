@@ -7,11 +7,11 @@ use anyhow::{Context, Result, bail};
 
 use super::groups::Groups;
 use super::{Ctx, Done, poll_until};
-use crate::cluster::{NodeAction, NodeId};
+use crate::cluster::NodeAction;
+use crate::judge::verdict::Upgrade;
+use crate::model::kafka::{NodeId, names};
+use crate::model::scenario::{NodeStep, Step, WireFault};
 use crate::plan::upgrades;
-use crate::spec::scenario::{NodeStep, Step, WireFault};
-use crate::verdict::Upgrade;
-use crate::wire::names;
 use crate::wire::tap::{Armed, Effect, Fault};
 
 const OFFSETS_TOPIC: &str = "__consumer_offsets";

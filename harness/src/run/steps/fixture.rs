@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use super::clients::ClientHandle;
 use super::recorder::Recorder;
-use crate::driver::process::Driver;
+use crate::client::driver::process::Driver;
+use crate::client::install::Installed;
 use crate::machine::Machine;
 use crate::machine::toolchain::Launch;
-use crate::supply::Installed;
 
 pub fn recorder() -> Arc<Recorder> {
     Arc::new(Recorder::new(Instant::now(), 1))

@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 
 use super::clients::ClientHandle;
 use super::recorder::Recorder;
-use crate::feature::Feature;
-use crate::history::{History, label};
+use crate::judge::history::{History, label};
+use crate::model::kafka::Feature;
 use crate::wire::observer::GroupState;
 
 #[derive(Default)]
@@ -133,7 +133,7 @@ fn imbalance<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::fixture::{deliver, join, place, written};
+    use crate::judge::history::fixture::{deliver, join, place, written};
     use crate::run::steps::fixture;
     use crate::wire::observer::GroupMember;
 

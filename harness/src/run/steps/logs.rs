@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Ctx;
 use super::clients::OpenClients;
-use crate::report::model::LogLine;
-use crate::wire::trace::Trace;
+use crate::model::kafka::trace::Trace;
+use crate::model::report::LogLine;
 
 const MOST_LOG_LINES: usize = 200;
 

@@ -22,12 +22,12 @@ use std::time::Duration;
 use anyhow::Result;
 use tracing::{Instrument, info_span};
 
+use crate::client::driver::process::Crash;
 use crate::cluster::NodeAction;
-use crate::driver::process::Crash;
-use crate::feature::Feature;
-use crate::report::model::StepReport;
-use crate::spec::scenario::Step;
-use crate::verdict::{Cause, Stop};
+use crate::judge::verdict::{Cause, Stop};
+use crate::model::kafka::Feature;
+use crate::model::report::StepReport;
+use crate::model::scenario::Step;
 use crate::wire::tap::Effect;
 use clients::OpenClients;
 pub use context::AttemptContext;

@@ -7,15 +7,14 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 use super::clients::ClientHandle;
-use crate::application::Envelope;
-use crate::driver::process::Driver;
-use crate::driver::protocol::{ClientError, Event};
-use crate::feature::Feature;
-use crate::history::{Delivery, HandedError, History};
-use crate::lock::locked;
-use crate::report::model::LogLine;
-use crate::verdict::{Cause, Stop, Upgrade};
-use crate::wire::observer::TopicPartition;
+use crate::base::locked;
+use crate::client::driver::process::Driver;
+use crate::judge::history::{Delivery, HandedError, History};
+use crate::judge::verdict::{Cause, Stop, Upgrade};
+use crate::model::client::Envelope;
+use crate::model::client::protocol::{ClientError, Event};
+use crate::model::kafka::{Feature, TopicPartition};
+use crate::model::report::LogLine;
 
 const MOST_LOG_LINES: usize = 400;
 const LONGEST_LOG_LINE: usize = 2000;
@@ -134,8 +133,8 @@ impl Recorder {
         self.state().history.faults.push((now, what));
     }
 
-    pub fn handed(&self, client: &str, error: ClientError, fatal: bool) {
-        let handed = HandedError { at_ms: self.now_ms(), client: client.to_owned(), error, fatal };
+    pub fn handed(&self, client: &str, error: ClientError) {
+        let handed = HandedError { at_ms: self.now_ms(), client: client.to_owned(), error };
         let history = &mut self.state().history;
         history.errors_left_out += usize::from(history.errors.len() == MOST_ERRORS);
         history.errors.truncate(MOST_ERRORS - 1);
@@ -175,7 +174,7 @@ impl Recorder {
                     state.alarm.get_or_insert(Stop { cause, uses, clients });
                 }
                 drop(state);
-                self.handed(name, error, fatal);
+                self.handed(name, error);
             }
             (Event::Log { level, mut message }, _) => {
                 message.truncate(message.floor_char_boundary(LONGEST_LOG_LINE));
@@ -196,8 +195,8 @@ impl Recorder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::driver::protocol::Delivered;
-    use crate::history::fixture::join;
+    use crate::judge::history::fixture::join;
+    use crate::model::client::protocol::Delivered;
     use crate::run::steps::fixture::recorder;
 
     fn member(recorder: &Recorder) -> EventSource {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::recorder::Recorder;
-use crate::driver::payload::SEED_LIMIT;
-use crate::driver::protocol::{Blob, RecordRecipe};
-use crate::history::{self, Send};
-use crate::spec::scenario::{Content, Write};
-use crate::wire::records::Record;
+use crate::client::driver::payload::SEED_LIMIT;
+use crate::judge::history::{self, Send};
+use crate::model::client::protocol::{Blob, RecordRecipe};
+use crate::model::kafka::{Record, RecordContent};
+use crate::model::scenario::{Content, Write};
 
 const DEFAULT_SIZE: usize = 100;
 
@@ -92,13 +92,13 @@ impl RecordSource {
                 topic: self.topic.clone(),
                 partition: recipe.partition,
                 placed_by: recipe.key.as_ref().filter(|_| write.by_key).map(|key| key.text.clone()),
-                content: history::Content::of(&record),
+                content: RecordContent::of(&record),
                 // Below this, a codec's own framing may outweigh what it saves.
                 compressible: write.value == Content::Compressible && self.size() >= 512,
                 background: self.background,
                 transaction: write.transaction,
                 at_ms,
-                outcome: history::Outcome::Unknown,
+                outcome: history::SendOutcome::Unknown,
             });
             if let Some(envelope) = &state.envelope {
                 record.value = record.value.map(|value| envelope.wrap(&value).into());

@@ -12,14 +12,15 @@ use super::groups::Groups;
 use super::writing::Writers;
 use super::{Ctx, Done, poll_until};
 use crate::cluster::recipe::security::lack;
-use crate::driver::protocol::{Blob, ErrorKind, RecordRecipe, Request};
-use crate::security::Flaw;
-use crate::settings::{Properties, Role};
-use crate::spec::scenario::Step;
-use crate::verdict::{Cause, Stop, is_denial, is_login, is_refused_login};
-use crate::wire::names::api;
-use crate::wire::observer::{TopicPartition, TopicSpec};
-use crate::wire::trace::{Exchange, Outcome};
+use crate::judge::verdict::{Cause, Stop, is_denial, is_login, is_refused_login};
+use crate::model::client::protocol::{Blob, ErrorKind, RecordRecipe, Request};
+use crate::model::kafka::TopicPartition;
+use crate::model::kafka::names::api;
+use crate::model::kafka::trace::{Exchange, ExchangeOutcome};
+use crate::model::scenario::Step;
+use crate::model::security::Flaw;
+use crate::model::settings::{Properties, Role};
+use crate::wire::observer::TopicSpec;
 
 const POLL: Duration = Duration::from_millis(50);
 const TRANSACTIONAL_ID: &str = "transactional.id";
@@ -85,7 +86,7 @@ pub async fn refused(ctx: Ctx<'_>, clients: &mut OpenClients, flaw: Flaw) -> Don
         match send_one(ctx, clients, spec, topic).await {
             Ok(()) => return Err(got_in()),
             Err(Stop { cause: Cause::ClientError { error, .. }, .. }) if error.kind == ErrorKind::Client => {
-                recorder.handed(&name, error, false);
+                recorder.handed(&name, error);
             }
             Err(stop) => return Err(stop),
         }
@@ -96,7 +97,8 @@ pub async fn refused(ctx: Ctx<'_>, clients: &mut OpenClients, flaw: Flaw) -> Don
             tokio::time::sleep(POLL).await;
             let trace = watch.trace();
             let own = || trace.exchanges.iter().filter(|exchange| exchange.client_id == client_id);
-            let served = |exchange: &Exchange| exchange.key == api::METADATA && exchange.outcome == Outcome::Answered;
+            let served =
+                |exchange: &Exchange| exchange.key == api::METADATA && exchange.outcome == ExchangeOutcome::Answered;
             if flaw != Flaw::NoWriteRight && own().any(served) {
                 return Err(got_in());
             }
@@ -104,7 +106,8 @@ pub async fn refused(ctx: Ctx<'_>, clients: &mut OpenClients, flaw: Flaw) -> Don
                 Flaw::WrongPassword => own().any(is_refused_login),
                 // The broker refuses a token in the body of its answer, at which a client may hang up.
                 Flaw::ExpiredToken => own().any(|exchange| {
-                    is_login(exchange) && matches!(exchange.outcome, Outcome::Answered | Outcome::ClosedByBroker)
+                    is_login(exchange)
+                        && matches!(exchange.outcome, ExchangeOutcome::Answered | ExchangeOutcome::ClosedByBroker)
                 }),
                 Flaw::NoWriteRight => own().any(is_denial),
                 _ => direct.as_ref().is_some_and(|direct| direct.connections_ended() > 0),
@@ -136,7 +139,9 @@ pub async fn reauthenticated(ctx: Ctx<'_>, writers: &Writers, groups: &Groups) -
             if has_renewed(own()) {
                 continue;
             }
-            let cut = |exchange: &&Exchange| exchange.outcome == Outcome::ClosedByBroker && exchange.queued_behind == 0;
+            let cut = |exchange: &&Exchange| {
+                exchange.outcome == ExchangeOutcome::ClosedByBroker && exchange.queued_behind == 0
+            };
             if own().filter(cut).count() >= CUTS_THAT_TELL {
                 let sentence = "The library does not re-authenticate: the broker closes its connection each time that its session expires.";
                 return Err(Cause::LibraryLacks(sentence.into()).into());
@@ -194,7 +199,7 @@ pub async fn meet_brokers_tls(ctx: Ctx<'_>, clients: &mut OpenClients) -> Done {
 /// Whether one connection saw a second handshake, and then an answer to an ordinary request.
 fn has_renewed<'a>(exchanges: impl Iterator<Item = &'a Exchange>) -> bool {
     let mut handshakes: HashMap<u64, u32> = HashMap::new();
-    exchanges.filter(|exchange| exchange.outcome == Outcome::Answered).any(|exchange| {
+    exchanges.filter(|exchange| exchange.outcome == ExchangeOutcome::Answered).any(|exchange| {
         let count = handshakes.entry(exchange.connection).or_default();
         *count += u32::from(exchange.key == api::SASL_HANDSHAKE && exchange.version > 0);
         *count > 1 && exchange.key != api::SASL_HANDSHAKE && !is_login(exchange)

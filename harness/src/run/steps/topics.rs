@@ -8,10 +8,10 @@ use futures::future::try_join_all;
 use super::records::RecordSource;
 use super::writing::append;
 use super::{Ctx, Done, poll_at_most};
-use crate::history::{Offsets, Outcome, Send, Stored, TopicFacts};
-use crate::spec::scenario::{AddPartitions, AlterTopic, DeleteRecords, TopicStep, Write};
+use crate::judge::history::{Offsets, Send, SendOutcome, Stored, TopicFacts};
+use crate::model::kafka::{StoredRecord, TransactionState};
+use crate::model::scenario::{AddPartitions, AlterTopic, DeleteRecords, TopicStep, Write};
 use crate::wire::observer::TopicSpec;
-use crate::wire::records::{Standing, StoredRecord};
 
 pub async fn create_topics(ctx: Ctx<'_>) -> Done {
     let spec = &ctx.lease.spec;
@@ -53,7 +53,7 @@ pub async fn read_logs(ctx: Ctx<'_>, topics: &[String]) -> Result<()> {
             let history = &mut recorder.state().history;
             let sheds = history.sheds_records(&place.topic);
             let records = &history.logs.entry(place.clone()).or_default().records;
-            let settled = records.iter().take_while(|stored| !sheds && stored.standing != Standing::Open);
+            let settled = records.iter().take_while(|stored| !sheds && stored.standing != TransactionState::Open);
             settled.last().map_or(0, |stored| stored.offset + 1)
         };
         let envelope = recorder.state().envelope.clone();
@@ -75,13 +75,13 @@ pub async fn has_open_transaction(ctx: Ctx<'_>, topic: &str) -> Result<bool> {
     read_logs(ctx, &[topic.to_owned()]).await?;
     let history = &ctx.recorder.state().history;
     let mut logs = history.logs.iter().filter(|(place, _)| place.topic == topic);
-    Ok(logs.any(|(_, log)| log.records.iter().any(|stored| stored.standing == Standing::Open)))
+    Ok(logs.any(|(_, log)| log.records.iter().any(|stored| stored.standing == TransactionState::Open)))
 }
 
 /// Gives replication a moment to catch up with what was acknowledged. Whether all of it did is for `no-loss` to say.
 pub async fn await_acknowledged(ctx: Ctx<'_>) -> Done {
     ctx.recorder.await_harness();
-    let is_acknowledged = |send: &&Send| matches!(send.outcome, Outcome::Acknowledged { .. });
+    let is_acknowledged = |send: &&Send| matches!(send.outcome, SendOutcome::Acknowledged { .. });
     let acknowledged = ctx.recorder.state().history.sends.iter().filter(is_acknowledged).count() as i64;
     let caught_up = || async { Ok(ends(ctx, &ctx.names.all_topics()).await?.values().sum::<i64>() >= acknowledged) };
     Ok(poll_at_most(50 * ctx.conditions.deadline_factor, Duration::from_millis(100), caught_up).await?)

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::Done;
 use super::clients::retirement;
 use super::recorder::Recorder;
-use crate::verdict::{self, Cause, Stop};
+use crate::judge::verdict::{self, Cause, Stop};
 use crate::wire::tap::Watch;
 
 const TICK: Duration = Duration::from_millis(50);

@@ -17,15 +17,14 @@ use super::recorder::Recorder;
 use super::records::{Batch, RecordSource};
 use super::topics::{await_acknowledged, ends, has_open_transaction};
 use super::{Ctx, Done, poll_until};
-use crate::driver::protocol::{ErrorKind, Request, SendResult};
-use crate::feature::Feature;
-use crate::history::Outcome;
-use crate::history::checks::java_partition;
-use crate::settings::{Properties, Role};
-use crate::spec::scenario::{DEFAULT_PRODUCER, Expect, Traffic, TransactionEnd, Write};
-use crate::verdict::{Cause, Stop};
-use crate::wire::observer::{Observer, TopicPartition};
-use crate::wire::records::Record;
+use crate::judge::history::SendOutcome;
+use crate::judge::history::checks::java_partition;
+use crate::judge::verdict::{Cause, Stop};
+use crate::model::client::protocol::{ErrorKind, Request, SendResult};
+use crate::model::kafka::{Feature, Record, TopicPartition};
+use crate::model::scenario::{DEFAULT_PRODUCER, Expect, Traffic, TransactionEnd, Write};
+use crate::model::settings::{Properties, Role};
+use crate::wire::observer::Observer;
 
 const POLL: Duration = Duration::from_millis(25);
 const DEFAULT_RATE: u32 = 200;
@@ -234,10 +233,10 @@ async fn send(
         for (send, result) in history.sends[sends].iter_mut().zip(&results) {
             send.outcome = match result.error {
                 // Other errors, such as a timeout, leave open whether the broker applied the write.
-                Some(_) if expect == Expect::Refused => Outcome::Failed,
-                Some(_) => Outcome::Unknown,
-                None if unacknowledged => Outcome::Unknown,
-                None => Outcome::Acknowledged {
+                Some(_) if expect == Expect::Refused => SendOutcome::Failed,
+                Some(_) => SendOutcome::Unknown,
+                None if unacknowledged => SendOutcome::Unknown,
+                None => SendOutcome::Acknowledged {
                     partition: result.partition.filter(|partition| *partition >= 0),
                     offset: result.offset.filter(|offset| *offset >= 0),
                 },
@@ -247,7 +246,7 @@ async fn send(
     let errors: Vec<_> = results.into_iter().filter_map(|result| result.error).collect();
     let accepted = count - errors.len();
     if let Some(error) = errors.into_iter().next() {
-        recorder.handed(&producer.name, error.clone(), false);
+        recorder.handed(&producer.name, error.clone());
         if expect == Expect::Accepted || error.kind != ErrorKind::Client {
             return Err(producer.failed("Sending", error));
         }
@@ -277,7 +276,7 @@ fn by_partition(recorder: &Recorder, source: &RecordSource, batch: Batch) -> Vec
 fn acknowledge(recorder: &Recorder, sends: &[usize], offsets: Vec<i64>) {
     let history = &mut recorder.state().history;
     for (send, offset) in sends.iter().zip(offsets) {
-        history.sends[*send].outcome = Outcome::Acknowledged { partition: None, offset: Some(offset) };
+        history.sends[*send].outcome = SendOutcome::Acknowledged { partition: None, offset: Some(offset) };
     }
 }
 
@@ -299,7 +298,7 @@ mod tests {
     const REFUSED: &str = r#"{"error":{"kind":"client","class":"TooLarge"}}"#;
 
     /// Sends one record, for which the driver gives this result.
-    async fn sent(result: &str, acks: &str, expect: Expect) -> (Outcome, Option<i64>) {
+    async fn sent(result: &str, acks: &str, expect: Expect) -> (SendOutcome, Option<i64>) {
         let producer = fixture::client("p", &format!(r#"*records*) reply='"ok":{{"results":[{result}]}}';;"#)).await;
         let recorder = fixture::recorder();
         recorder.state().history.producers.insert("p".into(), [("acks".into(), acks.into())].into());
@@ -310,16 +309,16 @@ mod tests {
 
     #[tokio::test]
     async fn a_send_is_acknowledged_only_where_the_broker_answers() {
-        let acknowledged = Outcome::Acknowledged { partition: Some(0), offset: Some(7) };
+        let acknowledged = SendOutcome::Acknowledged { partition: Some(0), offset: Some(7) };
         assert_eq!(sent(STORED, "all", Expect::Accepted).await, (acknowledged, Some(1)));
-        assert_eq!(sent(STORED, "0", Expect::Accepted).await, (Outcome::Unknown, Some(1)));
+        assert_eq!(sent(STORED, "0", Expect::Accepted).await, (SendOutcome::Unknown, Some(1)));
         assert_eq!(sent(STORED, "all", Expect::Refused).await, (acknowledged, None));
     }
 
     #[tokio::test]
     async fn an_error_leaves_a_send_unknown_unless_it_had_to_be_refused() {
-        assert_eq!(sent(REFUSED, "all", Expect::Refused).await, (Outcome::Failed, Some(0)));
-        assert_eq!(sent(REFUSED, "all", Expect::Either).await, (Outcome::Unknown, Some(0)));
-        assert_eq!(sent(REFUSED, "all", Expect::Accepted).await, (Outcome::Unknown, None));
+        assert_eq!(sent(REFUSED, "all", Expect::Refused).await, (SendOutcome::Failed, Some(0)));
+        assert_eq!(sent(REFUSED, "all", Expect::Either).await, (SendOutcome::Unknown, Some(0)));
+        assert_eq!(sent(REFUSED, "all", Expect::Accepted).await, (SendOutcome::Unknown, None));
     }
 }

@@ -6,13 +6,13 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::cells::{Picked, Tally};
-use super::lineage::{Line, Lineage};
-use crate::compare::model::{ClientAccount, Coverage};
+use super::lineage::{ClientLineage, Lineage};
+use crate::model::client::ClientSource;
+use crate::model::report::comparison::{ClientAccount, Coverage};
 use crate::plan::{Client, Matrix};
 use crate::project::Pin;
 use crate::project::base::Base;
-use crate::project::survey::{Dependency, Survey};
-use crate::supply::Source;
+use crate::project::survey::{ClientDependency, Survey};
 
 pub fn all(base: &Base, survey: &Survey, lineage: &Lineage, picked: &Picked, today: &Matrix) -> Vec<ClientAccount> {
     let mut untested = untested(base, survey, lineage);
@@ -51,7 +51,7 @@ fn account(name: &str, coverage: Coverage, why: String) -> ClientAccount {
     ClientAccount { name: name.to_owned(), coverage, why, accepted: None }
 }
 
-fn of_entry(base: &Base, line: &Line, tally: &Tally, today: &Matrix) -> ClientAccount {
+fn of_entry(base: &Base, line: &ClientLineage, tally: &Tally, today: &Matrix) -> ClientAccount {
     let mut facts = match &line.old {
         Some(old) if line.has_changed() => step(base, old, &line.new),
         _ => vec![version(base, &line.new)],
@@ -89,10 +89,10 @@ fn cells(count: usize) -> String {
 
 fn version(base: &Base, client: &Client) -> String {
     let (source, from) = (&client.request.source, client.from.as_ref());
-    let file = if let Source::Path(path) = source { Some(path) } else { from.map(|from| &from.file) };
+    let file = if let ClientSource::Path(path) = source { Some(path) } else { from.map(|from| &from.file) };
     match (source, file.filter(|file| !base.holds(&base.today(file)) && !base.today(file).starts_with(&base.root))) {
-        (Source::Path(path), Some(_)) => format!("{}, which is outside the repository", base.shown(path)),
-        (Source::Path(path) | Source::Pom(path), _) => base.shown(path),
+        (ClientSource::Path(path), Some(_)) => format!("{}, which is outside the repository", base.shown(path)),
+        (ClientSource::Path(path) | ClientSource::Pom(path), _) => base.shown(path),
         _ => client.requested().to_owned(),
     }
 }
@@ -109,8 +109,8 @@ fn step(base: &Base, old: &Client, new: &Client) -> Vec<String> {
         _ if from != to => format!("{from} → {to}"),
         source if *source == old.request.source && !companions.is_empty() => to,
         source if *source == old.request.source => format!("{to}, installed or used in another way"),
-        Source::Path(_) => format!("files in {to} changed"),
-        Source::Git { .. } => format!("{to}, from another repository"),
+        ClientSource::Path(_) => format!("files in {to} changed"),
+        ClientSource::Git { .. } => format!("{to}, from another repository"),
         _ => "its entry, or files that it may read, changed".to_owned(),
     };
     std::iter::once(first).chain(companions).collect()
@@ -129,7 +129,7 @@ fn companions(old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) ->
 /// The changes in the project's files that no entry shows.
 fn untested(base: &Base, survey: &Survey, lineage: &Lineage) -> Vec<ClientAccount> {
     let mut found = Vec::new();
-    let follows = |line: &Line, file: &Path| line.new.from.as_ref().is_some_and(|from| from.file == file);
+    let follows = |line: &ClientLineage, file: &Path| line.new.from.as_ref().is_some_and(|from| from.file == file);
     for dependency in &survey.dependencies {
         let entries: Vec<_> = lineage.lines.iter().filter(|line| line.new.request.library == dependency.name).collect();
         let is_tested =
@@ -183,7 +183,7 @@ fn untested(base: &Base, survey: &Survey, lineage: &Lineage) -> Vec<ClientAccoun
 }
 
 /// Whether an entry makes the same step as the dependency makes to `pin`.
-fn tests(line: &Line, dependency: &Dependency, pin: &Pin, follows: bool) -> bool {
+fn tests(line: &ClientLineage, dependency: &ClientDependency, pin: &Pin, follows: bool) -> bool {
     let new = &line.new.request;
     if (follows && line.obstacle.is_some()) || (pin.is(&new.source) && dependency.before.is_empty()) {
         return true;
@@ -201,6 +201,7 @@ fn tests(line: &Line, dependency: &Dependency, pin: &Pin, follows: bool) -> bool
 }
 
 fn versions(base: &Base, pins: &[Pin]) -> String {
-    let version = |pin: &Pin| if let Ok(Source::Path(path)) = &pin.source { base.shown(path) } else { pin.version() };
+    let version =
+        |pin: &Pin| if let Ok(ClientSource::Path(path)) = &pin.source { base.shown(path) } else { pin.version() };
     Vec::from_iter(pins.iter().map(version).collect::<IndexSet<_>>()).join(" and ")
 }

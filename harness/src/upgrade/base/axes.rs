@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use crate::model::scenario::Scenario;
+use crate::model::security::SecurityMode;
+use crate::model::settings::Config;
 use crate::plan::{BrokerEntry, Cell};
-use crate::security::SecurityMode;
-use crate::settings::Config;
-use crate::spec::scenario::Scenario;
 
 /// Whether an old item and a new one are the same thing.
-pub type Rule<T> = fn(&T, &T) -> bool;
+pub type Sameness<T> = fn(&T, &T) -> bool;
 
 /// For each new item, the index of its predecessor, by the first rule that finds one.
 ///
 /// Items that one rule finds alike pair in their order. Where the new side has more, they share the last old one.
-pub fn predecessors<T>(old: &[T], new: &[T], rules: &[Rule<T>]) -> Vec<Option<usize>> {
+pub fn predecessors<T>(old: &[T], new: &[T], rules: &[Sameness<T>]) -> Vec<Option<usize>> {
     let mut found = vec![None; new.len()];
     let (mut free_old, mut free_new) = (Vec::from_iter(0..old.len()), Vec::from_iter(0..new.len()));
     for alike in rules {
@@ -34,13 +34,13 @@ pub fn predecessors<T>(old: &[T], new: &[T], rules: &[Rule<T>]) -> Vec<Option<us
 
 /// One axis on both sides, by the names of its values.
 #[derive(Default)]
-pub struct Axis {
+pub struct AxisValues {
     pub predecessor: HashMap<String, String>,
     pub removed: Vec<String>,
 }
 
-impl Axis {
-    fn between<T>(old: &[T], new: &[T], name: fn(&T) -> String, rules: &[Rule<T>]) -> Self {
+impl AxisValues {
+    fn between<T>(old: &[T], new: &[T], name: fn(&T) -> String, rules: &[Sameness<T>]) -> Self {
         let found = predecessors(old, new, rules);
         let pairs = new.iter().zip(&found).filter_map(|(new, index)| Some((name(new), name(&old[(*index)?]))));
         let removed = old.iter().enumerate().filter(|(index, _)| !found.contains(&Some(*index)));
@@ -48,7 +48,12 @@ impl Axis {
     }
 
     /// The axis whose values the cells of one client have.
-    fn of_cells<T>(cells: [&[Arc<Cell>]; 2], value: fn(&Cell) -> T, name: fn(&T) -> String, rules: &[Rule<T>]) -> Self {
+    fn of_cells<T>(
+        cells: [&[Arc<Cell>]; 2],
+        value: fn(&Cell) -> T,
+        name: fn(&T) -> String,
+        rules: &[Sameness<T>],
+    ) -> Self {
         let values = |cells: &[Arc<Cell>]| {
             let by_name: IndexMap<_, _> = cells.iter().map(|cell| value(cell)).map(|it| (name(&it), it)).collect();
             Vec::from_iter(by_name.into_values())
@@ -59,7 +64,7 @@ impl Axis {
 
     /// A broker that takes another's place is an upgrade, and is compared with it.
     pub fn brokers(old: &[BrokerEntry], new: &[BrokerEntry]) -> Self {
-        let rules: [Rule<BrokerEntry>; 4] = [
+        let rules: [Sameness<BrokerEntry>; 4] = [
             |old, new| old.broker.name == new.broker.name,
             is_same_broker,
             |old, new| old.broker.version.parts().iter().take(2).eq(new.broker.version.parts().iter().take(2)),
@@ -69,7 +74,7 @@ impl Axis {
     }
 
     pub fn configs(cells: [&[Arc<Cell>]; 2]) -> Self {
-        let rules: [Rule<Arc<Config>>; 3] =
+        let rules: [Sameness<Arc<Config>>; 3] =
             [|old, new| old.name == new.name, |old, new| is_same_config(old, new, |_| true), |_, _| true];
         Self::of_cells(cells, |cell| cell.config.clone(), |config| config.name.clone(), &rules)
     }
@@ -80,7 +85,7 @@ impl Axis {
 
     /// Two different scenarios check different things, so one never succeeds another.
     pub fn scenarios(cells: [&[Arc<Cell>]; 2]) -> Self {
-        let rules: [Rule<Arc<Scenario>>; 3] = [
+        let rules: [Sameness<Arc<Scenario>>; 3] = [
             |old, new| old.name == new.name,
             |old, new| is_same_scenario(old, new),
             |old, new| old.variants[0].script.name == new.variants[0].script.name,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::axes::{Axis, is_same_broker, is_same_config, is_same_scenario};
-use super::lineage::{Line, Lineage, is_same};
+use super::axes::{AxisValues, is_same_broker, is_same_config, is_same_scenario};
+use super::lineage::{ClientLineage, Lineage, is_same};
 use super::matrix::named_peers;
+use crate::base::InputError;
 use crate::plan::{self, Cell, Client, Filters, Matrix, Selector};
-use crate::spec::InputError;
 
 #[derive(Default)]
 pub struct Picked {
@@ -37,7 +37,7 @@ pub struct Tally {
 }
 
 impl Picked {
-    pub fn runs(&self, line: &Line) -> bool {
+    pub fn runs(&self, line: &ClientLineage) -> bool {
         self.tallies.get(&line.written).is_some_and(|tally| tally.compared > 0)
     }
 
@@ -140,7 +140,7 @@ fn listed_predecessors(
     let old_cells = cells_by_client(earlier).unwrap_or_default();
     let as_it_ran: HashMap<_, _> = lineage.listed.iter().cloned().collect();
     let chosen_peers: HashSet<_> = named_peers(today).collect();
-    let brokers = Axis::brokers(&earlier.brokers, &today.brokers);
+    let brokers = AxisValues::brokers(&earlier.brokers, &today.brokers);
     removed.extend(brokers.removed.iter().map(|name| format!("broker {name}")));
     let place = |cell: &Cell| {
         [cell.broker.name.clone(), cell.config.name.clone(), cell.security.to_string(), cell.scenario.name.clone()]
@@ -151,7 +151,7 @@ fn listed_predecessors(
     let mut found = HashMap::new();
     for (client, new) in new_cells {
         let Some(old) = lineage.of(client).listed.as_ref().and_then(|listed| old_cells.get(listed)) else { continue };
-        let own = [Axis::configs, Axis::modes, Axis::scenarios].map(|axis| axis([old, new]));
+        let own = [AxisValues::configs, AxisValues::modes, AxisValues::scenarios].map(|axis| axis([old, new]));
         for (index, (kind, axis)) in ["config", "security", "scenario"].into_iter().zip(&own).enumerate() {
             removed.extend(axis.removed.iter().map(|name| match still_used.contains(&(index + 1, name.clone())) {
                 true => format!("{kind} {name} of {}", client.name),

@@ -4,10 +4,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::application::{Kind, Supply};
+use crate::model::client::ClientSource;
+use crate::model::client::application::{ApplicationKind, Supply};
 use crate::plan::Client;
 use crate::project::base::Base;
-use crate::supply::Source;
 
 /// Programs that read nothing of a project but the files that they are given.
 const SELF_CONTAINED: [&str; 3] = ["kcat", "kafkacat", "kafka-console-"];
@@ -24,7 +24,7 @@ pub fn folders(base: &Base, client: &Client) -> Vec<PathBuf> {
 
 /// Whether the base's own files are needed to tell what this client was.
 pub fn may_differ(base: &Base, client: &Client) -> bool {
-    let is_program = matches!(client.request.source, Source::Command { .. } | Source::Application(_));
+    let is_program = matches!(client.request.source, ClientSource::Command { .. } | ClientSource::Application(_));
     (is_program && !base.changed.is_empty()) || folders(base, client).iter().any(|folder| base.touches(folder))
 }
 
@@ -41,9 +41,9 @@ pub fn today(base: &Base, client: &Client) -> Client {
     client.request.runtime.interpreter.iter_mut().for_each(rename_text);
     library_paths(&mut client.request.source, rename);
     match &mut client.request.source {
-        Source::Pom(path) | Source::Command { dir: path, .. } => rename(path),
-        Source::Application(application) => rename(&mut Arc::make_mut(application).recipe.folder),
-        Source::Git { url, .. } => rename_text(url),
+        ClientSource::Pom(path) | ClientSource::Command { dir: path, .. } => rename(path),
+        ClientSource::Application(application) => rename(&mut Arc::make_mut(application).recipe.folder),
+        ClientSource::Git { url, .. } => rename_text(url),
         _ => {}
     }
     client
@@ -66,11 +66,11 @@ pub fn earlier(base: &Base, client: &Client) -> std::io::Result<Client> {
         }
     };
     match &mut client.request.source {
-        Source::Command { argv, dir: folder } => {
+        ClientSource::Command { argv, dir: folder } => {
             argv.iter_mut().for_each(move_word);
             *folder = dir;
         }
-        Source::Application(application) => {
+        ClientSource::Application(application) => {
             let recipe = &mut Arc::make_mut(application).recipe;
             let sides = recipe.producer.iter_mut().chain(&mut recipe.consumer);
             sides.flat_map(|side| side.run.iter_mut().chain(&mut side.beside)).for_each(move_word);
@@ -106,8 +106,8 @@ pub fn built_from_changes(base: &Base, client: &Client) -> Option<PathBuf> {
 /// The words of a driver's or an application's commands.
 pub fn commands(client: &Client) -> Vec<&[String]> {
     match &client.request.source {
-        Source::Command { argv, .. } => vec![argv],
-        Source::Application(application) => {
+        ClientSource::Command { argv, .. } => vec![argv],
+        ClientSource::Application(application) => {
             let sides = application.recipe.producer.iter().chain(&application.recipe.consumer);
             sides.flat_map(|side| [&side.run[..], &side.beside]).filter(|words| !words.is_empty()).collect()
         }
@@ -115,13 +115,13 @@ pub fn commands(client: &Client) -> Vec<&[String]> {
     }
 }
 
-fn library_paths(source: &mut Source, mut visit: impl FnMut(&mut PathBuf)) {
+fn library_paths(source: &mut ClientSource, mut visit: impl FnMut(&mut PathBuf)) {
     let supplies: Vec<_> = match source {
-        Source::Path(path) => return visit(path),
-        Source::Application(application) => match &mut Arc::make_mut(application).kind {
-            Kind::Command => return,
-            Kind::Fluentd(gems) => gems.values_mut().collect(),
-            Kind::Connect(worker) => worker.plugins.iter_mut().collect(),
+        ClientSource::Path(path) => return visit(path),
+        ClientSource::Application(application) => match &mut Arc::make_mut(application).kind {
+            ApplicationKind::Command => return,
+            ApplicationKind::Fluentd(gems) => gems.values_mut().collect(),
+            ApplicationKind::Connect(worker) => worker.plugins.iter_mut().collect(),
         },
         _ => return,
     };
@@ -143,8 +143,8 @@ struct Program {
 impl Program {
     fn of(base: &Base, client: &Client) -> Option<Self> {
         let dir = match &client.request.source {
-            Source::Command { dir, .. } => base.today(dir),
-            Source::Application(application) => base.today(&application.recipe.folder),
+            ClientSource::Command { dir, .. } => base.today(dir),
+            ClientSource::Application(application) => base.today(&application.recipe.folder),
             _ => return None,
         };
         let commands = commands(client);

@@ -6,22 +6,22 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::axes::{Rule, predecessors};
+use super::axes::{Sameness, predecessors};
 use super::{files, matrix};
+use crate::base::InputError;
+use crate::model::client::{ClientRequest, ClientSource};
 use crate::plan::{Client, Matrix};
 use crate::project::base::Base;
 use crate::project::survey::Survey;
-use crate::spec::InputError;
-use crate::supply::{ClientRequest, Source};
 
 pub struct Lineage {
     /// One for each of today's clients.
-    pub lines: Vec<Line>,
+    pub lines: Vec<ClientLineage>,
     /// Each client of the base's matrix as it was written, and as it runs.
     pub listed: Vec<(Arc<Client>, Arc<Client>)>,
 }
 
-pub struct Line {
+pub struct ClientLineage {
     /// As today's matrix has it.
     pub written: Arc<Client>,
     /// As it runs: with its pom resolved, if a pom changed.
@@ -34,7 +34,7 @@ pub struct Line {
     pub obstacle: Option<String>,
 }
 
-impl Line {
+impl ClientLineage {
     pub fn has_changed(&self) -> bool {
         self.old.as_ref().is_some_and(|old| !is_same(old, &self.new))
     }
@@ -69,18 +69,18 @@ impl Lineage {
             };
             let obstacle = sides.obstacle(new, old.as_deref());
             let listed = index.map(|index| listed[index].0.clone());
-            lines.push(Line { written: written.clone(), new: new.clone(), listed, old, obstacle });
+            lines.push(ClientLineage { written: written.clone(), new: new.clone(), listed, old, obstacle });
         }
         Ok(Self { lines, listed })
     }
 
-    pub fn of(&self, written: &Client) -> &Line {
+    pub fn of(&self, written: &Client) -> &ClientLineage {
         self.lines.iter().find(|line| *line.written == *written).expect("each of today's clients has a line")
     }
 }
 
 /// From the surest sign that two entries are one client to the weakest.
-const RULES: [Rule<Arc<Client>>; 7] = [
+const RULES: [Sameness<Arc<Client>>; 7] = [
     |old, new| old.name == new.name && follow_one_file(old, new),
     |old, new| follow_one_file(old, new),
     |old, new| old.name == new.name && old.from.is_none() && is_same(old, new),
@@ -134,9 +134,9 @@ impl Sides<'_> {
             before
                 .iter_mut()
                 .filter(|pin| pin.source.is_err())
-                .for_each(|pin| pin.source = Ok(Source::Release("latest".into())));
+                .for_each(|pin| pin.source = Ok(ClientSource::Release("latest".into())));
             let Some(request) = from.choose(&before, &client.request)? else { return Ok(None) };
-            if matches!(&request.source, Source::Path(folder) if !folder.exists()) {
+            if matches!(&request.source, ClientSource::Path(folder) if !folder.exists()) {
                 return Ok(None);
             }
             // The survey has already chosen the base's copy of a folder.

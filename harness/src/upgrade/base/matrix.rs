@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::base::yaml::{self, Node, Value};
 use crate::plan::{Client, Matrix};
 use crate::project::base::Base;
-use crate::spec::yaml::{self, Node, Value};
 
 /// `None` where the base has no matrix.
 pub fn earlier(base: &Base, today: &Matrix) -> Result<Option<Matrix>> {

@@ -17,15 +17,16 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use self::lineage::Lineage;
-use super::gate::Move;
-use super::{client_from, parts};
-use crate::compare::model::ClientAccount;
+use super::client_from;
+use super::gate::ClientChange;
+use crate::base::InputError;
 use crate::machine::Machine;
+use crate::model::report::comparison::ClientAccount;
 use crate::plan::{self, Filters, Matrix, Plan};
 use crate::project::base::Base;
 use crate::project::survey::{self, Survey};
-use crate::spec::InputError;
+use crate::run::batch;
+use lineage::Lineage;
 
 /// What a gate has to run and to say.
 pub struct Changes {
@@ -35,7 +36,7 @@ pub struct Changes {
     /// The ids of an old cell and of its successor.
     pub pairs: Vec<(String, String)>,
     /// The libraries whose old and new version will meet in a rolling deploy.
-    pub moves: Vec<Move>,
+    pub moves: Vec<ClientChange>,
     pub clients: Vec<ClientAccount>,
     pub removed: Vec<String>,
 }
@@ -71,13 +72,13 @@ pub async fn changes(machine: &Machine, today: &Matrix, filters: &Filters, rev: 
         // The scenarios of a rolling deploy are beyond an application.
         if let (Some(entry), Some(old), None) = (entry, &line.old, line.new.application()) {
             let old = plan::ClientEntry { client: old.clone(), ..entry.clone() };
-            moves.push(Move { old, new: client_from(entry, line.new.request.clone()) });
+            moves.push(ClientChange { old, new: client_from(entry, line.new.request.clone()) });
         }
     }
     let clients = accounts::all(&base, &survey, &lineage, &picked, today);
     let old = [Plan::of(earlier.as_ref().unwrap_or(today), picked.listed), Plan::of(today, picked.borrowed)];
     Ok(Changes {
-        old: parts::merged([&old[0], &old[1]]),
+        old: batch::merged([&old[0], &old[1]]),
         new: Plan { warnings, ..Plan::of(today, picked.new) },
         pairs: picked.pairs,
         moves,

@@ -4,8 +4,8 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::*;
-use crate::compare::model::Coverage;
-use crate::supply::Source;
+use crate::model::client::ClientSource;
+use crate::model::report::comparison::Coverage;
 
 const MATRIX: &str = "kmatrix.yaml";
 const FOLLOWS: &str =
@@ -69,8 +69,8 @@ impl Project {
 
 fn file_of(plan: &Plan, name: &str) -> String {
     let folder = match &plan.cells[0].client.request.source {
-        Source::Path(folder) | Source::Command { dir: folder, .. } => folder,
-        Source::Application(application) => &application.recipe.folder,
+        ClientSource::Path(folder) | ClientSource::Command { dir: folder, .. } => folder,
+        ClientSource::Application(application) => &application.recipe.folder,
         other => panic!("{other:?} has no folder"),
     };
     fs::read_to_string(folder.join(name)).unwrap()

@@ -12,13 +12,13 @@ pub(super) mod tests;
 
 pub use framer::Framer;
 pub use refusal::{can_refuse, refusal};
-pub use reply::Reply;
-pub use request::{Header, Request};
+pub use reply::WireReply;
+pub use request::WireRequest;
 
-use super::names::api;
 use super::reader::Reader;
 use super::records::batch_heads;
-use super::trace::BatchFacts;
+use crate::model::kafka::names::api;
+use crate::model::kafka::trace::BatchFacts;
 
 /// The most that is kept of any text from the wire.
 const LONGEST_TEXT: usize = 400;

@@ -1,8 +1,8 @@
 //! Writes the reply with which a broker would refuse a request.
 
-use super::super::names::{api, code};
-use super::request::{Header, Request, Topic};
+use super::request::{Header, TopicRef, WireRequest};
 use super::{flexible, uses_topic_ids, width};
+use crate::model::kafka::names::{api, code};
 
 /// The newest version of each API whose reply can be written.
 fn newest(key: i16) -> Option<i16> {
@@ -27,7 +27,7 @@ pub fn can_refuse(key: i16) -> bool {
 }
 
 /// A whole frame. `None` where the version is too new, or the reply would have no place for the code.
-pub fn refusal(request: &Request, error: i16) -> Option<Vec<u8>> {
+pub fn refusal(request: &WireRequest, error: i16) -> Option<Vec<u8>> {
     let Header { key, version, correlation, .. } = request.header;
     if !request.understood || version > newest(key)? {
         return None;
@@ -55,7 +55,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn body(&mut self, request: &Request, key: i16, v: i16) -> &mut Self {
+    fn body(&mut self, request: &WireRequest, key: i16, v: i16) -> &mut Self {
         let topics = &request.topics;
         match key {
             api::PRODUCE => {
@@ -100,7 +100,7 @@ impl Writer {
     }
 
     /// Session id 0 ends a fetch session, so the client does not count an epoch that the broker never saw.
-    fn fetch(&mut self, topics: &[Topic], v: i16) -> &mut Self {
+    fn fetch(&mut self, topics: &[TopicRef], v: i16) -> &mut Self {
         self.throttle(v >= 1);
         let of_session = matches!(self.error, code::FETCH_SESSION_ID_NOT_FOUND | code::INVALID_FETCH_SESSION_EPOCH);
         if v >= 7 && (of_session || topics.is_empty()) {
@@ -113,7 +113,7 @@ impl Writer {
     }
 
     /// It lists no brokers, as Kafka's own refusal of this request does not.
-    fn metadata(&mut self, topics: &[Topic], v: i16) -> &mut Self {
+    fn metadata(&mut self, topics: &[TopicRef], v: i16) -> &mut Self {
         let no_operations = i32::MIN.to_be_bytes();
         self.throttle(v >= 3).count(0).when(v >= 2, Self::null).absent(width([(v >= 1, 4)]));
         self.each(topics, |w, topic| {
@@ -125,7 +125,7 @@ impl Writer {
         self.when(v >= 13, |w| if of_all { w.code() } else { w.zeros(2) })
     }
 
-    fn partitions(&mut self, topics: &[Topic], rest: impl Fn(&mut Self) -> &mut Self) -> &mut Self {
+    fn partitions(&mut self, topics: &[TopicRef], rest: impl Fn(&mut Self) -> &mut Self) -> &mut Self {
         self.each(topics, |w, topic| {
             if w.topic_ids {
                 w.raw(&topic.id)

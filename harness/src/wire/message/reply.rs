@@ -2,15 +2,15 @@
 
 mod admin;
 
-use super::super::names::{api, code};
 use super::super::reader::Reader;
-use super::super::trace::BatchFacts;
 use super::{flexible, note_batches, text, uses_topic_ids, width};
+use crate::model::kafka::names::{api, code};
+use crate::model::kafka::trace::BatchFacts;
 
 const MOST_ERRORS: usize = 8;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Reply {
+pub struct WireReply {
     /// Distinct, and without 0.
     pub errors: Vec<i16>,
     pub error_message: Option<String>,
@@ -18,7 +18,7 @@ pub struct Reply {
     pub subscriptions: Option<u32>,
 }
 
-impl Reply {
+impl WireReply {
     /// From a whole frame, with the length field. `None` for an API that is not read, or bytes that do not fit it.
     pub fn read(frame: &[u8], key: i16, version: i16) -> Option<Self> {
         let mut reader = Reader::new(frame.get(8..)?);
@@ -53,7 +53,7 @@ fn subscriptions(r: &mut Reader, v: i16) -> Option<u32> {
 }
 
 struct Walk {
-    reply: Reply,
+    reply: WireReply,
     topic_ids: bool,
 }
 

@@ -1,9 +1,9 @@
 //! Reads a request: its header, its facts, and enough of its shape to refuse it.
 
-use super::super::names::api;
 use super::super::reader::Reader;
-use super::super::trace::Facts;
 use super::{flexible, note_batches, text, uses_topic_ids, width};
+use crate::model::kafka::names::api;
+use crate::model::kafka::trace::Facts;
 
 /// Past this many topics or groups, a request is not read to its end.
 const MOST_ITEMS: usize = 10_000;
@@ -22,17 +22,17 @@ pub struct Header<'a> {
 
 /// A topic as a request gives it: by name, by id, or in Metadata by both.
 #[derive(Debug, Default)]
-pub struct Topic<'a> {
+pub struct TopicRef<'a> {
     pub name: &'a [u8],
     pub id: [u8; 16],
     pub partitions: Vec<i32>,
 }
 
 #[derive(Debug, Default)]
-pub struct Request<'a> {
+pub struct WireRequest<'a> {
     pub header: Header<'a>,
     pub facts: Facts,
-    pub topics: Vec<Topic<'a>>,
+    pub topics: Vec<TopicRef<'a>>,
     /// The groups of an OffsetFetch, or the keys of a FindCoordinator.
     pub keys: Vec<&'a [u8]>,
     /// Only a broker sends this. Before 0.10.2 brokers reach each other through the tap.
@@ -41,7 +41,7 @@ pub struct Request<'a> {
     pub understood: bool,
 }
 
-impl<'a> Request<'a> {
+impl<'a> WireRequest<'a> {
     /// From a frame, or its start, with the length field. `None` if this cannot be a request.
     pub fn read(frame: &'a [u8]) -> Option<Self> {
         let mut reader = Reader::new(frame.get(4..)?);
@@ -85,7 +85,7 @@ impl<'a> Request<'a> {
             }
             api::METADATA => r.each(|r| {
                 let id = if v >= 10 { r.fixed()? } else { [0; 16] };
-                push(&mut self.topics, Topic { id, name: r.string()?, partitions: Vec::new() })
+                push(&mut self.topics, TopicRef { id, name: r.string()?, partitions: Vec::new() })
             })?,
             api::OFFSET_COMMIT => {
                 self.facts.group = named(r.string()?);
@@ -210,7 +210,8 @@ impl<'a> Request<'a> {
         self.facts.instance_id = named(r.string()?);
         let _rack = r.string()?;
         self.facts.rebalance_timeout_ms = Some(r.i32()?).filter(|&timeout| timeout >= 0);
-        (0..r.count()?).try_for_each(|_| push(&mut self.topics, Topic { name: r.string()?, ..Topic::default() }))?;
+        (0..r.count()?)
+            .try_for_each(|_| push(&mut self.topics, TopicRef { name: r.string()?, ..TopicRef::default() }))?;
         if v >= 1 {
             let _pattern = r.string()?;
         }
@@ -227,11 +228,11 @@ impl<'a> Request<'a> {
         Some(())
     }
 
-    fn topic(&self, r: &mut Reader<'a>) -> Option<Topic<'a>> {
+    fn topic(&self, r: &mut Reader<'a>) -> Option<TopicRef<'a>> {
         Some(if uses_topic_ids(self.header.key, self.header.version) {
-            Topic { id: r.fixed()?, ..Topic::default() }
+            TopicRef { id: r.fixed()?, ..TopicRef::default() }
         } else {
-            Topic { name: r.string()?, ..Topic::default() }
+            TopicRef { name: r.string()?, ..TopicRef::default() }
         })
     }
 

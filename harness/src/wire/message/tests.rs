@@ -7,9 +7,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
-use crate::wire::records::{Record, encode};
+use crate::model::kafka::Record;
+use crate::model::kafka::trace::Facts;
+use crate::wire::records::encode;
 use crate::wire::seeded;
-use crate::wire::trace::Facts;
 
 pub fn framed(body: &[u8]) -> Vec<u8> {
     [&(body.len() as u32).to_be_bytes(), body].concat()
@@ -66,9 +67,9 @@ fn refused<R: protocol::Request>(
     for version in 0..=newest {
         let what = format!("API {} v{version}", R::KEY);
         let frame = request_frame(&request(version), version, 41, "me");
-        let read = Request::read(&frame).expect(&what);
+        let read = WireRequest::read(&frame).expect(&what);
         let reply = refusal(&read, 15).expect(&what);
-        assert_eq!(Reply::read(&reply, R::KEY, version).expect(&what).errors, [15], "{what}");
+        assert_eq!(WireReply::read(&reply, R::KEY, version).expect(&what).errors, [15], "{what}");
         assert_eq!(reply, framed(&reply[4..]), "{what}");
         let mut bytes = Bytes::from(reply).split_off(4);
         let header = ResponseHeader::decode(&mut bytes, R::Response::header_version(version)).expect(&what);
@@ -162,11 +163,11 @@ fn requests_of_transactions_are_read_and_refused_in_every_version() {
 fn produce_v13_gives_a_topic_by_its_id() {
     let head = b"\0\0\0\x0d\0\0\0\x01\0\x02me\0\0\xff\xff\0\0\0\x09\x02";
     let frame = framed(&[&head[..], &[7; 16], b"\x02\0\0\0\x03\0\0\0\0"].concat());
-    let reply = refusal(&Request::read(&frame).unwrap(), 6).unwrap();
+    let reply = refusal(&WireRequest::read(&frame).unwrap(), 6).unwrap();
     assert_eq!(reply[9..33], [&[2][..], &[7; 16], b"\x02\0\0\0\x03\0\x06"].concat());
-    assert_eq!(Reply::read(&reply, api::PRODUCE, 13).unwrap().errors, [6]);
-    assert_eq!(Reply::read(&reply, api::PRODUCE, 14).unwrap().errors, [6], "a newer version that still fits");
-    assert_eq!(Reply::read(&framed(&[&reply[4..], &[0]].concat()), api::PRODUCE, 14), None, "one that does not");
+    assert_eq!(WireReply::read(&reply, api::PRODUCE, 13).unwrap().errors, [6]);
+    assert_eq!(WireReply::read(&reply, api::PRODUCE, 14).unwrap().errors, [6], "a newer version that still fits");
+    assert_eq!(WireReply::read(&framed(&[&reply[4..], &[0]].concat()), api::PRODUCE, 14), None, "one that does not");
 }
 
 #[test]
@@ -177,7 +178,10 @@ fn a_piece_of_a_batch_counts_only_when_it_is_all_there_is() {
             let partition = fetch_response::PartitionData::default().with_records(Some(records.into()));
             let topic = fetch_response::FetchableTopicResponse::default().with_partitions(vec![partition]);
             let frame = reply_frame(&FetchResponse::default().with_responses(vec![topic]), version, 1);
-            Reply::read(&frame, api::FETCH, version).unwrap().batch.map(|found| (found.bytes as usize, found.truncated))
+            WireReply::read(&frame, api::FETCH, version)
+                .unwrap()
+                .batch
+                .map(|found| (found.bytes as usize, found.truncated))
         };
         assert_eq!(largest([&batch(), &large[..100]].concat()), Some((batch().len(), false)));
         assert_eq!(largest(large[..100].to_vec()), Some((large.len(), true)));
@@ -191,7 +195,7 @@ fn an_error_deep_in_metadata_is_found() {
     let topic = MetadataResponseTopic::default().with_partitions(vec![partition.clone(), partition.with_error_code(5)]);
     let reply = MetadataResponse::default().with_brokers(vec![Default::default()]).with_topics(vec![topic]);
     for version in 0..=12 {
-        assert_eq!(Reply::read(&reply_frame(&reply, version, 1), api::METADATA, version).unwrap().errors, [5]);
+        assert_eq!(WireReply::read(&reply_frame(&reply, version, 1), api::METADATA, version).unwrap().errors, [5]);
     }
 }
 
@@ -199,7 +203,7 @@ fn an_error_deep_in_metadata_is_found() {
 fn admin_error<R: Encodable + HeaderVersion + protocol::Message>(key: i16, reply: impl Fn(i16) -> R) -> Option<String> {
     let read = |version| {
         let what = format!("API {key} v{version}");
-        let read = Reply::read(&reply_frame(&reply(version), version, 1), key, version).expect(&what);
+        let read = WireReply::read(&reply_frame(&reply(version), version, 1), key, version).expect(&what);
         assert_eq!(read.errors, [38], "{what}");
         read.error_message
     };
@@ -248,14 +252,14 @@ fn a_join_shows_the_leader_and_a_subscription_that_ends_early() {
     for version in 0..=9 {
         let given = |members| {
             let reply = JoinGroupResponse::default().with_members(vec![Default::default(); members]);
-            Reply::read(&reply_frame(&reply, version, 1), api::JOIN_GROUP, version).unwrap().subscriptions
+            WireReply::read(&reply_frame(&reply, version, 1), api::JOIN_GROUP, version).unwrap().subscriptions
         };
         assert_eq!((given(0), given(2)), (None, Some(2)), "v{version}");
     }
     let short = |kind: &str, subscription: Vec<u8>| {
         let protocol = join_group_request::JoinGroupRequestProtocol::default().with_metadata(subscription.into());
         let join = JoinGroupRequest::default().with_protocol_type(name(kind)).with_protocols(vec![protocol]);
-        Request::read(&request_frame(&join, 5, 1, "me")).unwrap().facts.short_subscription
+        WireRequest::read(&request_frame(&join, 5, 1, "me")).unwrap().facts.short_subscription
     };
     for version in 0..=3_i16 {
         let mut bytes = version.to_be_bytes().to_vec();
@@ -269,7 +273,7 @@ fn a_join_shows_the_leader_and_a_subscription_that_ends_early() {
 #[test]
 fn a_reply_with_no_place_for_the_code_is_not_written() {
     let frame = request_frame(&MetadataRequest::default().with_topics(None), 1, 1, "me");
-    assert_eq!(refusal(&Request::read(&frame).unwrap(), 5), None);
+    assert_eq!(refusal(&WireRequest::read(&frame).unwrap(), 5), None);
 }
 
 #[test]
@@ -278,7 +282,7 @@ fn a_length_that_lies_reserves_nothing() {
     assert_eq!(framer.feed(b"\x7f\xff\xff\xffabc"), 7);
     assert!(framer.take().capacity() < 100);
     let frame = framed(b"\0\x03\0\x01\0\0\0\x01\xff\xff\x7f\xff\xff\xff");
-    assert!(!Request::read(&frame).unwrap().understood);
+    assert!(!WireRequest::read(&frame).unwrap().understood);
 }
 
 proptest! {
@@ -306,9 +310,9 @@ proptest! {
         body in vec(prop_oneof![12 => Just(0), 4 => 1..4u8, 1 => any::<u8>()], 0..120),
     ) {
         let frame = framed(&[&key.to_be_bytes()[..], &version.to_be_bytes(), b"\0\0\0\x01\0\0", &body].concat());
-        prop_assert!(Reply::read(&frame, key, version).is_none_or(|reply| !reply.errors.contains(&0)));
-        if let Some(reply) = refusal(&Request::read(&frame).unwrap(), 7) {
-            prop_assert_eq!(Reply::read(&reply, key, version).map(|reply| reply.errors), Some(vec![7]));
+        prop_assert!(WireReply::read(&frame, key, version).is_none_or(|reply| !reply.errors.contains(&0)));
+        if let Some(reply) = refusal(&WireRequest::read(&frame).unwrap(), 7) {
+            prop_assert_eq!(WireReply::read(&reply, key, version).map(|reply| reply.errors), Some(vec![7]));
         }
     }
 }

@@ -12,9 +12,10 @@ use kafka_protocol::messages::{
 
 use super::groups::Coordinated;
 use super::retry::{NotYet, Patience, accept, accept_with, only, refusal_code};
-use super::{BROKER_TIMEOUT_MS, Observer, TopicPartition, text, topic_name};
-use crate::wire::names::{api, code};
-use crate::wire::records::{Record, Sequence, Standing, encode};
+use super::{BROKER_TIMEOUT_MS, Observer, text, topic_name};
+use crate::model::kafka::names::{api, code};
+use crate::model::kafka::{Record, TopicPartition, TransactionState};
+use crate::wire::records::{Sequence, encode};
 
 /// Well under the default `max.message.bytes`, which is about a million.
 const BATCH_BYTES: usize = 512 << 10;
@@ -89,7 +90,7 @@ impl Observer {
             self.retry(&format!("see the transaction's marker in {to}"), || async {
                 let tail = self.read(to, last).await?;
                 let mut own = tail.iter().filter(|stored| stored.producer_id == Some(producer.producer_id));
-                if !own.any(|stored| stored.standing == Standing::Marker) {
+                if !own.any(|stored| stored.standing == TransactionState::Marker) {
                     bail!(NotYet("the transaction is still open".into()));
                 }
                 Ok(())

@@ -13,9 +13,9 @@ use tokio::net::TcpStream;
 use tokio_util::sync::CancellationToken;
 
 use super::retry::{NotYet, accept};
+use crate::model::kafka::names::{api, api_name};
+use crate::model::kafka::trace::ApiVersions;
 use crate::wire::Shared;
-use crate::wire::names::{api, api_name};
-use crate::wire::trace::ApiVersions;
 
 const CLIENT_ID: &str = "observer";
 const CALL_TIMEOUT: Duration = Duration::from_secs(25);
@@ -35,13 +35,13 @@ fn newest<R: Request>() -> i16 {
 }
 
 /// A conversation with a broker over any stream, plain or encrypted.
-pub struct Connection<S> {
+pub struct BrokerConnection<S> {
     stream: S,
     versions: ApiVersions,
     correlation: i32,
 }
 
-impl<S: AsyncRead + AsyncWrite + Unpin> Connection<S> {
+impl<S: AsyncRead + AsyncWrite + Unpin> BrokerConnection<S> {
     /// Asks what the broker speaks, in the one version that all brokers take.
     pub async fn open(stream: S) -> Result<Self> {
         let mut connection = Self { stream, versions: ApiVersions::new(), correlation: 0 };
@@ -91,7 +91,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Connection<S> {
 
 pub struct Route {
     pub address: SocketAddr,
-    idle: Shared<Vec<Connection<TcpStream>>>,
+    idle: Shared<Vec<BrokerConnection<TcpStream>>>,
     closed: CancellationToken,
 }
 
@@ -119,19 +119,19 @@ impl Route {
         Ok(versions)
     }
 
-    async fn take(&self) -> Result<Connection<TcpStream>> {
+    async fn take(&self) -> Result<BrokerConnection<TcpStream>> {
         if let Some(connection) = self.idle.lock().pop() {
             return Ok(connection);
         }
         self.bounded(async {
             let stream = TcpStream::connect(self.address).await?;
             stream.set_nodelay(true)?;
-            Connection::open(stream).await
+            BrokerConnection::open(stream).await
         })
         .await
     }
 
-    fn put_back(&self, connection: Connection<TcpStream>) {
+    fn put_back(&self, connection: BrokerConnection<TcpStream>) {
         let mut idle = self.idle.lock();
         if idle.len() < IDLE_CONNECTIONS {
             idle.push(connection);

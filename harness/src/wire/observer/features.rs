@@ -6,11 +6,10 @@ use anyhow::Result;
 use kafka_protocol::messages::{ConsumerGroupHeartbeatRequest, GroupId};
 
 use super::retry::{only, refusal_code};
-use super::{Observer, TopicPartition, TopicSpec, text};
-use crate::feature::Feature;
-use crate::version::Version;
-use crate::wire::names::{api, code};
-use crate::wire::records::Record;
+use super::{Observer, TopicSpec, text};
+use crate::base::Version;
+use crate::model::kafka::names::{api, code};
+use crate::model::kafka::{Feature, Record, TopicPartition};
 
 const FORMAT_SETTING: &str = "message.format.version";
 const PROTOCOL_SETTING: &str = "inter.broker.protocol.version";

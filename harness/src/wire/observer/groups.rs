@@ -12,9 +12,9 @@ use kafka_protocol::messages::{
 };
 
 use super::retry::{accept, accept_with, only};
-use super::{GroupMember, GroupState, Observer, TopicPartition, text, topic_name};
-use crate::cluster::NodeId;
-use crate::wire::names::{api, code};
+use super::{GroupMember, GroupState, Observer, text, topic_name};
+use crate::model::kafka::names::{api, code};
+use crate::model::kafka::{NodeId, TopicPartition};
 use crate::wire::reader::Reader;
 
 const DEAD: &str = "Dead";

@@ -21,26 +21,19 @@ use kafka_protocol::messages::{MetadataRequest, TopicName};
 use kafka_protocol::protocol::{Request, StrBytes};
 use tokio::sync::OnceCell;
 
-pub use connection::Connection;
-use connection::Route;
-pub use retry::Refusal;
-use retry::{NotYet, Patience};
+pub use connection::BrokerConnection;
 
 use super::Shared;
 use super::records::Sequence;
-use super::trace::ApiVersions;
-use crate::cluster::NodeId;
+use crate::model::kafka::trace::ApiVersions;
+use crate::model::kafka::{NodeId, TopicPartition};
+use connection::Route;
+use retry::{NotYet, Patience};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a broker may work on one request.
 const BROKER_TIMEOUT_MS: i32 = 15_000;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub struct TopicPartition {
-    pub topic: String,
-    pub partition: i32,
-}
 
 impl std::fmt::Display for TopicPartition {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -162,7 +155,7 @@ impl Observer {
 
     /// One request that any node can answer, and that does no harm if it is carried out twice.
     pub async fn ask_any<R: Request + Clone>(&self, request: &R) -> Result<R::Response> {
-        let what = format!("send {}", super::names::api_name(R::KEY));
+        let what = format!("send {}", crate::model::kafka::names::api_name(R::KEY));
         self.retry(&what, || async { self.call(self.any_node()?, |_| request.clone()).await }).await
     }
 

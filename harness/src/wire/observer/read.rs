@@ -12,17 +12,17 @@ use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListO
 use kafka_protocol::messages::{BrokerId, FetchRequest, ListOffsetsRequest};
 
 use super::retry::{NotYet, Patience, accept, only, refusal_code};
-use super::{Observer, TopicPartition, topic_name};
-use crate::cluster::NodeId;
-use crate::wire::names::code;
-use crate::wire::records::{Log, StoredRecord};
+use super::{Observer, topic_name};
+use crate::model::kafka::names::code;
+use crate::model::kafka::{NodeId, StoredRecord, TopicPartition};
+use crate::wire::records::LogDecoder;
 
 const FETCH_BYTES: usize = 4 << 20;
 /// How long the high watermark is given to reach the end of the leader's log.
 const CATCH_UP: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
-pub enum Bound {
+pub enum LogBound {
     Start,
     HighWatermark,
     /// Past records that the followers do not have yet.
@@ -49,8 +49,8 @@ impl Observer {
         let [node] = self.nodes()[..] else { return None };
         let partitions: Vec<_> = places.iter().map(|place| place.partition).collect();
         let ask = async |bound| self.list_offsets(node, &places[0].topic, &partitions, bound).await.ok();
-        let (starts, ends) = (ask(Bound::Start).await?, ask(Bound::End).await?);
-        let bounds = starts.into_iter().zip(ends).zip(ask(Bound::HighWatermark).await?);
+        let (starts, ends) = (ask(LogBound::Start).await?, ask(LogBound::End).await?);
+        let bounds = starts.into_iter().zip(ends).zip(ask(LogBound::HighWatermark).await?);
         bounds.map(|((start, end), watermark)| (watermark >= end).then_some(start..watermark)).collect()
     }
 
@@ -61,7 +61,7 @@ impl Observer {
 
     /// As [`read`](Self::read), where the log's offsets have just been asked for.
     pub async fn read_within(&self, of: &TopicPartition, from: i64, held: Range<i64>) -> Result<Vec<StoredRecord>> {
-        let mut log = Log::starting_at(from.max(held.start));
+        let mut log = LogDecoder::starting_at(from.max(held.start));
         let mut limit = FETCH_BYTES;
         let what = format!("read {of}");
         while log.next_offset < held.end {
@@ -97,10 +97,10 @@ impl Observer {
     pub(super) async fn bounds(&self, of: &TopicPartition) -> Result<(Range<i64>, bool)> {
         self.at_leader(of, |leader| async move {
             let ask = |bound| async move { only(self.list_offsets(leader, &of.topic, &[of.partition], bound).await?) };
-            let (start, end) = (ask(Bound::Start).await?, ask(Bound::End).await?);
+            let (start, end) = (ask(LogBound::Start).await?, ask(LogBound::End).await?);
             let mut patience = Patience::new(CATCH_UP);
             loop {
-                let watermark = ask(Bound::HighWatermark).await?;
+                let watermark = ask(LogBound::HighWatermark).await?;
                 if watermark >= end || !patience.wait().await {
                     return Ok((start..watermark, watermark >= end));
                 }
@@ -109,12 +109,18 @@ impl Observer {
         .await
     }
 
-    pub(super) async fn list_offsets(&self, node: NodeId, topic: &str, of: &[i32], bound: Bound) -> Result<Vec<i64>> {
+    pub(super) async fn list_offsets(
+        &self,
+        node: NodeId,
+        topic: &str,
+        of: &[i32],
+        bound: LogBound,
+    ) -> Result<Vec<i64>> {
         // Replica -1 is a consumer, and -2 a debugger, from which the end of the log is not hidden.
         let (replica, timestamp) = match bound {
-            Bound::Start => (-1, -2),
-            Bound::HighWatermark => (-1, -1),
-            Bound::End => (-2, -1),
+            LogBound::Start => (-1, -2),
+            LogBound::HighWatermark => (-1, -1),
+            LogBound::End => (-2, -1),
         };
         let partition =
             |&index: &i32| ListOffsetsPartition::default().with_partition_index(index).with_timestamp(timestamp);

@@ -7,7 +7,7 @@ use anyhow::{Error, Result};
 use kafka_protocol::ResponseError;
 use kafka_protocol::protocol::StrBytes;
 
-use crate::wire::names::{code, error_name};
+use crate::model::kafka::names::{code, error_name};
 
 /// A broker's error code. Find it in a failed call's error with `downcast_ref`.
 #[derive(Debug, thiserror::Error)]

@@ -17,11 +17,11 @@ use kafka_protocol::messages::{
     incremental_alter_configs_request,
 };
 
-use super::read::Bound;
+use super::read::LogBound;
 use super::retry::{NotYet, Patience, accept, accept_with, only};
-use super::{BROKER_TIMEOUT_MS, Observer, PartitionState, TopicPartition, TopicSpec, text, topic_name};
-use crate::cluster::NodeId;
-use crate::wire::names::{api, code};
+use super::{BROKER_TIMEOUT_MS, Observer, PartitionState, TopicSpec, text, topic_name};
+use crate::model::kafka::names::{api, code};
+use crate::model::kafka::{NodeId, TopicPartition};
 
 const TOPIC_RESOURCE: i8 = 2;
 const BROKER_RESOURCE: i8 = 4;
@@ -79,7 +79,7 @@ impl Observer {
                 bail!(super::no_node());
             }
             for (leader, partitions) in led {
-                self.list_offsets(leader, topic, &partitions, Bound::Start).await?;
+                self.list_offsets(leader, topic, &partitions, LogBound::Start).await?;
             }
             Ok(())
         })

@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result, ensure};
 
 use super::super::reader::Reader;
-use super::Codec;
+use crate::model::kafka::Codec;
 
 /// The most that one batch may hold once it is expanded.
 const LIMIT: usize = 256 << 20;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::super::reader::Reader;
 use super::compression::expand;
-use super::{Codec, Record, Standing, StoredRecord};
+use crate::model::kafka::{Codec, Record, StoredRecord, TransactionState};
 
 /// The offset and the length, with which an entry of any format begins.
 const PREFIX: usize = 12;
@@ -60,13 +60,13 @@ fn codec(attributes: i16) -> Option<Codec> {
 
 /// A stretch of one partition, put together from the replies to successive fetches.
 #[derive(Debug, Default)]
-pub struct Log {
+pub struct LogDecoder {
     records: Vec<StoredRecord>,
     /// The offset after the last whole batch, whose last records compaction may have removed.
     pub next_offset: i64,
 }
 
-impl Log {
+impl LogDecoder {
     /// Records below this offset will be dropped, as a fetch returns whole batches.
     pub fn starting_at(offset: i64) -> Self {
         Self { records: Vec::new(), next_offset: offset }
@@ -99,13 +99,15 @@ impl Log {
         let mut outcomes = HashMap::new();
         for stored in self.records.iter_mut().rev() {
             match (stored.standing, stored.record.key.as_deref()) {
-                (Standing::Marker, Some([_, _, 0, 0, ..])) => {
-                    _ = outcomes.insert(stored.producer_id, Standing::Aborted)
+                (TransactionState::Marker, Some([_, _, 0, 0, ..])) => {
+                    _ = outcomes.insert(stored.producer_id, TransactionState::Aborted)
                 }
-                (Standing::Marker, Some([_, _, 0, 1, ..])) => {
-                    outcomes.insert(stored.producer_id, Standing::Committed);
+                (TransactionState::Marker, Some([_, _, 0, 1, ..])) => {
+                    outcomes.insert(stored.producer_id, TransactionState::Committed);
                 }
-                (Standing::Open, _) => stored.standing = *outcomes.get(&stored.producer_id).unwrap_or(&Standing::Open),
+                (TransactionState::Open, _) => {
+                    stored.standing = *outcomes.get(&stored.producer_id).unwrap_or(&TransactionState::Open)
+                }
                 _ => {}
             }
         }
@@ -146,9 +148,9 @@ fn batch(entry: &Bytes) -> Result<(Vec<StoredRecord>, i64)> {
     };
     let has = |flag: i16| header.attributes & flag != 0;
     let standing = match (has(CONTROL), has(TRANSACTIONAL)) {
-        (true, _) => Standing::Marker,
-        (false, true) => Standing::Open,
-        (false, false) => Standing::Plain,
+        (true, _) => TransactionState::Marker,
+        (false, true) => TransactionState::Open,
+        (false, false) => TransactionState::Plain,
     };
     let mut reader = Reader::new(&body);
     let mut records = Vec::new();

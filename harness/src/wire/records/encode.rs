@@ -2,8 +2,8 @@
 
 use bytes::{BufMut, Bytes};
 
-use super::Record;
 use super::decode::TRANSACTIONAL;
+use crate::model::kafka::Record;
 
 /// Who writes a batch of format 2, and where it comes among that producer's batches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

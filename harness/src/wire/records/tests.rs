@@ -1,9 +1,11 @@
 use std::io::Write;
 
+use bytes::Bytes;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
+use crate::model::kafka::{Codec, Record, StoredRecord, TransactionState};
 use crate::wire::seeded;
 
 fn record(value: &str, timestamp: i64) -> Record {
@@ -15,7 +17,7 @@ fn three() -> Vec<Record> {
 }
 
 fn read(bytes: Vec<u8>, from: i64) -> anyhow::Result<Vec<StoredRecord>> {
-    let mut log = Log::starting_at(from);
+    let mut log = LogDecoder::starting_at(from);
     log.add(bytes.into())?;
     Ok(log.finish(i64::MAX))
 }
@@ -111,14 +113,23 @@ fn markers_decide_the_standing_of_their_own_producers_records() {
     };
     let log = [entry(0, 7, None), entry(1, 8, None), entry(2, 7, Some(0)), entry(3, 7, None), entry(4, 7, Some(1))];
     let standings: Vec<_> = read(log.concat(), 0).unwrap().iter().map(|one| one.standing).collect();
-    assert_eq!(standings, [Standing::Aborted, Standing::Open, Standing::Marker, Standing::Committed, Standing::Marker]);
+    assert_eq!(
+        standings,
+        [
+            TransactionState::Aborted,
+            TransactionState::Open,
+            TransactionState::Marker,
+            TransactionState::Committed,
+            TransactionState::Marker
+        ]
+    );
 }
 
 #[test]
 fn reading_goes_on_after_a_batch_that_compaction_emptied() {
     let mut entry = encode(&three(), 2, None)[..61].to_vec();
     entry[57..].fill(0);
-    let mut log = Log::starting_at(10);
+    let mut log = LogDecoder::starting_at(10);
     log.add(seal(entry, 10).into()).unwrap();
     assert_eq!((log.next_offset, log.finish(99).len()), (13, 0));
 }
@@ -160,7 +171,7 @@ proptest! {
     #[test]
     fn a_batch_that_is_cut_short_gives_its_size_and_no_records(records in any_records(), cut: prop::sample::Index) {
         let entry = encode(&records, 2, None);
-        let mut log = Log::starting_at(0);
+        let mut log = LogDecoder::starting_at(0);
         prop_assert_eq!(log.add(entry.slice(..12 + cut.index(entry.len() - 12))).unwrap(), Some(entry.len()));
         prop_assert!(log.finish(99).is_empty());
     }

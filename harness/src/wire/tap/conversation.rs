@@ -6,11 +6,11 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::fault::{Claim, Effect};
-use super::journal::{Entry, Journal};
+use super::journal::{ConnectionJournal, Entry};
 use super::{Link, Tap};
-use crate::wire::message::{Framer, Reply, Request};
-use crate::wire::names::api;
-use crate::wire::trace::{Outcome, Side};
+use crate::model::kafka::names::api;
+use crate::model::kafka::trace::{ExchangeOutcome, Peer};
+use crate::wire::message::{Framer, WireReply, WireRequest};
 
 /// A longer frame is taken to be something else, such as TLS or HTTP. Brokers refuse requests over 100 MiB.
 const LONGEST_FRAME: usize = 320 << 20;
@@ -19,7 +19,7 @@ const MOST_IN_FLIGHT: usize = 10_000;
 const GSSAPI_TAG: u8 = 0x60;
 
 /// What to do with a piece of the stream.
-pub enum Step {
+pub enum StreamAction {
     Forward,
     /// Send nothing: the piece is held until its frame is whole, or dropped.
     Nothing,
@@ -66,8 +66,12 @@ struct Stream {
 
 impl Stream {
     /// Stops holding, and passes on all that has come of the frame.
-    fn let_go(&mut self) -> Step {
-        if std::mem::take(&mut self.holding) { Step::Release(self.framer.bytes().to_vec()) } else { Step::Forward }
+    fn let_go(&mut self) -> StreamAction {
+        if std::mem::take(&mut self.holding) {
+            StreamAction::Release(self.framer.bytes().to_vec())
+        } else {
+            StreamAction::Forward
+        }
     }
 
     /// Takes what was held.
@@ -76,16 +80,16 @@ impl Stream {
         if std::mem::take(&mut self.holding) { bytes } else { Vec::new() }
     }
 
-    fn unfinished(&mut self) -> Step {
+    fn unfinished(&mut self) -> StreamAction {
         match self.holding {
-            true if self.framer.size() <= Some(Framer::KEPT) => Step::Nothing,
+            true if self.framer.size() <= Some(Framer::KEPT) => StreamAction::Nothing,
             _ => self.let_go(),
         }
     }
 }
 
 pub struct Conversation {
-    journal: Journal,
+    journal: ConnectionJournal,
     /// False once the connection has closed, or has turned out not to be a client speaking Kafka.
     following: bool,
     requests: Stream,
@@ -103,7 +107,7 @@ impl Conversation {
     pub fn new(tap: Tap, connection: u64, link: Link) -> Self {
         Self {
             following: tap.0.traces,
-            journal: Journal::new(tap, connection, link),
+            journal: ConnectionJournal::new(tap, connection, link),
             requests: Stream::default(),
             replies: Stream::default(),
             in_flight: VecDeque::new(),
@@ -115,22 +119,29 @@ impl Conversation {
     }
 
     /// Takes bytes that this side sent, up to the end of a frame. Returns how many, and what to do with them.
-    pub fn hear(&mut self, side: Side, input: &[u8]) -> (usize, Step) {
+    pub fn hear(&mut self, side: Peer, input: &[u8]) -> (usize, StreamAction) {
         let (taken, step) = match side {
             _ if !self.following => {
                 let held = self.held(side);
-                (input.len(), if held.is_empty() { Step::Forward } else { Step::Release([&held, input].concat()) })
+                (
+                    input.len(),
+                    if held.is_empty() {
+                        StreamAction::Forward
+                    } else {
+                        StreamAction::Release([&held, input].concat())
+                    },
+                )
             }
-            Side::Broker if self.black_hole.is_some() => (input.len(), Step::Nothing),
-            Side::Broker => self.hear_broker(input),
-            Side::Client => self.hear_client(input),
+            Peer::Broker if self.black_hole.is_some() => (input.len(), StreamAction::Nothing),
+            Peer::Broker => self.hear_broker(input),
+            Peer::Client => self.hear_client(input),
         };
-        (taken, if self.black_hole.is_some() { Step::Intervene } else { step })
+        (taken, if self.black_hole.is_some() { StreamAction::Intervene } else { step })
     }
 
     /// Bytes of this side that were held for a frame which will not be followed to its end.
-    pub fn held(&mut self, side: Side) -> Vec<u8> {
-        if side == Side::Client { self.requests.held() } else { self.replies.held() }
+    pub fn held(&mut self, side: Peer) -> Vec<u8> {
+        if side == Peer::Client { self.requests.held() } else { self.replies.held() }
     }
 
     pub fn is_black_holed(&self) -> bool {
@@ -145,20 +156,21 @@ impl Conversation {
         let between_replies = self.replies.framer.is_idle();
         let due = self.in_flight.pop_front_if(|first| between_replies && matches!(first.fate, Fate::Refused(..)))?;
         let Fate::Refused(frame, error) = due.fate else { return None };
-        self.journal.settle(&due.entry, Outcome::Answered, |exchange| {
+        self.journal.settle(&due.entry, ExchangeOutcome::Answered, |exchange| {
             (exchange.errors, exchange.response_bytes, exchange.injected) = (vec![error], frame.len() as u64, true);
         });
         Some(Intervention::Answer(frame))
     }
 
     /// Records the first close of the connection. After it, bytes are only copied.
-    pub fn closed(&mut self, side: Side, injected: bool) {
+    pub fn closed(&mut self, side: Peer, injected: bool) {
         if !std::mem::take(&mut self.following) {
             return;
         }
         // A broker closes on a request that is too large as soon as it has read the length.
         let (begun, size) = (self.requests.framer.bytes(), self.requests.framer.size().unwrap_or_default());
-        if let Some(request) = Request::read(begun).filter(|request| self.tokens.is_none() && !request.from_broker) {
+        if let Some(request) = WireRequest::read(begun).filter(|request| self.tokens.is_none() && !request.from_broker)
+        {
             let entry = self.journal.request(&request, size);
             let (key, version, after_write) = (request.header.key, request.header.version, self.last_write.take());
             self.in_flight.push_back(InFlight {
@@ -172,14 +184,15 @@ impl Conversation {
         }
         let injected = injected || self.black_hole.is_some();
         let after = match self.in_flight.front() {
-            Some(oldest) => oldest.after_write.as_ref().filter(|_| side == Side::Broker),
+            Some(oldest) => oldest.after_write.as_ref().filter(|_| side == Peer::Broker),
             None => self.last.as_ref(),
         };
         if let Some(entry) = after.filter(|_| !injected) {
             self.journal.closed_after(entry, side);
         }
-        let outcome = if side == Side::Broker { Outcome::ClosedByBroker } else { Outcome::ClosedByClient };
-        let gave_up = side == Side::Client && self.in_flight.iter().any(|one| matches!(one.fate, Fate::Delayed));
+        let outcome =
+            if side == Peer::Broker { ExchangeOutcome::ClosedByBroker } else { ExchangeOutcome::ClosedByClient };
+        let gave_up = side == Peer::Client && self.in_flight.iter().any(|one| matches!(one.fate, Fate::Delayed));
         for (older, request) in (0..).zip(std::mem::take(&mut self.in_flight)) {
             self.journal.settle(&request.entry, outcome, |exchange| {
                 (exchange.queued_behind, exchange.injected) = (older, injected || gave_up);
@@ -187,7 +200,7 @@ impl Conversation {
         }
     }
 
-    fn hear_client(&mut self, input: &[u8]) -> (usize, Step) {
+    fn hear_client(&mut self, input: &[u8]) -> (usize, StreamAction) {
         if self.requests.framer.is_idle() {
             self.requests.holding = self.journal.faces_faults();
         }
@@ -205,11 +218,11 @@ impl Conversation {
         (taken, step)
     }
 
-    fn whole_request(&mut self) -> Step {
+    fn whole_request(&mut self) -> StreamAction {
         let size = self.requests.framer.size().unwrap_or_default();
         let (held, frame) = (std::mem::take(&mut self.requests.holding), self.requests.framer.take());
-        let pass = |frame| if held { Step::Release(frame) } else { Step::Forward };
-        let request = Request::read(&frame);
+        let pass = |frame| if held { StreamAction::Release(frame) } else { StreamAction::Forward };
+        let request = WireRequest::read(&frame);
         if self.is_token(&frame, request.as_ref()) {
             self.tokens = Some(self.tokens.map_or(1, |tokens| tokens.saturating_add(1)));
             let entry = self.journal.token(size);
@@ -230,39 +243,39 @@ impl Conversation {
             Some(claim) => self.inflict(claim, frame),
             None => (Fate::Ordinary, pass(frame)),
         };
-        let cut = matches!(step, Step::Cut);
+        let cut = matches!(step, StreamAction::Cut);
         if expects_reply || cut {
             self.expect(entry, correlation, api, fate);
         } else {
             let lost = self.black_hole.is_some();
-            self.journal.settle(&entry, Outcome::NoReplyExpected, |exchange| exchange.injected = lost);
+            self.journal.settle(&entry, ExchangeOutcome::NoReplyExpected, |exchange| exchange.injected = lost);
             (self.last, self.last_write) = (Some(entry.clone()), Some(entry));
         }
         step
     }
 
-    fn inflict(&mut self, mut claim: Claim, frame: Vec<u8>) -> (Fate, Step) {
+    fn inflict(&mut self, mut claim: Claim, frame: Vec<u8>) -> (Fate, StreamAction) {
         match claim.effect {
-            Effect::Delay(by) => (Fate::Delayed, Step::Delay(frame, by, claim.fire())),
-            Effect::LoseReply => (Fate::ReplyLost(claim), Step::Release(frame)),
+            Effect::Delay(by) => (Fate::Delayed, StreamAction::Delay(frame, by, claim.fire())),
+            Effect::LoseReply => (Fate::ReplyLost(claim), StreamAction::Release(frame)),
             Effect::Cut => {
                 claim.fire();
-                (Fate::Ordinary, Step::Cut)
+                (Fate::Ordinary, StreamAction::Cut)
             }
             Effect::BlackHole => {
                 self.black_hole = Some(claim.fire());
-                (Fate::Ordinary, Step::Intervene)
+                (Fate::Ordinary, StreamAction::Intervene)
             }
             Effect::ErrorCode(error) => {
                 let reply = std::mem::take(&mut claim.reply);
                 claim.fire();
-                (Fate::Refused(reply, error), Step::Intervene)
+                (Fate::Refused(reply, error), StreamAction::Intervene)
             }
         }
     }
 
     /// After SaslHandshake v0 come tokens with no header, and nothing says how many. None looks like a known request.
-    fn is_token(&self, frame: &[u8], request: Option<&Request>) -> bool {
+    fn is_token(&self, frame: &[u8], request: Option<&WireRequest>) -> bool {
         match self.tokens {
             Some(0) => true,
             Some(_) => request.is_none_or(|request| request.header.key > 255 || request.header.version > 31),
@@ -276,7 +289,7 @@ impl Conversation {
         self.in_flight.push_back(InFlight { entry, correlation, key, version, fate, after_write });
     }
 
-    fn hear_broker(&mut self, input: &[u8]) -> (usize, Step) {
+    fn hear_broker(&mut self, input: &[u8]) -> (usize, StreamAction) {
         if self.replies.framer.is_idle() {
             self.replies.holding = self.in_flight.iter().any(|request| matches!(request.fate, Fate::ReplyLost(_)));
         }
@@ -294,10 +307,10 @@ impl Conversation {
         (taken, step)
     }
 
-    fn whole_reply(&mut self) -> Step {
+    fn whole_reply(&mut self) -> StreamAction {
         let size = self.replies.framer.size().unwrap_or_default();
         let (held, frame) = (std::mem::take(&mut self.replies.holding), self.replies.framer.take());
-        let pass = |frame| if held { Step::Release(frame) } else { Step::Forward };
+        let pass = |frame| if held { StreamAction::Release(frame) } else { StreamAction::Forward };
         let Some(mut request) = self.answered_by(&frame) else { return pass(frame) };
         if let Fate::ReplyLost(claim) = std::mem::replace(&mut request.fate, Fate::Ordinary)
             && held
@@ -305,12 +318,12 @@ impl Conversation {
         {
             claim.fire();
             self.in_flight.push_front(request);
-            return Step::Cut;
+            return StreamAction::Cut;
         }
-        let reply = request.correlation.and_then(|_| Reply::read(&frame, request.key, request.version));
-        self.journal.settle(&request.entry, Outcome::Answered, |exchange| {
+        let reply = request.correlation.and_then(|_| WireReply::read(&frame, request.key, request.version));
+        self.journal.settle(&request.entry, ExchangeOutcome::Answered, |exchange| {
             exchange.unread = request.correlation.is_some() && reply.is_none();
-            let Reply { errors, error_message, batch, subscriptions } = reply.unwrap_or_default();
+            let WireReply { errors, error_message, batch, subscriptions } = reply.unwrap_or_default();
             (exchange.response_bytes, exchange.errors) = (size as u64, errors);
             (exchange.facts.error_message, exchange.facts.subscriptions) = (error_message, subscriptions);
             exchange.facts.batch = batch.or(exchange.facts.batch.take());
@@ -326,7 +339,11 @@ impl Conversation {
             .position(|request| correlation.is_some() && request.correlation == correlation && forwarded(request))
             .or_else(|| self.in_flight.front().filter(|first| first.correlation.is_none()).map(|_| 0))?;
         for passed in self.in_flight.drain(..position) {
-            let outcome = if passed.correlation.is_none() { Outcome::NoReplyExpected } else { Outcome::Unanswered };
+            let outcome = if passed.correlation.is_none() {
+                ExchangeOutcome::NoReplyExpected
+            } else {
+                ExchangeOutcome::Unanswered
+            };
             self.journal.settle(&passed.entry, outcome, |_| ());
         }
         self.in_flight.pop_front()
@@ -335,7 +352,7 @@ impl Conversation {
     fn stop_following(&mut self) {
         self.following = false;
         for request in std::mem::take(&mut self.in_flight) {
-            self.journal.settle(&request.entry, Outcome::Unanswered, |_| ());
+            self.journal.settle(&request.entry, ExchangeOutcome::Unanswered, |_| ());
         }
     }
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use tokio_util::sync::CancellationToken;
 
+use crate::model::kafka::names::{api_name, code};
 use crate::wire::Shared;
-use crate::wire::message::{Request, can_refuse, refusal};
-use crate::wire::names::{api_name, code};
+use crate::wire::message::{WireRequest, can_refuse, refusal};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -56,7 +56,7 @@ impl Armed {
         self.0.fault.times.is_none_or(|times| self.0.claimed.load(Ordering::SeqCst) < times)
     }
 
-    fn claim(&self, request: &Request, client_id: &str) -> Option<Claim> {
+    fn claim(&self, request: &WireRequest, client_id: &str) -> Option<Claim> {
         let fault = &self.0.fault;
         let matches = fault.api.is_none_or(|key| key == request.header.key)
             && fault.client_id.as_ref().is_none_or(|wanted| wanted == client_id);
@@ -131,7 +131,7 @@ impl Faults {
     }
 
     /// The first fault, in the order of arming, that takes this request.
-    pub fn claim(&self, request: &Request, client_id: &str) -> Option<Claim> {
+    pub fn claim(&self, request: &WireRequest, client_id: &str) -> Option<Claim> {
         self.0.lock().iter().find_map(|armed| armed.claim(request, client_id))
     }
 }

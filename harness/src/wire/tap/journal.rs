@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use super::ledger::{Serial, milliseconds};
 use super::{Cell, Link, Tap};
-use crate::wire::message::{Request, text};
-use crate::wire::names::{api, api_name};
-use crate::wire::trace::{Exchange, Facts, Outcome, SASL_TOKEN, Side};
+use crate::model::kafka::names::{api, api_name};
+use crate::model::kafka::trace::{Exchange, ExchangeOutcome, Facts, Peer, SASL_TOKEN};
+use crate::wire::message::{WireRequest, text};
 
 /// The most requests that are remembered of a connection that is in no cell yet.
 const BACKLOG: usize = 32;
@@ -23,7 +23,7 @@ pub struct Entry {
     cell: Option<Weak<Cell>>,
 }
 
-pub struct Journal {
+pub struct ConnectionJournal {
     tap: Tap,
     connection: u64,
     link: Link,
@@ -36,7 +36,7 @@ pub struct Journal {
     mechanism: Option<String>,
 }
 
-impl Journal {
+impl ConnectionJournal {
     pub fn new(tap: Tap, connection: u64, link: Link) -> Self {
         let (client_id, backlog) = Default::default();
         Self { tap, connection, link, client_id, cell: None, first_cell: None, backlog, mechanism: None }
@@ -55,7 +55,7 @@ impl Journal {
         self.tap.has_faults()
     }
 
-    pub fn request(&mut self, request: &Request, bytes: usize) -> Entry {
+    pub fn request(&mut self, request: &WireRequest, bytes: usize) -> Entry {
         let header = request.header;
         if !header.client_id.is_empty() {
             self.client_id = text(header.client_id);
@@ -77,10 +77,10 @@ impl Journal {
         self.open(SASL_TOKEN.into(), api::SASL_HANDSHAKE, 0, bytes, facts)
     }
 
-    pub fn settle(&mut self, entry: &Entry, outcome: Outcome, details: impl FnOnce(&mut Exchange)) {
+    pub fn settle(&mut self, entry: &Entry, outcome: ExchangeOutcome, details: impl FnOnce(&mut Exchange)) {
         let settle = |exchange: &mut Exchange| {
             exchange.outcome = outcome;
-            if !matches!(outcome, Outcome::NoReplyExpected | Outcome::Unanswered) {
+            if !matches!(outcome, ExchangeOutcome::NoReplyExpected | ExchangeOutcome::Unanswered) {
                 exchange.latency_ms = Some(milliseconds(entry.at, Instant::now()));
             }
             details(exchange);
@@ -92,7 +92,7 @@ impl Journal {
         }
     }
 
-    pub fn closed_after(&self, entry: &Entry, side: Side) {
+    pub fn closed_after(&self, entry: &Entry, side: Peer) {
         if let Some(cell) = self.cell_of(entry) {
             cell.ledger.lock().closed_after(entry.serial, side);
         }
@@ -106,7 +106,7 @@ impl Journal {
         self.cell = Some(Arc::downgrade(cell));
         self.first_cell.get_or_insert_with(|| Arc::downgrade(cell));
         for (serial, (at, exchange)) in std::mem::take(&mut self.backlog) {
-            let (mut ledger, settled) = (cell.ledger.lock(), exchange.outcome != Outcome::Unanswered);
+            let (mut ledger, settled) = (cell.ledger.lock(), exchange.outcome != ExchangeOutcome::Unanswered);
             ledger.open(serial, at, exchange);
             if settled {
                 ledger.settle(serial, |_| ());

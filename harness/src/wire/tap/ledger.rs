@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Instant;
 
-use crate::wire::records::Codec;
-use crate::wire::trace::{ApiUse, Exchange, Outcome, Side, Trace};
+use crate::model::kafka::Codec;
+use crate::model::kafka::trace::{ApiUse, Exchange, ExchangeOutcome, Peer, Trace};
 
 /// Every exchange is kept up to here.
 const KEPT_IN_FULL: usize = 2_000;
@@ -38,7 +38,7 @@ struct Total {
 struct Kind {
     client_id: String,
     api: (i16, i16),
-    outcome: Outcome,
+    outcome: ExchangeOutcome,
     errors: Vec<i16>,
     injected: bool,
     queued: bool,
@@ -79,10 +79,10 @@ impl Ledger {
     }
 
     /// Notes that the connection closed after this request, which was already settled.
-    pub fn closed_after(&mut self, serial: Serial, side: Side) {
+    pub fn closed_after(&mut self, serial: Serial, side: Peer) {
         let Some(mut exchange) = self.exchanges.remove(&serial) else { return };
         exchange.then_closed_by = Some(side);
-        if side == Side::Broker && exchange.outcome == Outcome::NoReplyExpected {
+        if side == Peer::Broker && exchange.outcome == ExchangeOutcome::NoReplyExpected {
             self.total(&exchange).of.closed_by_broker += 1;
         }
         self.exchanges.insert(serial, exchange);
@@ -144,15 +144,15 @@ impl Total {
         let total = &mut self.of;
         match exchange.outcome {
             _ if exchange.injected => total.injected += 1,
-            Outcome::Answered => {
+            ExchangeOutcome::Answered => {
                 let latency = exchange.latency_ms.unwrap_or_default();
                 self.replies += 1;
                 total.mean_latency_ms += (latency - total.mean_latency_ms) / self.replies as f64;
                 total.max_latency_ms = total.max_latency_ms.max(latency);
                 exchange.errors.iter().for_each(|&error| *total.errors.entry(error).or_default() += 1);
             }
-            Outcome::ClosedByBroker if exchange.queued_behind == 0 => total.closed_by_broker += 1,
-            Outcome::ClosedByClient if exchange.queued_behind == 0 => total.closed_by_client += 1,
+            ExchangeOutcome::ClosedByBroker if exchange.queued_behind == 0 => total.closed_by_broker += 1,
+            ExchangeOutcome::ClosedByClient if exchange.queued_behind == 0 => total.closed_by_client += 1,
             _ => {}
         }
     }

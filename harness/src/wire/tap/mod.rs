@@ -17,20 +17,19 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use conversation::Conversation;
-use fault::Faults;
 pub use fault::{Armed, Effect, Fault};
-use ledger::Ledger;
 pub use port::TapPort;
 pub use relay::Ending;
 pub use tls::Termination;
 
 use super::Shared;
-use super::message::Request;
+use super::message::WireRequest;
+use crate::model::kafka::NodeId;
+use crate::model::kafka::trace::{ApiUse, Trace};
 /// Whether `Effect::ErrorCode` can be armed for this API.
-pub use super::message::can_refuse as takes_error_code;
-use super::trace::{ApiUse, Trace};
-use crate::cluster::NodeId;
+use conversation::Conversation;
+use fault::Faults;
+use ledger::Ledger;
 
 /// One cluster's tap.
 #[derive(Clone)]
@@ -91,7 +90,7 @@ impl Tap {
         relay::relay(client, broker, Conversation::new(self.clone(), connection, link)).await
     }
 
-    fn cell_of(&self, request: &Request) -> Option<Arc<Cell>> {
+    fn cell_of(&self, request: &WireRequest) -> Option<Arc<Cell>> {
         let cells = self.0.cells.lock();
         let owner = |name: &[u8]| {
             let fitting =

@@ -13,7 +13,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::{Ending, Link, Tap, Termination};
-use crate::cluster::NodeId;
+use crate::model::kafka::NodeId;
 use crate::wire::Shared;
 
 /// Dropping it frees the port and ends its connections.

@@ -7,9 +7,9 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::conversation::{Conversation, Intervention, Step};
+use super::conversation::{Conversation, Intervention, StreamAction};
+use crate::model::kafka::trace::Peer;
 use crate::wire::Shared;
-use crate::wire::trace::Side;
 
 const CHUNK: usize = 64 << 10;
 
@@ -46,8 +46,8 @@ pub async fn relay(
 ) -> Ending {
     let relay = Relay { conversation: Shared::new(conversation), intervene: Notify::new() };
     let ((from_client, to_client), (from_broker, to_broker)) = (tokio::io::split(client), tokio::io::split(broker));
-    let mut requests = pin!(relay.pump(Side::Client, from_client, to_broker));
-    let mut replies = pin!(relay.pump(Side::Broker, from_broker, to_client));
+    let mut requests = pin!(relay.pump(Peer::Client, from_client, to_broker));
+    let mut replies = pin!(relay.pump(Peer::Broker, from_broker, to_client));
     let waits = |stop| matches!(stop, Stop::Finished | Stop::Unwritable);
     let stops = tokio::select! {
         stop = &mut requests => [stop, if waits(stop) { replies.await } else { stop }],
@@ -55,18 +55,18 @@ pub async fn relay(
     };
     if stops.contains(&Stop::Cut) {
         // To the client, it is the broker that closed.
-        relay.conversation.lock().closed(Side::Broker, true);
+        relay.conversation.lock().closed(Peer::Broker, true);
     }
     if stops.contains(&Stop::Reset) || stops.contains(&Stop::Unwritable) { Ending::Reset } else { Ending::Closed }
 }
 
 impl Relay {
-    async fn pump(&self, sender: Side, mut from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> Stop {
+    async fn pump(&self, sender: Peer, mut from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> Stop {
         let mut buffer = vec![0; CHUNK];
         loop {
             let read = tokio::select! {
                 biased;
-                () = self.intervene.notified(), if sender == Side::Broker => None,
+                () = self.intervene.notified(), if sender == Peer::Broker => None,
                 read = from.read(&mut buffer) => Some(read),
             };
             let passed = match read {
@@ -84,23 +84,23 @@ impl Relay {
         }
     }
 
-    async fn pass(&self, sender: Side, mut bytes: &[u8], to: &mut (impl AsyncWrite + Unpin)) -> Result<(), Stop> {
+    async fn pass(&self, sender: Peer, mut bytes: &[u8], to: &mut (impl AsyncWrite + Unpin)) -> Result<(), Stop> {
         let arrived = Instant::now();
         while !bytes.is_empty() {
             let (taken, step) = self.conversation.lock().hear(sender, bytes);
             match step {
-                Step::Forward => send(to, &bytes[..taken]).await?,
-                Step::Release(held) => send(to, &held).await?,
-                Step::Delay(held, by, healed) => {
+                StreamAction::Forward => send(to, &bytes[..taken]).await?,
+                StreamAction::Release(held) => send(to, &held).await?,
+                StreamAction::Delay(held, by, healed) => {
                     healed.run_until_cancelled(tokio::time::sleep(by.saturating_sub(arrived.elapsed()))).await;
                     send(to, &held).await?;
                 }
-                Step::Intervene => self.intervene.notify_one(),
-                Step::Nothing => {}
-                Step::Cut => return Err(Stop::Cut),
+                StreamAction::Intervene => self.intervene.notify_one(),
+                StreamAction::Nothing => {}
+                StreamAction::Cut => return Err(Stop::Cut),
             }
             bytes = &bytes[taken..];
-            if sender == Side::Broker {
+            if sender == Peer::Broker {
                 self.intervene(to).await?;
             }
         }
@@ -122,7 +122,7 @@ impl Relay {
         }
     }
 
-    async fn end(&self, sender: Side, stop: Stop, to: &mut (impl AsyncWrite + Unpin)) -> Stop {
+    async fn end(&self, sender: Peer, stop: Stop, to: &mut (impl AsyncWrite + Unpin)) -> Stop {
         let (held, black_holed) = {
             let mut conversation = self.conversation.lock();
             conversation.closed(sender, false);

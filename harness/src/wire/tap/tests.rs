@@ -7,12 +7,12 @@ use kafka_protocol::messages::*;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::conversation::Step;
+use super::conversation::StreamAction;
 use super::*;
-use crate::wire::message::Reply;
+use crate::model::kafka::names::api;
+use crate::model::kafka::trace::{Exchange, ExchangeOutcome, Peer, SASL_TOKEN};
+use crate::wire::message::WireReply;
 use crate::wire::message::tests::{fetch, framed, name, produce, reply_frame, request_frame};
-use crate::wire::names::api;
-use crate::wire::trace::{Exchange, Outcome, SASL_TOKEN, Side};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -93,10 +93,10 @@ async fn every_byte_passes_at_once_and_replies_meet_their_requests() {
     let negotiation = reply_frame(&ApiVersionsResponse::default().with_error_code(35), 0, 1);
     passes(&mut broker, &mut client, &[negotiation, beat_reply(3, 27), framed(b"\0\0\0\x04!")].concat()).await;
     let expected = [
-        ("ApiVersions".to_owned(), Outcome::Answered, vec![35]),
-        ("Produce".to_owned(), Outcome::NoReplyExpected, vec![]),
-        ("Heartbeat".to_owned(), Outcome::Answered, vec![27]),
-        ("API 999".to_owned(), Outcome::Answered, vec![]),
+        ("ApiVersions".to_owned(), ExchangeOutcome::Answered, vec![35]),
+        ("Produce".to_owned(), ExchangeOutcome::NoReplyExpected, vec![]),
+        ("Heartbeat".to_owned(), ExchangeOutcome::Answered, vec![27]),
+        ("API 999".to_owned(), ExchangeOutcome::Answered, vec![]),
     ];
     assert_eq!(bench.each(|one| (one.api.clone(), one.outcome, one.errors.clone())), expected);
     assert_eq!(bench.each(|one| one.unread), [false, false, false, true]);
@@ -112,7 +112,7 @@ async fn a_close_is_laid_on_the_oldest_unanswered_request() {
     assert_eq!(rest(&mut client).await, Ok(vec![]));
     assert_eq!(
         bench.each(|one| (one.outcome, one.queued_behind)),
-        [(Outcome::ClosedByBroker, 0), (Outcome::ClosedByBroker, 1)]
+        [(ExchangeOutcome::ClosedByBroker, 0), (ExchangeOutcome::ClosedByBroker, 1)]
     );
     let closes: Vec<_> = bench.watch.totals().iter().map(|total| (total.key, total.closed_by_broker)).collect();
     assert_eq!(closes, [(api::PRODUCE, 1), (api::HEARTBEAT, 0)]);
@@ -127,7 +127,7 @@ async fn a_close_is_laid_on_a_write_without_acks_and_on_a_request_that_was_only_
         drop(broker);
         rest(&mut client).await.unwrap();
     }
-    let expected = [(Outcome::NoReplyExpected, Some(Side::Broker)), (Outcome::ClosedByBroker, None)];
+    let expected = [(ExchangeOutcome::NoReplyExpected, Some(Peer::Broker)), (ExchangeOutcome::ClosedByBroker, None)];
     assert_eq!(bench.each(|one| (one.outcome, one.then_closed_by)), expected);
     assert_eq!(bench.watch.totals()[0].closed_by_broker, 2);
 }
@@ -146,7 +146,7 @@ async fn half_closes_and_resets_are_passed_on() {
     broker.set_zero_linger().unwrap();
     drop(broker);
     assert_eq!(rest(&mut client).await, Err(ErrorKind::ConnectionReset));
-    assert_eq!(bench.each(|one| one.outcome), [Outcome::ClosedByClient, Outcome::ClosedByBroker]);
+    assert_eq!(bench.each(|one| one.outcome), [ExchangeOutcome::ClosedByClient, ExchangeOutcome::ClosedByBroker]);
 }
 
 #[cfg(target_os = "linux")]
@@ -179,7 +179,7 @@ async fn raw_sasl_tokens_are_framed_and_not_kept() {
     passes(&mut client, &mut broker, &beat(2)).await;
     passes(&mut broker, &mut client, &beat_reply(2, 0)).await;
     assert_eq!(bench.each(|one| one.api.clone()), ["SaslHandshake", SASL_TOKEN, SASL_TOKEN, "Heartbeat"]);
-    assert_eq!(bench.each(|one| one.outcome), [Outcome::Answered; 4]);
+    assert_eq!(bench.each(|one| one.outcome), [ExchangeOutcome::Answered; 4]);
     assert!(!format!("{:?}", bench.watch.trace()).contains("secret"));
 }
 
@@ -209,7 +209,7 @@ async fn a_connection_joins_the_cell_that_it_names() {
     let (mut peer, mut broker) = bench.connect().await;
     let replication = fetch("km1-orders").with_replica_id(3.into());
     passes(&mut peer, &mut broker, &request_frame(&replication, 2, 1, "ReplicaFetcherThread-0-2")).await;
-    let expected = [(api::API_VERSIONS, Outcome::Answered), (api::FETCH, Outcome::Unanswered)];
+    let expected = [(api::API_VERSIONS, ExchangeOutcome::Answered), (api::FETCH, ExchangeOutcome::Unanswered)];
     assert_eq!(bench.each(|one| (one.key, one.outcome)), expected);
     assert_eq!(other.trace().exchanges[0].facts.topic.as_deref(), Some("km2-orders"));
 }
@@ -221,8 +221,8 @@ fn a_retry_loop_is_counted_in_full_and_kept_in_part() {
     let mut conversation = Conversation::new(tap, 1, Link::default());
     let (request, usual, rare) = (beat(1), beat_reply(1, 16), beat_reply(1, 25));
     for turn in 0..20_000 {
-        assert!(matches!(conversation.hear(Side::Client, &request).1, Step::Forward));
-        conversation.hear(Side::Broker, if turn == 15_000 { &rare } else { &usual });
+        assert!(matches!(conversation.hear(Peer::Client, &request).1, StreamAction::Forward));
+        conversation.hear(Peer::Broker, if turn == 15_000 { &rare } else { &usual });
     }
     let trace = watch.trace();
     assert_eq!((trace.apis[0].count, &trace.apis[0].errors), (20_000, &[(16, 19_999), (25, 1)].into()));
@@ -244,7 +244,7 @@ async fn an_injected_error_waits_for_earlier_replies_and_hides_the_request() {
     drop(broker);
     let replies = rest(&mut client).await.unwrap();
     let injected = replies.strip_prefix(&first[..]).unwrap().strip_suffix(&last[..]).unwrap();
-    assert_eq!(Reply::read(injected, api::PRODUCE, 7).unwrap().errors, [6]);
+    assert_eq!(WireReply::read(injected, api::PRODUCE, 7).unwrap().errors, [6]);
     assert_eq!((armed.fired(), bench.each(|one| one.injected)), (1, vec![false, true, false]));
     assert_eq!((bench.watch.totals()[0].injected, bench.watch.totals()[0].errors.len()), (1, 0));
 }
@@ -263,7 +263,7 @@ async fn a_cut_drops_the_request_and_a_lost_reply_does_not() {
         assert_eq!((rest(&mut client).await, rest(&mut broker).await), (Ok(vec![]), Ok(vec![])));
         assert_eq!(
             (armed.fired(), bench.each(|one| (one.outcome, one.injected))),
-            (1, vec![(Outcome::ClosedByBroker, true)])
+            (1, vec![(ExchangeOutcome::ClosedByBroker, true)])
         );
     }
 }

@@ -12,7 +12,8 @@ use openssl::x509::X509;
 use tokio::net::TcpStream;
 use tokio_openssl::SslStream;
 
-use crate::security::Identity;
+use crate::credentials::{Identity, Keyring};
+use crate::model::security::SecurityMode;
 
 type Session<'a> = SslStream<&'a mut TcpStream>;
 
@@ -23,8 +24,9 @@ pub struct Termination {
 }
 
 impl Termination {
-    /// With `clients`, it demands the certificate of one of them.
-    pub fn new(broker: &Identity, authority: &X509, clients: &[Identity]) -> Result<Self> {
+    /// An `impostor` has the certificate of another host.
+    pub fn new(keyring: &Keyring, mode: SecurityMode, impostor: bool) -> Result<Self> {
+        let (broker, Identity { certificate: authority, .. }, clients) = keyring.tls_identities(mode, impostor);
         let mut as_broker = lenient(Some(broker))?;
         as_broker.set_tmp_dh(&*Dh::get_2048_256()?)?;
         as_broker.set_session_id_context(b"kmatrix")?;

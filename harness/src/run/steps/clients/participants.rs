@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Ctx, OpenClients};
-use crate::driver::process::Driver;
+use crate::client::driver::process::Driver;
+use crate::judge::verdict::{Cause, Participant, Stop};
+use crate::model::scenario::Step;
 use crate::plan::{Cell, Client};
-use crate::spec::scenario::Step;
-use crate::verdict::{Cause, Participant, Stop};
 
 impl OpenClients {
     /// The producers and members of the steps that began.

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Groups, LiveMember, imbalance};
-use crate::driver::protocol::Request;
-use crate::history::{Held, Member, Start, StartReason};
+use crate::judge::history::{HeldOffsets, Member, Start, StartReason};
+use crate::model::client::protocol::Request;
+use crate::model::kafka::names::api::JOIN_GROUP;
+use crate::model::scenario::{Balanced, Join, Leave, LogEnd, Stall, Step};
+use crate::model::settings::{Properties, Role};
 use crate::run::steps::clients::{ClientSpec, OpenClients};
 use crate::run::steps::{Ctx, Done, poll_until};
-use crate::settings::{Properties, Role};
-use crate::spec::scenario::{Balanced, Join, Leave, LogEnd, Stall, Step};
-use crate::wire::names::api::JOIN_GROUP;
 
 /// The longest default of any library, and the broker's own under KIP-848.
 const USUAL_SESSION: Duration = Duration::from_secs(45);
@@ -99,7 +99,7 @@ async fn note_starts(ctx: Ctx<'_>, group: &str, topics: &[String], from_end: boo
 
 pub async fn note_held(ctx: Ctx<'_>, group: &str) -> Result<()> {
     let offsets = ctx.observer().committed(group, &ctx.recorder.partitions(&ctx.names.all_topics())).await?;
-    ctx.recorder.state().history.held.push(Held { group: group.to_owned(), offsets });
+    ctx.recorder.state().history.held.push(HeldOffsets { group: group.to_owned(), offsets });
     Ok(())
 }
 

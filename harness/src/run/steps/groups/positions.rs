@@ -3,13 +3,13 @@
 use anyhow::anyhow;
 
 use super::Groups;
-use crate::driver::protocol::{ErrorKind, Position, Request};
-use crate::history::{Commit, Jump, Offsets};
+use crate::judge::history::{Jump, Offsets, RecordedCommit};
+use crate::judge::verdict::{Cause, Stop};
+use crate::model::client::protocol::{ErrorKind, Position, Request};
+use crate::model::kafka::TopicPartition;
+use crate::model::scenario::{self, CopyMethod, CopyOffsets, Rewind, Seek, SetOffsets};
 use crate::run::steps::clients::ClientHandle;
 use crate::run::steps::{Ctx, Done};
-use crate::spec::scenario::{self, CopyMethod, CopyOffsets, Rewind, Seek, SetOffsets};
-use crate::verdict::{Cause, Stop};
-use crate::wire::observer::TopicPartition;
 
 /// Calls a member's library, and notes the error that the application gets.
 async fn ask(ctx: Ctx<'_>, handle: &ClientHandle, doing: &str, request: Request) -> Done {
@@ -17,7 +17,7 @@ async fn ask(ctx: Ctx<'_>, handle: &ClientHandle, doing: &str, request: Request)
     if let Err(Stop { cause: Cause::ClientError { error, .. }, .. }) = &asked
         && error.kind == ErrorKind::Client
     {
-        ctx.recorder.handed(&handle.name, error.clone(), false);
+        ctx.recorder.handed(&handle.name, error.clone());
     }
     asked.map(drop)
 }
@@ -60,7 +60,7 @@ pub async fn commit(ctx: Ctx<'_>, groups: &mut Groups, step: &scenario::Commit) 
             .for_each(|(place, offset)| *offset = asked.get(place).map_or(*offset, |asked| *asked.min(offset)));
     }
     let at_ms = ctx.recorder.now_ms();
-    ctx.recorder.state().history.commits.push(Commit { member: index, at_ms, asked, held });
+    ctx.recorder.state().history.commits.push(RecordedCommit { member: index, at_ms, asked, held });
     Ok(())
 }
 

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::Groups;
-use crate::history::{History, Offsets, label};
+use crate::judge::history::{History, Offsets, label};
+use crate::model::kafka::TopicPartition;
+use crate::model::scenario::{Consume, Until};
 use crate::run::steps::application::news;
 use crate::run::steps::topics::{ends, read_logs};
 use crate::run::steps::writing::Writers;
 use crate::run::steps::{Ctx, Done};
-use crate::spec::scenario::{Consume, Until};
-use crate::wire::observer::TopicPartition;
 
 pub async fn consume(ctx: Ctx<'_>, groups: &mut Groups, writers: &Writers, step: &Consume) -> Done {
     let group = match &step.member {
@@ -121,8 +121,8 @@ fn drop_reached(goals: &mut Offsets, history: &History, group: &str, seen: usize
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::Jump;
-    use crate::history::fixture::{deliver, join, place, written};
+    use crate::judge::history::Jump;
+    use crate::judge::history::fixture::{deliver, join, place, written};
 
     #[test]
     fn consume_waits_for_the_last_record_and_again_after_a_seek() {

@@ -1,9 +1,9 @@
 //! The error codes in the replies to the admin requests that applications commonly send.
 
-use super::super::super::names::api;
 use super::super::super::reader::Reader;
 use super::super::width;
 use super::Walk;
+use crate::model::kafka::names::api;
 
 /// Whether this version has compact lengths and tagged fields; `None` for an API that is not read here.
 pub fn flexible(key: i16, version: i16) -> Option<bool> {

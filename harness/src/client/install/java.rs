@@ -1,0 +1,179 @@
+//! kafka-clients, and the one driver that serves all its releases.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, include_dir};
+
+use super::{Ecosystem, Installed, Origin};
+use crate::base::fingerprint;
+use crate::machine::Machine;
+use crate::machine::java::{JAVA, JAVAC};
+use crate::machine::maven::{self, Dependency, Jar};
+use crate::machine::toolchain::Toolchain;
+use crate::model::client::libraries::CLIENTS;
+use crate::model::client::{ClientRequest, RuntimeWish};
+
+static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/java/kmatrix");
+
+/// The last line that has both `poll(long)` and everything else that the driver calls.
+const COMPILED_AGAINST: &str = "3.9.1";
+const DRIVER_NEEDS: [(&str, &str); 3] =
+    [("com.google.code.gson:gson", "2.10.1"), ("org.slf4j:slf4j-api", "2.0.17"), ("org.slf4j:slf4j-jdk14", "2.0.17")];
+
+const JVM_FLAGS: &[&str] = &[
+    "-Xms32m",
+    "-Xmx1g",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    // A process that has run out of memory would give wrong answers for every cell in it.
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:+DisplayVMOutputToStderr",
+    // A folder of jars may hold another binding.
+    "-Dslf4j.provider=org.slf4j.jul.JULServiceProvider",
+    "-Dslf4j.internal.verbosity=WARN",
+];
+
+pub struct MavenClients;
+
+#[async_trait::async_trait]
+impl Ecosystem for MavenClients {
+    async fn releases(&self, machine: &Machine, _: &ClientRequest) -> Result<Vec<String>> {
+        let mut releases = maven::versions(machine, "org.apache.kafka", "kafka-clients").await?;
+        releases.retain(|release| !release.starts_with("0.8.") && !release.starts_with("0.9."));
+        Ok(releases)
+    }
+
+    async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<Installed> {
+        let java = Toolchain::find(machine, &JAVA, &request.runtime).await?;
+        let mut launch = java.command().args(JVM_FLAGS);
+        let (version, mut jars) = match origin {
+            Origin::Release(version) => (Some(version.to_owned()), resolve(machine, version, &request.with).await?),
+            Origin::Path(path) => {
+                launch = launch.mount(if path.is_dir() { path } else { path.parent().unwrap_or(path) });
+                let stock = resolve(machine, COMPILED_AGAINST, &request.with).await?;
+                (None, around(local_jars(path)?, stock, &request.with))
+            }
+        };
+        if request.locked.is_some() {
+            // A project can exclude a codec that kafka-clients depends on.
+            let codecs = crate::model::client::libraries::get(&request.library)?.underneath;
+            let is_pinned = |name: &str| request.with.contains_key(name) || request.with.contains_key(artifact(name));
+            jars.retain(|jar| !codecs.contains(&jar.name.as_str()) || is_pinned(&jar.name));
+        }
+        let classes = compiled_driver(machine, &java).await?;
+        let classpath = std::env::join_paths([&classes].into_iter().chain(jars.iter().map(|jar| &jar.path)))?;
+        // Codecs unpack their native code there, and a killed JVM does not remove it.
+        let temporary = format!("-Djava.io.tmpdir={}", machine.reaper.scratch().display());
+        Ok(Installed {
+            launch: launch.arg(temporary).arg("-cp").arg(classpath).arg("kmatrix.Main"),
+            version,
+            packages: jars.into_iter().map(|jar| (jar.name, jar.version)).collect(),
+        })
+    }
+}
+
+/// The client, what the driver needs and the pins. A pin is `group:artifact`, or the artifact of a dependency.
+async fn resolve(machine: &Machine, version: &str, pins: &BTreeMap<String, String>) -> Result<Vec<Jar>> {
+    let label = format!("java-{version}");
+    let mut wanted = BTreeMap::from_iter(DRIVER_NEEDS.into_iter().chain([(CLIENTS, version)]));
+    let unpinned = maven::resolve(machine, &label, &dependencies(&wanted)).await?;
+    for (pin, pinned) in pins {
+        let name = unpinned.iter().map(|jar| &jar.name).find(|name| artifact(name) == pin).unwrap_or(pin);
+        ensure!(name.contains(':'), "kafka-clients {version} does not use `{pin}`: name it as group:artifact");
+        ensure!(name != CLIENTS, "give the version of kafka-clients as `version:`, not under `with:`");
+        wanted.insert(name, pinned);
+    }
+    maven::resolve(machine, &label, &dependencies(&wanted)).await
+}
+
+fn dependencies(wanted: &BTreeMap<&str, &str>) -> Vec<Dependency> {
+    let named = wanted.iter().filter_map(|(name, version)| Some((name.split_once(':')?, version)));
+    named.map(|((group, artifact), version)| Dependency::new(group, artifact, version)).collect()
+}
+
+fn artifact(name: &str) -> &str {
+    name.rsplit(':').next().unwrap_or(name)
+}
+
+/// The user's jars are used where they lie, so a rebuilt one is never stale.
+pub fn local_jars(path: &Path) -> Result<Vec<Jar>> {
+    let mut files = vec![path.to_owned()];
+    if path.is_dir() {
+        files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+        files.sort();
+    }
+    files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jar")));
+    ensure!(!files.is_empty(), "{} is neither a jar nor a folder of jars: build the client first", path.display());
+    let jar = |path: PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Jar { name, version: "local".to_owned(), path }
+    };
+    Ok(files.into_iter().map(jar).collect())
+}
+
+/// What the driver needs and the pins go before the user's jars; the codecs that those lack go after.
+fn around(local: Vec<Jar>, stock: Vec<Jar>, pins: &BTreeMap<String, String>) -> Vec<Jar> {
+    let (mut jars, mut codecs): (Vec<_>, Vec<_>) = stock.into_iter().partition(|jar| {
+        DRIVER_NEEDS.iter().any(|(name, _)| *name == jar.name)
+            || pins.contains_key(&jar.name)
+            || pins.contains_key(artifact(&jar.name))
+    });
+    codecs.retain(|jar| jar.name != CLIENTS && !local.iter().any(|own| own.name.starts_with(artifact(&jar.name))));
+    jars.extend(local);
+    jars.extend(codecs);
+    jars
+}
+
+/// The driver's classes, as Java 8 byte code so that any runtime of any release can load them.
+async fn compiled_driver(machine: &Machine, java: &Toolchain) -> Result<PathBuf> {
+    let sources = SOURCES.files().map(|file| file.contents());
+    let key = format!("java/driver-{}", fingerprint(sources.chain([COMPILED_AGAINST.as_bytes()])));
+    let compile = async |dir: PathBuf| {
+        let jars = resolve(machine, COMPILED_AGAINST, &BTreeMap::new()).await?;
+        let classpath = std::env::join_paths(jars.iter().map(|jar| &jar.path))?;
+        let beside = Path::new(&java.program).with_file_name(JAVAC.program);
+        let javac = match java.image {
+            None if beside.exists() => java.beside(beside),
+            _ => Toolchain::find(machine, &JAVAC, &RuntimeWish::default()).await?.command(),
+        };
+        SOURCES.extract(&dir)?;
+        let options = ["-J-XX:TieredStopAtLevel=1", "-source", "8", "-target", "8", "-nowarn", "-d", ".", "-cp"];
+        let javac = javac.dir(dir).args(options).arg(classpath).args(SOURCES.files().map(|file| file.path()));
+        javac.output(machine).await.map(drop).context("cannot compile the Java driver")
+    };
+    machine.cache.built(&key, compile).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn jars(names: &[&str]) -> Vec<Jar> {
+        names.iter().map(|name| Jar { name: (*name).into(), version: "1".into(), path: PathBuf::new() }).collect()
+    }
+
+    #[test]
+    fn local_jars_replace_the_stock_client_and_codecs_but_not_a_pin() {
+        let local = jars(&["kafka-clients-9.jar", "lz4-java-2.jar"]);
+        let stock = jars(&[CLIENTS, "org.lz4:lz4-java", "a:snappy-java", "b:zstd-jni", "org.slf4j:slf4j-api"]);
+        let pins = BTreeMap::from([("zstd-jni".to_owned(), "1".to_owned())]);
+        let order: Vec<_> = around(local, stock, &pins).into_iter().map(|jar| jar.name).collect();
+        assert_eq!(
+            order,
+            ["b:zstd-jni", "org.slf4j:slf4j-api", "kafka-clients-9.jar", "lz4-java-2.jar", "a:snappy-java"]
+        );
+    }
+
+    #[test]
+    fn a_folder_without_jars_is_refused() {
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join("build.gradle"), "").unwrap();
+        assert!(local_jars(dir.path()).unwrap_err().to_string().contains("build the client first"));
+        fs::write(dir.path().join("fork.JAR"), "").unwrap();
+        assert_eq!(local_jars(dir.path()).unwrap().len(), 1);
+    }
+}

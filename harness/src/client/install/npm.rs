@@ -1,0 +1,132 @@
+//! kafkajs, installed by npm into a folder of its own, beside its driver.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, include_dir};
+use serde_json::{Value, json};
+
+use super::{Ecosystem, Installed, Origin, embedded};
+use crate::base::fingerprint;
+use crate::machine::Machine;
+use crate::machine::cache::folder_fingerprint;
+use crate::machine::toolchain::{Launch, Tool, Toolchain};
+use crate::model::client::{ClientRequest, libraries};
+use crate::project::formats::npm_versions;
+
+static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness/drivers/node/src");
+
+/// The full image, as the packages for lz4 and zstd need a compiler.
+pub const NODE: Tool = Tool { program: "node", stock_image: "node:20-bookworm", install: "Node.js with npm" };
+
+/// What the driver itself needs.
+const CRC_32: (&str, &str) = ("crc-32", "1.2.2");
+
+pub struct Npm;
+
+#[async_trait::async_trait]
+impl Ecosystem for Npm {
+    async fn releases(&self, machine: &Machine, request: &ClientRequest) -> Result<Vec<String>> {
+        let node = Toolchain::find(machine, &NODE, &request.runtime).await?;
+        let view = npm(machine, &node)?.args(["view", "--json", libraries::get(&request.library)?.package, "versions"]);
+        match serde_json::from_str(&view.output(machine).await?) {
+            // Some releases of npm give a single version bare.
+            Ok(Value::String(only)) => Ok(vec![only]),
+            answer => answer.and_then(serde_json::from_value).context("npm's answer is not a list of versions"),
+        }
+    }
+
+    async fn install(&self, machine: &Machine, request: &ClientRequest, origin: Origin<'_>) -> Result<Installed> {
+        let node = Toolchain::find(machine, &NODE, &request.runtime).await?;
+        let library = &request.library;
+        let mut install = npm(machine, &node)?;
+        let (label, wanted, contents) = match origin {
+            Origin::Release(version) => (version, version.to_owned(), String::new()),
+            Origin::Path(tarball) if tarball.is_file() => {
+                install = install.mount(tarball.parent().unwrap_or(tarball));
+                ("local", format!("file:{}", tarball.display()), fingerprint([fs::read(tarball)?]))
+            }
+            Origin::Path(path) => {
+                ensure!(path.join("package.json").exists(), "{} has no package.json", path.display());
+                install = install.mount(path);
+                ("local", format!("file:{}", path.display()), folder_fingerprint(path)?)
+            }
+        };
+        let manifest = manifest(request, &wanted)?.to_string();
+        let inputs = [&node.program, node.image.as_deref().unwrap_or(""), &manifest, &contents];
+        let key = fingerprint(inputs.map(str::as_bytes).into_iter().chain(embedded::contents(&SOURCES)));
+
+        let download = async |dir: PathBuf| {
+            SOURCES.extract(&dir)?;
+            fs::write(dir.join("package.json"), &manifest)?;
+            // A folder is copied and not linked, so that it stays as it was fingerprinted.
+            let install = install.dir(dir).args(["install", "--install-links", "--package-lock"]);
+            install.output(machine).await.map(drop).with_context(|| format!("npm cannot install {library} {label}"))
+        };
+        let dir = machine.cache.fetched(&format!("node/{library}-{label}-{key}"), download).await?;
+        let lock = dir.join("package-lock.json");
+        let packages = npm_versions(&lock, &fs::read_to_string(&lock)?)?;
+        let packages = packages.context("cannot read npm's lock file: npm 7 or later is needed")?;
+        let version = matches!(origin, Origin::Release(_)).then_some(wanted);
+        Ok(Installed { launch: node.command().arg(dir.join("main.js")), version, packages })
+    }
+}
+
+fn npm(machine: &Machine, node: &Toolchain) -> Result<Launch> {
+    // Its warnings about cleaning up would come before the cause of a failure.
+    let quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"];
+    let npm = node.beside("npm").dir(machine.cache.root()).args(quiet);
+    if node.image.is_some() {
+        return Ok(npm.env("HOME", machine.cache.root().join("node/home")));
+    }
+    // Native codecs are compiled for the first node on the PATH.
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let first = Path::new(&node.program).parent().map(Path::to_owned);
+    Ok(npm.env("PATH", std::env::join_paths(first.into_iter().chain(std::env::split_paths(&path)))?))
+}
+
+/// A pin is both installed, which is how a codec gets in, and forced on whatever else depends on it.
+fn manifest(request: &ClientRequest, wanted: &str) -> Result<Value> {
+    let mut dependencies = BTreeMap::from([CRC_32]);
+    for (name, version) in &request.with {
+        let plain = !version.is_empty() && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+^~*".contains(c));
+        ensure!(plain, "`{name}: {version}` under `with:` is not an npm package and its version");
+        dependencies.insert(name, version);
+    }
+    dependencies.insert(libraries::get(&request.library)?.package, wanted);
+    Ok(json!({ "private": true, "dependencies": dependencies, "overrides": request.with }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn request(name: &str, version: &str) -> ClientRequest {
+        let with = BTreeMap::from([(name.to_owned(), version.to_owned())]);
+        ClientRequest { library: "kafkajs".to_owned(), with, ..ClientRequest::default() }
+    }
+
+    #[test]
+    fn a_pin_is_installed_and_forced() {
+        let manifest = manifest(&request("kafkajs-snappy", "1.1.0"), "2.2.4").unwrap();
+        assert_eq!(manifest["dependencies"]["kafkajs"], "2.2.4");
+        assert_eq!(manifest["dependencies"]["kafkajs-snappy"], "1.1.0");
+        assert_eq!(manifest["overrides"], json!({ "kafkajs-snappy": "1.1.0" }));
+    }
+
+    #[test]
+    fn a_pin_cannot_be_a_path() {
+        assert!(manifest(&request("long", "file:../long"), "2.2.4").is_err());
+    }
+
+    #[test]
+    fn lists_every_package_but_the_driver() {
+        let lock = r#"{"packages":{"":{},"node_modules/@kafkajs/zstd":{"version":"0.1.1"}}}"#;
+        assert_eq!(
+            npm_versions(Path::new("package-lock.json"), lock).unwrap().unwrap(),
+            [("@kafkajs/zstd".to_owned(), "0.1.1".to_owned())].into()
+        );
+    }
+}

@@ -1,0 +1,194 @@
+//! Goes through what two cells observed, one thing at a time, and counts the runs that show each.
+
+use indexmap::IndexSet;
+
+use super::attempts::{Counted, counted};
+use crate::base::group;
+use crate::model::report::comparison::{Count, Difference, DifferenceStanding, Subject};
+use crate::model::report::observations::{CheckProblem, Stopped};
+use crate::model::report::{CellReport, Verdict};
+
+#[derive(Default)]
+pub struct Differences {
+    /// Each is still [`Standing::Unsettled`].
+    pub found: Vec<Difference>,
+    pub not_compared: IndexSet<String>,
+}
+
+/// Something bad that an attempt can show.
+#[derive(Clone, Copy)]
+enum Symptom<'a> {
+    /// It, or a worse one.
+    Verdict(Verdict),
+    /// There, or earlier.
+    Stop(&'a Stopped),
+    Problem {
+        check: &'a str,
+        problem: &'a CheckProblem,
+        progress: usize,
+    },
+    /// Where it is `refused`, an application that sets it does not start.
+    NotApplied {
+        name: &'a str,
+        refused: bool,
+    },
+}
+
+pub fn between(old: &CellReport, new: &CellReport) -> Differences {
+    let source = |cell: &CellReport| cell.setup.as_ref().map(|setup| setup.source.clone());
+    let same_steps = source(old).zip(source(new)).is_none_or(|(old, new)| old == new);
+    let (old_attempts, new_attempts) = (counted(old), counted(new));
+    let old_variants = group(&old_attempts, |attempt| attempt.variant);
+    let new_variants = group(&new_attempts, |attempt| attempt.variant);
+    let mut all = Differences::default();
+    for (&variant, news) in &new_variants {
+        let olds = match old_variants.get(variant) {
+            Some(olds) => olds.clone(),
+            None if old.verdict == Verdict::Error => continue,
+            // A variant that is new has to do as well as the old ones did.
+            None => old_attempts.iter().collect(),
+        };
+        all.add(variant, [&olds, news], same_steps);
+    }
+    let gone = old_variants.keys().filter(|variant| !variant.is_empty() && !new_variants.contains_key(*variant));
+    let gone = gone.filter(|_| new.verdict != Verdict::Error);
+    all.not_compared.extend(gone.map(|variant| format!("the variant {variant}, which only the old side has")));
+    all
+}
+
+impl Differences {
+    fn add(&mut self, variant: &str, sides: [&[&Counted<'_>]; 2], same_steps: bool) {
+        let within = if variant.is_empty() { String::new() } else { format!(" ({variant})") };
+        let (mut found, mut looked_at) = (Vec::<Difference>::new(), IndexSet::new());
+        for attempt in sides[1].iter().chain(sides[0]) {
+            for symptom in symptoms(attempt).into_iter().filter(|symptom| looked_at.insert(symptom.key())) {
+                let [old, new] = sides.map(|attempts| symptom.count(attempts, same_steps));
+                if old.runs == 0 || new.runs == 0 {
+                    self.not_compared.extend(symptom.in_words().map(|words| format!("{words}{within}")));
+                } else if old.seen < old.runs || new.seen < new.runs {
+                    let (subject, name, _) = symptom.key();
+                    found.push(Difference {
+                        variant: variant.to_owned(),
+                        subject,
+                        name,
+                        sentence: symptom.sentence(attempt),
+                        damage: matches!(symptom, Symptom::Problem { problem, .. } if problem.damage),
+                        old,
+                        new,
+                        standing: DifferenceStanding::Unsettled,
+                        accepted: None,
+                    });
+                }
+            }
+        }
+        // A verdict adds nothing to the check or the step that made it.
+        let told = |verdict: &Difference| {
+            let telling = |other: &&Difference| matches!(other.subject, Subject::Check | Subject::Step);
+            found.iter().filter(telling).any(|other| (other.old, other.new) == (verdict.old, verdict.new))
+        };
+        self.found.extend(found.iter().filter(|it| it.subject != Subject::Verdict || !told(it)).cloned());
+
+        let furthest = |attempts: &[&Counted<'_>]| {
+            let reach = |attempt: &&Counted<'_>| match &attempt.observations {
+                Some(seen) => Some((seen.progress(), seen.stopped.as_ref().map(|stopped| stopped.step.clone()))),
+                None => (attempt.verdict == Verdict::Pass).then_some((usize::MAX, None)),
+            };
+            attempts.iter().filter_map(reach).max()
+        };
+        self.not_compared.extend(match furthest(sides[0]).min(furthest(sides[1])) {
+            None => Some(format!("the steps and checks that a stored report lacks{within}")),
+            Some((_, Some(step))) if step.is_empty() => Some(format!("every step{within}")),
+            Some((_, Some(step))) => Some(format!("what follows `{step}`{within}")),
+            Some((_, None)) => None,
+        });
+    }
+}
+
+fn symptoms<'a>(attempt: &'a Counted<'_>) -> Vec<Symptom<'a>> {
+    let mut all = Vec::new();
+    if let Some(seen) = &attempt.observations {
+        let progress = seen.progress();
+        for (check, problems) in &seen.checks {
+            all.extend(problems.iter().map(|problem| Symptom::Problem { check, problem, progress }));
+        }
+        all.extend(seen.stopped.iter().map(Symptom::Stop));
+        all.extend(
+            seen.not_applied.iter().map(|name| Symptom::NotApplied { name, refused: !seen.ignored.contains(name) }),
+        );
+    }
+    all.extend((attempt.verdict != Verdict::Pass).then_some(Symptom::Verdict(attempt.verdict)));
+    all
+}
+
+impl Symptom<'_> {
+    /// Its subject and name, and what tells it from others of that name.
+    fn key(self) -> (Subject, String, String) {
+        match self {
+            Self::Verdict(verdict) => (Subject::Verdict, verdict.to_string(), String::new()),
+            Self::Stop(stopped) => (Subject::Step, stopped.step.clone(), stopped.after.to_string()),
+            Self::Problem { check, problem, .. } => {
+                (Subject::Check, check.to_owned(), format!("{} {}", problem.kind, problem.damage))
+            }
+            Self::NotApplied { name, refused } => (Subject::Setting, name.to_owned(), refused.to_string()),
+        }
+    }
+
+    fn count(self, attempts: &[&Counted<'_>], same_steps: bool) -> Count {
+        let told: Vec<_> = attempts.iter().filter_map(|attempt| self.is_shown(attempt, same_steps)).collect();
+        Count { seen: told.iter().filter(|shown| **shown).count() as u32, runs: told.len() as u32 }
+    }
+
+    /// `None` where the attempt cannot tell.
+    fn is_shown(self, attempt: &Counted<'_>, same_steps: bool) -> Option<bool> {
+        let seen = attempt.observations.as_deref();
+        match self {
+            Self::Verdict(verdict) => Some(attempt.verdict >= verdict),
+            Self::NotApplied { name, refused } if seen?.not_applied.contains(name) => {
+                Some(!refused || !seen?.ignored.contains(name))
+            }
+            Self::NotApplied { name, .. } => seen?.applied.contains(name).then_some(false),
+            _ if attempt.verdict == Verdict::Pass => Some(false),
+            Self::Stop(stopped) => match &seen?.stopped {
+                Some(other) if same_steps => Some(other.after <= stopped.after),
+                Some(other) => (other.step == stopped.step).then_some(true),
+                None => Some(false),
+            },
+            Self::Problem { check, problem, progress } => {
+                // A problem in a report without observations has no kind.
+                let alike = |other: &CheckProblem| {
+                    other.kind == problem.kind || other.kind.is_empty() || problem.kind.is_empty()
+                };
+                let shown = seen?.checks.get(check)?.iter().any(alike);
+                (shown || problem.damage || seen?.progress() >= progress).then_some(shown)
+            }
+        }
+    }
+
+    /// For the list of what could not be compared. A setting that one side lacks was not asked of it.
+    fn in_words(self) -> Option<String> {
+        match self {
+            Self::Problem { check, .. } => Some(format!("the check {check}")),
+            Self::Verdict(_) | Self::Stop(_) | Self::NotApplied { .. } => None,
+        }
+    }
+
+    fn sentence(self, attempt: &Counted<'_>) -> String {
+        let told_by_a_check = || {
+            let mut problems = attempt.observations.iter().flat_map(|seen| seen.checks.values().flatten());
+            problems.any(|problem| problem.sentence == attempt.summary)
+        };
+        match self {
+            Self::Verdict(_) => attempt.summary.to_owned(),
+            Self::Stop(Stopped { step, .. }) if step.is_empty() => attempt.summary.to_owned(),
+            Self::Stop(Stopped { step, .. }) if told_by_a_check() => format!("It stops at `{step}`."),
+            Self::Stop(Stopped { step, .. }) => format!("It stops at `{step}`: {}", attempt.summary),
+            Self::Problem { check, problem, .. } => format!("The check {check} fails: {}", problem.sentence),
+            Self::NotApplied { name, refused: true } => {
+                format!("The setting {name} is not applied: the library does not take it.")
+            }
+            Self::NotApplied { name, refused: false } => {
+                format!("The setting {name} is not applied: the library ignores it.")
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! From the differences of each pair to its outcome, and to the runs that it still needs.
+
+use std::collections::{HashMap, HashSet};
+
+use super::attempts::answers;
+use super::chance::{Threshold, is_clean};
+use super::differences::{self, Differences};
+use super::pairing::Sides;
+use crate::model::accept::Acceptance;
+use crate::model::report::comparison::{Difference, DifferenceStanding, Pair, PairOutcome, Subject};
+use crate::model::report::{CellReport, Verdict};
+
+/// Of the cells that share a problem, so many are repeated in full, and the others once.
+const IN_FULL: usize = 2;
+
+pub struct Judged {
+    pub pair: Pair,
+    /// How many answers each side should have.
+    pub wanted: u32,
+}
+
+/// What cells have in common that got worse in the same way: the client, the cause and the subject.
+type Kinship<'a> = (&'a str, Option<&'a str>, Subject);
+
+/// `accepted` has the entries that apply to each new cell, by its id.
+pub fn judge(all: &[Sides<'_>], threshold: Threshold, accepted: &HashMap<String, Vec<Acceptance>>) -> Vec<Judged> {
+    let mut weighed: Vec<_> = all.iter().map(|&sides| Weighed::of(sides, threshold, accepted)).collect();
+    let confirmed: HashSet<_> = (weighed.iter())
+        .flat_map(|pair| {
+            let settled =
+                pair.differences.iter().filter(|(it, wanted)| it.standing == DifferenceStanding::Worse && *wanted == 0);
+            settled.filter_map(|(difference, _)| kinship(pair.sides, difference))
+        })
+        .collect();
+    let mut in_full = HashMap::<Kinship<'_>, HashSet<usize>>::new();
+    for (at, pair) in weighed.iter_mut().enumerate() {
+        for (difference, wanted) in
+            pair.differences.iter_mut().filter(|(it, wanted)| *wanted > 0 && it.is_for_the_worse())
+        {
+            let Some(kinship) = kinship(pair.sides, difference) else { continue };
+            if pair.made < 2 {
+                let chosen = in_full.entry(kinship).or_default();
+                chosen.extend((chosen.len() < IN_FULL).then_some(at));
+                *wanted = if chosen.contains(&at) { *wanted } else { 2 };
+            } else if confirmed.contains(&kinship) && is_clean(difference.new, difference.old) {
+                // The gate blocks already, so this adds no false alarm.
+                (difference.standing, *wanted) = (DifferenceStanding::Worse, 0);
+            }
+        }
+    }
+    weighed.into_iter().map(Weighed::conclude).collect()
+}
+
+fn kinship<'a>((_, new): Sides<'a>, difference: &Difference) -> Option<Kinship<'a>> {
+    let new = new.filter(|_| difference.subject != Subject::Setting)?;
+    Some((&new.client, new.detail.diagnosis.as_ref().map(|diagnosis| diagnosis.title.as_str()), difference.subject))
+}
+
+struct Weighed<'a> {
+    sides: Sides<'a>,
+    made: u32,
+    /// Each with the answers that it wants of each side.
+    differences: Vec<(Difference, u32)>,
+    not_compared: Vec<String>,
+}
+
+impl<'a> Weighed<'a> {
+    fn of(sides: Sides<'a>, threshold: Threshold, accepted: &HashMap<String, Vec<Acceptance>>) -> Self {
+        let (Some(old), Some(new)) = sides else {
+            return Self { sides, made: 0, differences: Vec::new(), not_compared: Vec::new() };
+        };
+        let Differences { found, not_compared } = differences::between(old, new);
+        let made = answers(old).min(answers(new));
+        let weigh = |difference: Difference| {
+            let entries = accepted.get(&new.id).into_iter().flatten();
+            let entry = entries.filter(|_| difference.is_for_the_worse()).find(|entry| entry.covers(&difference));
+            let (standing, wanted) =
+                entry.map_or_else(|| threshold.weigh(&difference, made), |_| (DifferenceStanding::Accepted, 0));
+            (Difference { standing, accepted: entry.map(Acceptance::note), ..difference }, wanted)
+        };
+        let differences = found.into_iter().map(weigh).collect();
+        Self { sides, made, differences, not_compared: not_compared.into_iter().collect() }
+    }
+
+    fn conclude(self) -> Judged {
+        use Verdict::{Error, Pass};
+        let (old, new) = self.sides;
+        let any = |standing| self.differences.iter().any(|(difference, _)| difference.standing == standing);
+        let outcome = match (old.map(|cell| cell.verdict), new.map(|cell| cell.verdict)) {
+            _ if any(DifferenceStanding::Worse) => PairOutcome::Regressed,
+            (Some(Error), _) | (_, Some(Error)) => PairOutcome::NoAnswer,
+            _ if any(DifferenceStanding::Unsettled) => PairOutcome::NoAnswer,
+            (None, _) => PairOutcome::Added,
+            (_, None) => PairOutcome::Vanished,
+            _ if any(DifferenceStanding::Accepted) => PairOutcome::Accepted,
+            _ if any(DifferenceStanding::Flaky) => PairOutcome::Flaky,
+            (Some(Pass), Some(Pass)) => PairOutcome::StillPassing,
+            (_, Some(Pass)) => PairOutcome::Fixed,
+            _ => PairOutcome::AlreadyBroken,
+        };
+        // One settled regression is enough for a cell.
+        let settled =
+            self.differences.iter().any(|(it, wanted)| it.standing == DifferenceStanding::Worse && *wanted == 0);
+        let wanted = self.differences.iter().map(|(_, wanted)| *wanted).filter(|_| !settled).fold(1, u32::max);
+        let id = |cell: Option<&CellReport>| cell.map(|cell| cell.id.clone());
+        let pair = Pair {
+            old: id(old),
+            new: id(new),
+            outcome,
+            differences: self.differences.into_iter().map(|(difference, _)| difference).collect(),
+            not_compared: self.not_compared,
+            second_run: None,
+        };
+        Judged { pair, wanted }
+    }
+}

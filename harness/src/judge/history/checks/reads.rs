@@ -1,0 +1,222 @@
+//! What members were given, against what the log holds.
+
+use std::collections::{HashMap, HashSet};
+
+use super::writes::describe;
+use super::{CheckResult, Damage, found, found_in};
+use crate::judge::history::locate::NOWHERE;
+use crate::judge::history::{Delivery, History, StartReason, Stored, label};
+use crate::model::client::protocol::Digest;
+use crate::model::kafka::TransactionState;
+
+fn at(delivery: &Delivery) -> String {
+    format!("offset {} of {}", delivery.record.offset, label(&delivery.place()))
+}
+
+pub fn intact(history: &History, timestamps: bool) -> impl Iterator<Item = CheckResult> {
+    let of_delivery = move |delivery: &Delivery| {
+        let given = &delivery.record;
+        match history.logs.get(&delivery.place()).and_then(|log| log.at(given.offset)) {
+            None if history.sheds_records(&given.topic) => vec![],
+            None => vec![not_held(delivery)],
+            Some(stored) if stored.standing == TransactionState::Marker => vec![found(
+                Damage::MarkerRead,
+                format!("The client delivered a transaction marker as if it were a record, at {}.", at(delivery)),
+            )],
+            Some(stored) => vec![
+                same_bytes("value", delivery, given.value, stored.content.value),
+                same_bytes("key", delivery, given.key, stored.content.key),
+                same_headers(delivery, stored),
+                if timestamps { same_timestamp(delivery, stored) } else { Ok(()) },
+            ],
+        }
+    };
+    history.deliveries.iter().flat_map(of_delivery).chain([seeks_land(history)])
+}
+
+fn not_held(delivery: &Delivery) -> CheckResult {
+    let given = &delivery.record;
+    let sentence = if given.topic.is_empty() && given.offset == NOWHERE {
+        let what = given
+            .value
+            .map_or("a line of another form".to_owned(), |value| format!("a value {}", describe(Some(value))));
+        format!("The application put out {what}, which the broker does not hold.")
+    } else {
+        format!("The client delivered a record at {}, where the broker holds none.", at(delivery))
+    };
+    found(Damage::AlteredRead, sentence)
+}
+
+fn same_bytes(part: &'static str, delivery: &Delivery, given: Option<Digest>, held: Option<Digest>) -> CheckResult {
+    confuses(part, given, held)?;
+    if given == held {
+        return Ok(());
+    }
+    let (given, held) = (describe(given), describe(held));
+    let how = if given == held {
+        "has other bytes than the broker holds".to_owned()
+    } else {
+        format!("is {given}, where the broker's is {held}")
+    };
+    found_in(part, Damage::AlteredRead, format!("The {part} that the client delivered at {} {how}.", at(delivery)))
+}
+
+fn same_headers(delivery: &Delivery, stored: &Stored) -> CheckResult {
+    let Some(headers) = delivery.record.headers.as_ref().filter(|headers| !headers.is_empty()) else { return Ok(()) };
+    for ((name, given), (held_name, held)) in headers.iter().zip(&stored.content.headers) {
+        if name == held_name {
+            confuses("header value", *given, *held)?;
+        }
+    }
+    if *headers == stored.content.headers {
+        return Ok(());
+    }
+    let sentence = format!("The headers that the client delivered at {} are not those stored.", at(delivery));
+    found_in("headers", Damage::AlteredRead, sentence)
+}
+
+fn same_timestamp(delivery: &Delivery, stored: &Stored) -> CheckResult {
+    match (delivery.record.timestamp, stored.content.timestamp) {
+        (Some(given @ 1..), Some(held)) if given != held => {
+            let kind = if stored.log_append_time { "the broker's append time" } else { "the stored one" };
+            let sentence = format!("The timestamp that the client delivered at {} is not {kind}.", at(delivery));
+            found_in("timestamp", Damage::AlteredRead, sentence)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn confuses(part: &'static str, given: Option<Digest>, held: Option<Digest>) -> CheckResult {
+    match (given, held) {
+        (None, Some(Digest(0, _))) => {
+            found_in(part, Damage::EmptyForNull, format!("The client delivers an empty {part} as null."))
+        }
+        (Some(Digest(0, _)), None) => {
+            found_in(part, Damage::EmptyForNull, format!("The client delivers a null {part} as empty."))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn seeks_land(history: &History) -> CheckResult {
+    for jump in &history.jumps {
+        let (Some(member), Some(log)) = (jump.member, history.logs.get(&jump.place)) else { continue };
+        let own = |delivery: &&Delivery| delivery.member == member && delivery.place() == jump.place;
+        let next = |offset: i64| log.readable_from(offset).next().map(|stored| stored.offset);
+        let mut position = history.deliveries[..jump.after].iter().rfind(own).map_or(0, |last| last.record.offset + 1);
+        // Records that were already on their way may come first.
+        for delivery in history.deliveries[jump.after..].iter().filter(own) {
+            let offset = delivery.record.offset;
+            if Some(offset) == next(jump.to) {
+                break;
+            }
+            if Some(offset) != next(position) {
+                return found(
+                    Damage::WrongPosition,
+                    format!("After a seek to offset {}, the client read on from {}.", jump.to, at(delivery)),
+                );
+            }
+            position = offset + 1;
+        }
+    }
+    Ok(())
+}
+
+pub fn none_skipped(history: &History) -> CheckResult {
+    for ((group, place), reads) in history.readings() {
+        let Some(log) = history.logs.get(&place) else { continue };
+        let offsets: HashSet<i64> = reads.iter().map(|(_, delivery)| delivery.record.offset).collect();
+        let (Some(&lowest), Some(&highest)) = (offsets.iter().min(), offsets.iter().max()) else { continue };
+        let from = history
+            .starts_in(group, &place)
+            .next()
+            .map_or(0, |start| if start.reason == StartReason::LogEnd { lowest } else { start.offset });
+        let leapt: Vec<_> = (history.jumps_in(group, &place))
+            .map(|jump| {
+                let before = reads.iter().filter(|(index, _)| *index < jump.after);
+                before.map(|(_, delivery)| delivery.record.offset + 1).max().unwrap_or(0)..jump.to
+            })
+            .collect();
+        let mut skipped = (log.readable_from(from).map(|stored| stored.offset))
+            .take_while(|offset| *offset < highest)
+            .filter(|offset| !offsets.contains(offset) && !leapt.iter().any(|range| range.contains(offset)));
+        if let Some(first) = skipped.next() {
+            let count = 1 + skipped.count();
+            return found(
+                Damage::LostRead,
+                format!(
+                    "{count} records of {}, from offset {first} on, were never delivered, though later ones were.",
+                    label(&place)
+                ),
+            );
+        }
+    }
+    Ok(())
+}
+
+pub fn delivered_once(history: &History) -> CheckResult {
+    for ((group, place), reads) in history.readings() {
+        let mut last_seen = HashMap::new();
+        for (index, delivery) in reads {
+            let offset = delivery.record.offset;
+            let Some(earlier) = last_seen.insert(offset, index) else { continue };
+            if !history
+                .jumps_in(group, &place)
+                .any(|jump| jump.to <= offset && (earlier + 1..=index).contains(&jump.after))
+            {
+                let members = [earlier, index].map(|index| &history.members[history.deliveries[index].member].name);
+                return found(
+                    Damage::DuplicatedRead,
+                    format!(
+                        "The record at {} was delivered twice, to {} and to {}.",
+                        at(delivery),
+                        members[0],
+                        members[1]
+                    ),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Going back to records that the group has had is redelivery, which `delivered_once` judges.
+pub fn in_order(history: &History) -> CheckResult {
+    for ((group, place), reads) in history.readings() {
+        let mut first_readers: HashMap<i64, Option<usize>> = HashMap::new();
+        for (_, delivery) in &reads {
+            let sole = first_readers.entry(delivery.record.offset).or_insert(Some(delivery.member));
+            *sole = sole.filter(|member| *member == delivery.member);
+        }
+        let mut previous: HashMap<usize, (usize, i64)> = HashMap::new();
+        for (index, delivery) in reads {
+            let offset = delivery.record.offset;
+            let new_to_group = first_readers.remove(&offset).flatten().is_some();
+            let Some((before, higher)) = previous.insert(delivery.member, (index, offset)) else { continue };
+            let sought = history
+                .jumps_in(group, &place)
+                .any(|jump| jump.after <= index && (jump.after > before || jump.to == offset));
+            if higher > offset && new_to_group && !sought {
+                return found_in(
+                    "delivered",
+                    Damage::Reordered,
+                    format!("The client delivered {} after offset {higher}.", at(delivery)),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn none_aborted(history: &History) -> CheckResult {
+    let aborted = history.deliveries.iter().find(|delivery| {
+        let stored = history.logs.get(&delivery.place()).and_then(|log| log.at(delivery.record.offset));
+        stored.is_some_and(|stored| stored.standing == TransactionState::Aborted)
+    });
+    aborted.map_or(Ok(()), |delivery| {
+        found(
+            Damage::AbortedRead,
+            format!("The client delivered a record of an aborted transaction, at {}.", at(delivery)),
+        )
+    })
+}

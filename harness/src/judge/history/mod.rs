@@ -1,0 +1,271 @@
+//! What happened in one run of a scenario, and the checks over it. Nothing here does I/O.
+
+pub mod checks;
+pub mod dropped;
+pub mod figures;
+#[cfg(test)]
+pub mod fixture;
+mod locate;
+mod matching;
+pub mod timeline;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+pub use matching::Matching;
+
+use crate::model::client::protocol::{ClientError, Delivered};
+use crate::model::kafka::{Codec, RecordContent, StoredRecord, TopicPartition, TransactionState};
+use crate::model::scenario::TransactionEnd;
+use crate::model::settings::Properties;
+
+pub type Offsets = BTreeMap<TopicPartition, i64>;
+
+/// Times are milliseconds since the run began.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    pub topics: BTreeMap<String, TopicFacts>,
+    pub producers: BTreeMap<String, Properties>,
+    pub sends: Vec<Send>,
+    /// What the observer read.
+    pub logs: BTreeMap<TopicPartition, PartitionLog>,
+    /// A member that joins again is a new entry.
+    pub members: Vec<Member>,
+    pub deliveries: Vec<Delivery>,
+    /// What an application put out, before it is found in the logs.
+    pub unlocated: VecDeque<Delivery>,
+    pub starts: Vec<Start>,
+    pub jumps: Vec<Jump>,
+    pub commits: Vec<RecordedCommit>,
+    /// For a group that was given another's offsets: the first group of that line.
+    pub heirs: BTreeMap<String, String>,
+    /// The offsets that the broker held for a group, looked at now and then.
+    pub held: Vec<HeldOffsets>,
+    /// From a change of members until the group was balanced.
+    pub rebalances: Vec<(f64, f64)>,
+    /// When the tap saw a JoinGroup request, and from which client id.
+    pub joins: Vec<(f64, String)>,
+    /// Past a cap, only the first ones and the last.
+    pub errors: Vec<HandedError>,
+    pub errors_left_out: usize,
+    pub faults: Vec<(f64, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TopicFacts {
+    pub partitions: i32,
+    pub compacted: bool,
+    /// The broker chooses the stored codec.
+    pub recompressed: bool,
+    /// The scenario moved the start of its logs.
+    pub trimmed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Send {
+    /// The client's producer; the harness where absent.
+    pub producer: Option<Arc<str>>,
+    pub topic: Arc<str>,
+    /// Absent where the library chose.
+    pub partition: Option<i32>,
+    /// The key, where the library chose the partition by it.
+    pub placed_by: Option<String>,
+    pub content: RecordContent,
+    pub compressible: bool,
+    pub background: bool,
+    pub transaction: Option<TransactionEnd>,
+    pub at_ms: f64,
+    pub outcome: SendOutcome,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SendOutcome {
+    /// It may or may not have been stored: no reply, `acks=0`, or an error that leaves this open.
+    #[default]
+    Unknown,
+    Acknowledged {
+        partition: Option<i32>,
+        offset: Option<i64>,
+    },
+    Failed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PartitionLog {
+    /// By offset, markers included.
+    pub records: Vec<Stored>,
+}
+
+impl PartitionLog {
+    pub fn at(&self, offset: i64) -> Option<&Stored> {
+        self.records.binary_search_by_key(&offset, |stored| stored.offset).ok().map(|index| &self.records[index])
+    }
+
+    /// The records from this offset on that every reader must be given, whatever its isolation level.
+    pub fn readable_from(&self, offset: i64) -> impl DoubleEndedIterator<Item = &Stored> {
+        let first = self.records.partition_point(|stored| stored.offset < offset);
+        self.records[first..]
+            .iter()
+            .filter(|stored| matches!(stored.standing, TransactionState::Plain | TransactionState::Committed))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    pub offset: i64,
+    pub content: RecordContent,
+    pub magic: i8,
+    pub codec: Codec,
+    pub log_append_time: bool,
+    pub producer_id: Option<i64>,
+    pub standing: TransactionState,
+}
+
+impl From<StoredRecord> for Stored {
+    fn from(stored: StoredRecord) -> Self {
+        let StoredRecord { offset, record, magic, codec, log_append_time, producer_id, standing } = stored;
+        Self { offset, content: RecordContent::of(&record), magic, codec, log_append_time, producer_id, standing }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Member {
+    pub name: String,
+    pub client_id: String,
+    pub group: String,
+    pub topics: Vec<String>,
+    pub properties: Properties,
+    /// What its driver said that the library can do.
+    pub features: Vec<String>,
+    pub joined_ms: f64,
+    /// When it began to close, or was killed.
+    pub left_ms: Option<f64>,
+    /// What its library said that it owned, from each time on.
+    pub assignments: Vec<(f64, BTreeSet<TopicPartition>)>,
+    /// The scenario froze or stalled it, so it may not know what it owns.
+    pub disturbed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Delivery {
+    /// An index into `members`.
+    pub member: usize,
+    pub at_ms: f64,
+    pub record: Delivered,
+    /// The member was told to consume fewer records, and left this one unprocessed.
+    pub set_aside: bool,
+}
+
+impl Delivery {
+    pub fn place(&self) -> TopicPartition {
+        TopicPartition { topic: self.record.topic.clone(), partition: self.record.partition }
+    }
+}
+
+/// Where a group has to begin in a partition, when members join it while it is empty.
+#[derive(Clone, Debug)]
+pub struct Start {
+    pub group: String,
+    /// The first of those members.
+    pub member: usize,
+    pub place: TopicPartition,
+    pub offset: i64,
+    pub reason: StartReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StartReason {
+    Committed,
+    LogStart,
+    /// The end moves under traffic, so the offset is only a lower bound.
+    LogEnd,
+}
+
+/// A seek, or offsets that the harness set.
+#[derive(Clone, Debug)]
+pub struct Jump {
+    pub group: String,
+    /// The member that sought.
+    pub member: Option<usize>,
+    pub place: TopicPartition,
+    pub to: i64,
+    /// How many deliveries came before it.
+    pub after: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct RecordedCommit {
+    pub member: usize,
+    pub at_ms: f64,
+    pub asked: Offsets,
+    /// What the broker held right afterwards.
+    pub held: Offsets,
+}
+
+#[derive(Clone, Debug)]
+pub struct HeldOffsets {
+    pub group: String,
+    pub offsets: Offsets,
+}
+
+/// An error that a library handed to the application.
+#[derive(Clone, Debug)]
+pub struct HandedError {
+    pub at_ms: f64,
+    /// A member or a producer.
+    pub client: String,
+    pub error: ClientError,
+}
+
+/// One group's reading of one partition.
+pub type Reading<'a> = (&'a str, TopicPartition);
+
+impl History {
+    /// The group whose reading this one carries on: itself, unless it was given another's offsets.
+    pub fn reader<'a>(&'a self, group: &'a str) -> &'a str {
+        self.heirs.get(group).map_or(group, String::as_str)
+    }
+
+    /// Since then no member of the group has come or gone, and each is known to own what it owned.
+    pub fn stood_still(&self, group: &str, since_ms: f64) -> bool {
+        self.members.iter().filter(|member| member.group == group).all(|member| match member.left_ms {
+            Some(left_ms) => left_ms < since_ms,
+            None => member.assignments.last().is_some_and(|(at_ms, _)| *at_ms < since_ms),
+        })
+    }
+
+    /// The deliveries that were processed, with their indexes, for each group and partition.
+    pub fn readings(&self) -> BTreeMap<Reading<'_>, Vec<(usize, &Delivery)>> {
+        let mut readings: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (index, delivery) in self.deliveries.iter().enumerate().filter(|(_, delivery)| !delivery.set_aside) {
+            let group = self.reader(&self.members[delivery.member].group);
+            readings.entry((group, delivery.place())).or_default().push((index, delivery));
+        }
+        readings
+    }
+
+    pub fn jumps_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Jump> {
+        self.jumps.iter().filter(move |jump| self.reader(&jump.group) == self.reader(group) && jump.place == *place)
+    }
+
+    pub fn starts_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Start> {
+        self.starts.iter().filter(move |start| start.group == group && start.place == *place)
+    }
+
+    /// Records may be gone from this topic although they were stored.
+    pub fn sheds_records(&self, topic: &str) -> bool {
+        self.topics.get(topic).is_some_and(|facts| facts.compacted || facts.trimmed)
+    }
+
+    pub fn partitions_of<'a>(&'a self, topics: &'a [String]) -> impl Iterator<Item = TopicPartition> + 'a {
+        topics.iter().flat_map(|topic| {
+            let count = self.topics.get(topic).map_or(0, |facts| facts.partitions);
+            (0..count).map(|partition| TopicPartition { topic: topic.clone(), partition })
+        })
+    }
+}
+
+/// As in sentences and on the timeline: `orders/0`.
+pub fn label(place: &TopicPartition) -> String {
+    format!("{}/{}", place.topic, place.partition)
+}

@@ -1,0 +1,234 @@
+//! The messages of `docs/driver-protocol.md`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::kafka::{Feature, TopicPartition};
+
+pub const PROTOCOL: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct Hello {
+    pub protocol: u32,
+    pub library: String,
+    pub version: String,
+    pub runtime: String,
+    pub underlying: BTreeMap<String, String>,
+    /// Text, so that a driver may name features which this release does not know.
+    pub features: Vec<String>,
+}
+
+impl Hello {
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature.to_string())
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "op", rename_all = "kebab-case")]
+pub enum Request {
+    Producer(Connection),
+    Send {
+        topic: String,
+        records: Vec<RecordRecipe>,
+    },
+    Begin,
+    End {
+        commit: bool,
+    },
+    Consumer {
+        #[serde(flatten)]
+        connection: Connection,
+        group: String,
+        topics: Vec<String>,
+        commit_each_poll: bool,
+    },
+    Commit {
+        offsets: Vec<Position>,
+    },
+    CommitAside {
+        offsets: Vec<Position>,
+    },
+    Wakeup,
+    Seek(Position),
+    Stall {
+        ms: u64,
+        pause: bool,
+    },
+    Close,
+    Ping,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Connection {
+    pub bootstrap: String,
+    pub settings: BTreeMap<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub security: Option<Security>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Security {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls: Option<Tls>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sasl: Option<Sasl>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tls {
+    pub ca: PathBuf,
+    pub truststore: PathBuf,
+    pub store_password: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cert: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key_password: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keystore: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sasl {
+    pub mechanism: String,
+    pub username: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub password: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_expires_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keytab: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Position {
+    pub topic: String,
+    pub partition: i32,
+    pub offset: i64,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RecordRecipe {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<i32>,
+    pub key: Option<Blob>,
+    pub value: Option<Blob>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<(String, Option<Blob>)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<i64>,
+}
+
+/// A recipe for bytes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Blob {
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<usize>,
+}
+
+/// A length and a CRC-32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Digest(pub u64, pub u32);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(bytes.len() as u64, crc32fast::hash(bytes))
+    }
+}
+
+/// The body of a successful reply.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    pub results: Vec<SendResult>,
+    /// The options of a new client that have no effect, each with the reason.
+    pub ignored: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct SendResult {
+    pub partition: Option<i32>,
+    pub offset: Option<i64>,
+    pub error: Option<ClientError>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ClientError {
+    pub kind: ErrorKind,
+    pub class: String,
+    pub message: String,
+}
+
+impl ClientError {
+    /// Whether the library cannot work on the runtime that its driver was started on, such as this Java.
+    pub fn blames_the_runtime(&self) -> bool {
+        self.kind == ErrorKind::Driver && self.class == "UnsuitableRuntime"
+    }
+}
+
+impl std::fmt::Display for ClientError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if !self.message.contains(&self.class) {
+            write!(f, "{}: ", self.class)?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ErrorKind {
+    #[default]
+    Client,
+    Unsupported,
+    Driver,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delivered {
+    pub topic: String,
+    pub partition: i32,
+    pub offset: i64,
+    pub key: Option<Digest>,
+    pub value: Option<Digest>,
+    pub timestamp: Option<i64>,
+    pub headers: Option<Vec<(String, Option<Digest>)>>,
+}
+
+/// What a driver says of one client, outside any request.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    Records {
+        records: Vec<Delivered>,
+    },
+    Assignment {
+        partitions: Vec<TopicPartition>,
+    },
+    Error {
+        error: ClientError,
+        #[serde(default)]
+        fatal: bool,
+    },
+    Log {
+        #[serde(default)]
+        level: String,
+        message: String,
+    },
+}

@@ -1,0 +1,225 @@
+//! The vocabulary of scenarios. `docs/scenarios.md` is its manual.
+
+mod fields;
+mod needs;
+mod step_text;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use fields::*;
+pub use needs::{StepDeadline, StepHarm, StepTimes, StepTrust};
+
+use super::kafka::Feature;
+use super::security::{Flaw, SecurityMode, Transport};
+use super::settings::Properties;
+use crate::base::units::HumanDuration;
+
+/// A scenario with its parameters filled in, once for each variant.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// As in reports: the file's `name`, or the one that the matrix gave this use of it.
+    pub name: String,
+    /// The parameters in force.
+    pub params: BTreeMap<String, String>,
+    /// At least one.
+    pub variants: Vec<Variant>,
+    /// The file as written.
+    pub source: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// Such as `codec=zstd`; empty where the scenario has no variants.
+    pub label: String,
+    pub script: Script,
+}
+
+/// A scenario file, after each `$name` in it was replaced.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Script {
+    pub format: Option<u32>,
+    pub name: String,
+    /// What it proves, in a sentence.
+    #[serde(default)]
+    pub about: String,
+    #[serde(default)]
+    pub suites: Vec<String>,
+    /// Values for `$name`, which a matrix can change.
+    #[serde(default)]
+    pub params: BTreeMap<String, String>,
+    /// Lists of values for `$name`. Every combination runs, and the worst verdict wins.
+    #[serde(default)]
+    pub variants: IndexMap<String, Vec<String>>,
+    /// Features of both the broker and the library.
+    #[serde(default)]
+    pub requires: BTreeSet<Feature>,
+    /// Features that the harness needs of the broker to set the scene. A library that cannot cope with them fails.
+    #[serde(default)]
+    pub requires_of_broker: BTreeSet<Feature>,
+    /// Parts that other clients play, named by `as` in steps.
+    #[serde(default)]
+    pub roles: Vec<String>,
+    #[serde(default)]
+    pub cluster: ClusterNeeds,
+    pub topics: IndexMap<String, Topic>,
+    /// Client settings that the scenario depends on. They win over the config.
+    #[serde(default)]
+    pub settings: ClientSettings,
+    /// Client settings that only save time. The config wins over them.
+    #[serde(default)]
+    pub prefer: ClientSettings,
+    /// The deadline of each step that names none.
+    pub within: Option<HumanDuration>,
+    pub steps: Vec<Step>,
+    #[serde(default)]
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ClusterNeeds {
+    /// At least this many nodes.
+    pub nodes: Option<u8>,
+    /// Broker settings, which win over the matrix's.
+    pub properties: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Topic {
+    /// 1 unless given.
+    pub partitions: Option<u16>,
+    /// As many as there are nodes, up to 3, unless given.
+    pub replicas: Option<u8>,
+    pub config: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ClientSettings {
+    pub producer: Properties,
+    pub consumer: Properties,
+}
+
+/// Written as a map with one key, or as a bare word where no field is needed.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Step {
+    /// The client sends records, and waits for their outcome.
+    Produce(Write),
+    /// The harness writes records.
+    Seed(Write),
+    /// Records flow in the background until `stop-traffic`.
+    Traffic(Traffic),
+    StopTraffic(Wait),
+    /// Members start and subscribe.
+    Join(Join),
+    /// Waits until the group is stable with its live members, and they own every partition.
+    Balanced(Balanced),
+    Consume(Consume),
+    /// A member commits what it has consumed.
+    Commit(Commit),
+    Seek(Seek),
+    /// A member seeks back to the last record that it was given from each partition, as if to retry it.
+    Rewind(Rewind),
+    /// Another thread calls the member's `wakeup()`.
+    WakeUp(MemberStep),
+    /// A member closes in its library's usual way.
+    Leave(Leave),
+    AddPartitions(AddPartitions),
+    AlterTopic(AlterTopic),
+    /// Moves the start of each partition's log.
+    DeleteRecords(DeleteRecords),
+    /// Waits until the broker has compacted records away.
+    Compacted(TopicStep),
+    /// The harness commits offsets for a group that has no members.
+    SetOffsets(SetOffsets),
+    /// The harness gives a new group the offsets of an old one. Checks treat the two as one reader.
+    CopyOffsets(CopyOffsets),
+    StopNode(NodeStep),
+    KillNode(NodeStep),
+    PauseNode(NodeStep),
+    RestartNode(NodeStep),
+    /// Starts or resumes every node that is down, and waits until all replicas are in sync.
+    RestoreNodes(Wait),
+    RollingRestart(Wait),
+    RollingUpgrade(RollingUpgrade),
+    KillMember(MemberStep),
+    FreezeMember(MemberStep),
+    ThawMember(MemberStep),
+    /// A member stops polling for a while.
+    StallMember(Stall),
+    Delay(WireFault),
+    Cut(WireFault),
+    BlackHole(WireFault),
+    ReplyError(WireFault),
+    LoseReply(WireFault),
+    /// Waits until every wire fault has fired, then disarms them.
+    Heal(Wait),
+    /// A new producer with this one flaw tries to write. It must be turned away, and must tell the application.
+    Refused(Refused),
+    /// Waits until every running client has logged in again on a connection that it already had.
+    Reauthenticated(Wait),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Check {
+    NoLoss,
+    NoDuplicates,
+    /// The log holds each record once; members may be given it again.
+    NoDuplicateWrites,
+    InOrder,
+    CommittedOffsets,
+    OneOwner,
+    /// A member that closes and joins again under its name makes no other member rejoin.
+    NoRestartRebalance,
+    /// When a member joins or leaves, no other gives up a partition that it then keeps.
+    NoNeedlessRevocation,
+    NoAbortedReads,
+    /// Each key is on the partition that the Java client would choose.
+    JavaPartitioning,
+    /// Each key is on one partition, whoever wrote it.
+    SamePartitioning,
+    MaxStall(HumanDuration),
+    MaxRebalance(HumanDuration),
+    MaxLatency(HumanDuration),
+}
+
+/// The group of members whose step names none.
+pub const DEFAULT_GROUP: &str = "group";
+/// The producer of steps that name neither one nor a role.
+pub const DEFAULT_PRODUCER: &str = "producer";
+
+impl Script {
+    /// The flaws of the clients that it expects to be turned away.
+    pub fn flaws(&self) -> impl Iterator<Item = Flaw> {
+        self.steps
+            .iter()
+            .filter_map(|step| if let Step::Refused(refused) = step { Some(refused.because) } else { None })
+    }
+
+    /// Whether it means anything in this mode. Where it does not, it makes no cell.
+    pub fn applies_to(&self, mode: SecurityMode) -> bool {
+        self.flaws().all(|flaw| flaw.applies_to(mode))
+            && (mode.sasl.is_some() || !self.steps.iter().any(|step| matches!(step, Step::Reauthenticated(_))))
+            && (mode.transport == Transport::MutualTls || !self.requires.contains(&Feature::EncryptedKey))
+    }
+
+    /// Whether the scenario stops or changes nodes, and so needs a cluster of its own.
+    pub fn harms_cluster(&self) -> bool {
+        self.steps.iter().any(|step| step.harm() == StepHarm::Cluster)
+    }
+
+    /// Each feature that a step asks of a library, with the role of the client that is asked.
+    pub fn library_needs(&self) -> Vec<(Option<&str>, Feature)> {
+        let members = || self.steps.iter().filter(|step| matches!(step, Step::Join(_))).flat_map(Step::clients);
+        let role_of = |member: &str| members().find(|(name, _)| *name == member)?.1;
+        self.steps.iter().filter_map(|step| step.library_need(role_of)).collect()
+    }
+}
