@@ -322,7 +322,7 @@ impl Cluster {
             }
             self.spawn(id, release).await?;
             if !self.has_quorum(None) {
-                // It cannot answer before more voters are back.
+                // The node cannot answer before more voters are back.
                 self.route_clients(id, true);
                 return Ok(());
             }

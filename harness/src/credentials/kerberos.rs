@@ -12,7 +12,7 @@ pub const CONFIG_FILE: &str = "krb5.conf";
 pub const CLIENT_KEYTAB: &str = "client.keytab";
 pub const BROKER_KEYTAB: &str = "broker.keytab";
 
-/// It asks DNS for nothing, and speaks TCP, as that is all that a container publishes.
+/// A `krb5.conf` that asks DNS for nothing, and speaks TCP, as that is all that a container publishes.
 pub fn config(kdc_port: u16) -> String {
     format!(
         "[libdefaults]\n\

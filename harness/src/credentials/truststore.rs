@@ -13,7 +13,7 @@ const X509_CERTIFICATE: &[u8] = b"\x06\x0a\x2a\x86\x48\x86\xf7\x0d\x01\x09\x16\x
 const TRUSTED_BY_JAVA_FOR: &[u8] = b"\x06\x0c\x60\x86\x48\x01\x86\xf9\x66\xad\xca\x7b\x01\x01";
 const ANY_USAGE: &[u8] = b"\x06\x04\x55\x1d\x25\x00";
 
-/// It holds nothing secret, so it is neither encrypted nor sealed, and Java opens it with any password.
+/// The store holds nothing secret, so it is neither encrypted nor sealed, and Java opens it with any password.
 pub fn holding(certificate_der: &[u8]) -> Vec<u8> {
     let typed = |kind: &[u8], bytes: &[u8]| der(SEQUENCE, &[kind, &der(EXPLICIT, &[&der(OCTETS, &[bytes])])]);
     let trusted = der(SET, &[&der(SEQUENCE, &[TRUSTED_BY_JAVA_FOR, &der(SET, &[ANY_USAGE])])]);

@@ -94,7 +94,7 @@ pub enum Owner {
 pub struct Key {
     pub owner: Owner,
     pub name: &'static str,
-    /// It was written in this library's words, and holds only if that is the client.
+    /// The setting was written in this library's words, and holds only if that is the client.
     pub library: Option<&'static str>,
 }
 

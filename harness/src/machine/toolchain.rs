@@ -80,7 +80,7 @@ fn last_lines(text: &str) -> String {
 
 /// A tool that an ecosystem needs.
 pub struct Tool {
-    /// Its name on the `PATH`, on the host and in the image.
+    /// The tool's name on the `PATH`, on the host and in the image.
     pub program: &'static str,
     pub stock_image: &'static str,
     /// Completes "install ...".

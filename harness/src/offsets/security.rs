@@ -37,7 +37,7 @@ static JAAS_OPTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{\w+:[^}]*\}").expect("the pattern is valid"));
 
-/// It holds secrets, so it cannot be printed.
+/// The login holds secrets, so it cannot be printed.
 #[derive(Default)]
 pub struct ClusterLogin {
     pub settings: BTreeMap<String, String>,

@@ -51,7 +51,7 @@ pub struct ClusterPlan {
     /// Such as `2.8.2` or `2.8.2 x3 for leader-failover`; unique in the plan.
     pub name: String,
     pub spec: ClusterSpec,
-    /// Its one cell harms it, or is an application's, so each variant and each attempt gets a fresh one.
+    /// The cluster's one cell harms it or runs an application, so each variant and attempt gets a fresh cluster.
     pub exclusive: bool,
     pub cells: Vec<Arc<Cell>>,
 }

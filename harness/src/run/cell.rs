@@ -71,7 +71,7 @@ struct Crashed {
     crash: Crash,
     tie: Tie,
     result: CellResult,
-    /// Its place among the variant's attempts.
+    /// The attempt's place among the variant's attempts.
     attempt: usize,
 }
 
@@ -210,7 +210,7 @@ impl Job<'_> {
             // Only once it has its cluster: the memory for that may be held by cells that wait for a turn.
             let mut _every_turn = None;
             if conditions.undisturbed {
-                // Or two such cells would wait for each other's turn.
+                // A cell gives up its turn first, or two such cells would wait for each other's turn.
                 locked(&self.turn).take();
                 _every_turn = Some((self.runner.jobs.alone().await, self.runner.starts.alone().await));
             }

@@ -13,7 +13,7 @@ use crate::client::driver::process::Crash;
 /// What ties an attempt to a crash, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tie {
-    /// It had a client in the process.
+    /// The cell had a client in the process.
     Present,
     /// One of its clients was in the middle of a call.
     InCall,

@@ -193,7 +193,7 @@ impl Runner {
         let archives =
             kinds.into_iter().filter(|_| brokers.iter().all(Option::is_none)).map(|(version, metadata)| async move {
                 let _turn = self.starts.enter().await;
-                // It only saves time, so the fetch is good without it.
+                // The warm-up only saves time, so the fetch is good without it.
                 let _ = self
                     .prepare(&format!("a quicker start for Kafka {version}"), self.launcher.warm_up(version, metadata))
                     .await;

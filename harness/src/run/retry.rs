@@ -7,7 +7,7 @@ const BUSY_FACTOR: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Conditions {
-    /// Its clients get a process that no other cell uses.
+    /// The attempt's clients get a process that no other cell uses.
     pub alone: bool,
     /// Multiplies every deadline.
     pub deadline_factor: u32,

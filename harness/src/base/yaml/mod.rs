@@ -99,7 +99,7 @@ impl Node {
         self.text().is_some_and(|text| same_word(text, word))
     }
 
-    /// Its items, as [`Node::to`] sees them.
+    /// The node's items, as [`Node::to`] sees them.
     pub fn items(&self) -> &[Node] {
         match &self.value {
             Value::List(items) => items,

@@ -46,7 +46,7 @@ pub async fn prepare(
     versions.extend(serde_json::from_str::<BTreeMap<String, String>>(probed.lines().last().unwrap_or_default())?);
     recipe.version = versions.get("fluentd").cloned().unwrap_or_default();
     recipe.underlying = versions;
-    // Its supervisor would hide a worker that keeps dying.
+    // Fluentd's supervisor would hide a worker that keeps dying.
     let fluentd = ruby.args(["require 'fluent/command/fluentd'", "--", "--no-supervisor"]);
     recipe.start_with(fluentd, &["--config", "{{ config }}"]);
     Ok(())

@@ -27,7 +27,7 @@ fn environment() -> Result<Environment<'static>, Error> {
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
-    // Or an error would show the variables.
+    // In debug mode, an error would show the variables.
     environment.set_debug(false);
     Ok(environment)
 }

@@ -85,7 +85,7 @@ impl Driver {
             let (ended, link) = (relay.ended.clone(), link.clone());
             tokio::spawn(link.stop.clone().run_until_cancelled_owned(async move {
                 ended.cancelled().await;
-                // Or its clients would be blamed for losing the cluster.
+                // Unless the driver is retired, its clients would be blamed for losing the cluster.
                 link.retire(Retired::Protocol("its relay to the cluster has ended".to_owned()));
             }));
         }

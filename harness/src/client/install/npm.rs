@@ -75,7 +75,7 @@ impl Ecosystem for Npm {
 }
 
 fn npm(machine: &Machine, node: &Toolchain) -> Result<Launch> {
-    // Its warnings about cleaning up would come before the cause of a failure.
+    // npm's warnings about cleaning up would come before the cause of a failure.
     let quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"];
     let npm = node.beside("npm").dir(machine.cache.root()).args(quiet);
     if node.image.is_some() {

@@ -19,7 +19,7 @@ pub fn dependencies(version: &Version) -> Vec<Dependency> {
         all.push(Dependency::new("org.apache.zookeeper", "zookeeper-jute", "3.5.9").without("*:*"));
     }
     if before(&[1]) {
-        // It was part of Java until 11.
+        // JAXB was part of Java until 11.
         all.push(Dependency::new("javax.xml.bind", "jaxb-api", "2.3.1"));
     }
     // From 1.1, Kafka leaves the choice of a logger to whoever runs it.

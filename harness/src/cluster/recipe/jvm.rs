@@ -30,7 +30,7 @@ const QUICK: &[&str] = &[
 /// A broker that has run out of memory has to count as dead, not as a broker that mistreats its clients.
 const ALWAYS: &[&str] = &["-XX:+ExitOnOutOfMemoryError", "-Djava.net.preferIPv4Stack=true"];
 
-/// They say much at `INFO`, and none of it about clients.
+/// These loggers say much at `INFO`, and none of it about clients.
 const QUIET_LOGGERS: &[&str] = &[
     "org.apache.zookeeper",
     "org.I0Itec",

@@ -47,7 +47,7 @@ struct Line<'a> {
     text: &'a str,
     at: PasteLine,
     logged: bool,
-    /// It names a class that only a broker has.
+    /// The line names a class that only a broker has.
     of_broker: bool,
 }
 

@@ -18,7 +18,7 @@ pub enum Named {
     Rdkafka,
     /// Has librdkafka inside, and no driver.
     Wrapper,
-    /// Its version is not ours to take.
+    /// Another product, whose version is neither a broker's nor a client's.
     Other,
 }
 

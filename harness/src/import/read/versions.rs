@@ -31,7 +31,7 @@ struct Undecided {
     at: PasteLine,
     logged: bool,
     of_broker: bool,
-    /// It has the form of a broker's log, which no client and no person has broken into.
+    /// The paste has the form of a broker's log, which no client and no person has broken into.
     may_be_brokers: bool,
     lines_left: u8,
 }

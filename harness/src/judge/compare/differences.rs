@@ -121,7 +121,7 @@ fn symptoms<'a>(attempt: &'a Counted<'_>) -> Vec<Symptom<'a>> {
 }
 
 impl Symptom<'_> {
-    /// Its subject and name, and what tells it from others of that name.
+    /// The symptom's subject and name, and what tells it from others of that name.
     fn key(self) -> (Subject, String, String) {
         match self {
             Self::Verdict(verdict) => (Subject::Verdict, verdict.to_string(), String::new()),

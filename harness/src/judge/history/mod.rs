@@ -80,7 +80,7 @@ pub struct Send {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SendOutcome {
-    /// It may or may not have been stored: no reply, `acks=0`, or an error that leaves this open.
+    /// The record may or may not have been stored: no reply, `acks=0`, or an error that leaves this open.
     #[default]
     Unknown,
     Acknowledged {

@@ -15,7 +15,7 @@ pub struct Ownership<'a> {
     pub place: &'a TopicPartition,
     pub from_ms: f64,
     pub until_ms: f64,
-    /// It still did when the run ended.
+    /// The member still owned the partition when the run ended.
     pub to_the_end: bool,
 }
 
@@ -60,7 +60,7 @@ pub fn moments(history: &History, figures: &Figures, end_ms: f64) -> Vec<Moment>
             &member.name,
             member.joined_ms,
             member.left_ms.or(Some(end_ms)),
-            // It may never have got into the group.
+            // The consumer may never have got into the group.
             format!("consumer for {}", member.group),
         )
     });

@@ -22,9 +22,9 @@ pub struct Library {
     pub apis: &'static [&'static str],
     /// The file in `harness/drivers/libraries` that translates settings for it, without `.yaml`.
     pub settings: &'static str,
-    /// Its name in its registry and in lock files.
+    /// The package's name in its registry and in lock files.
     pub package: &'static str,
-    /// Its name before the release with this number.
+    /// The package's name before the release with this number.
     pub formerly: Option<(&'static str, &'static [u32])>,
     /// Packages that decide how it behaves, and so are pinned with it from a lock file.
     pub underneath: &'static [&'static str],

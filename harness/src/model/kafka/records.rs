@@ -45,7 +45,7 @@ pub enum TransactionState {
     Plain,
     Committed,
     Aborted,
-    /// Its transaction has no marker yet.
+    /// The record's transaction has no marker yet.
     Open,
     /// A commit or abort marker, which no application should see.
     Marker,

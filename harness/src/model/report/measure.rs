@@ -33,7 +33,7 @@ impl Measure {
         Self::Stored,
     ];
 
-    /// Its name among a cell's figures, and for people.
+    /// The measure's name among a cell's figures, and for people.
     fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::Rebalance => ("max_rebalance_ms", "longest rebalance"),

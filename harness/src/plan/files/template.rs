@@ -153,7 +153,7 @@ fn substitute(node: &mut Node, values: &Values<'_>, added: &mut usize) -> Result
             return Err(node.error(format!("with its parameters filled in, the file passes the limit of {limit} MiB")));
         }
         if filled.is_empty() && after.is_empty() {
-            // It takes the value's place too, so that a bad value is shown where it was written.
+            // The node takes the value's place too, so that a bad value is shown where it was written.
             *node = value.clone();
             return Ok(());
         }

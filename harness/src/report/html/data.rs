@@ -26,7 +26,7 @@ const CELLS_IN_A_BLOCK: usize = 100;
 #[derive(Serialize)]
 struct Row<'a> {
     id: &'a str,
-    /// Its broker and its client in the grid.
+    /// The cell's broker and client in the grid.
     place: (usize, usize),
     library: &'a str,
     config: &'a str,

@@ -26,7 +26,7 @@ pub struct ClientLineage {
     pub written: Arc<Client>,
     /// As it runs: with its pom resolved, if a pom changed.
     pub new: Arc<Client>,
-    /// Its predecessor as the base's matrix has it.
+    /// The client's predecessor, as the base's matrix has it.
     pub listed: Option<Arc<Client>>,
     /// What it was at the base, listed there or not. `None` where it is new to the project.
     pub old: Option<Arc<Client>>,

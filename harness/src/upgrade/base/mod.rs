@@ -30,7 +30,7 @@ use lineage::Lineage;
 
 /// What a gate has to run and to say.
 pub struct Changes {
-    /// Its ids begin with `old~`.
+    /// The base's cells, whose ids begin with `old~`.
     pub old: Plan,
     pub new: Plan,
     /// The ids of an old cell and of its successor.

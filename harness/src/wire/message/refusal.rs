@@ -112,7 +112,7 @@ impl Writer {
         })
     }
 
-    /// It lists no brokers, as Kafka's own refusal of this request does not.
+    /// The reply lists no brokers, as Kafka's own refusal of this request does not.
     fn metadata(&mut self, topics: &[TopicRef], v: i16) -> &mut Self {
         let no_operations = i32::MIN.to_be_bytes();
         self.throttle(v >= 3).count(0).when(v >= 2, Self::null).absent(width([(v >= 1, 4)]));

@@ -24,7 +24,7 @@ impl WireReply {
         let mut reader = Reader::new(frame.get(8..)?);
         let mut walk = Walk { reply: Self::default(), topic_ids: uses_topic_ids(key, version) };
         if key == api::API_VERSIONS {
-            // Its header never has tagged fields.
+            // The header of an ApiVersions reply never has tagged fields.
             walk.code(&mut reader)?;
         } else if let Some(flexible) = admin::flexible(key, version) {
             reader.flexible = flexible;

@@ -19,7 +19,7 @@ const CONTROL: i16 = 0x20;
 /// What the first bytes of a batch, or of an old message, say about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BatchHead {
-    /// Its whole size, also where only its start is here.
+    /// The batch's whole size, also where only its start is here.
     pub bytes: usize,
     pub magic: i8,
     pub codec: Codec,

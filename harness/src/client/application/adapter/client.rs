@@ -24,7 +24,7 @@ pub struct ApplicationClient {
     machine: Arc<Machine>,
     recipe: Arc<Recipe>,
     id: String,
-    /// It outlives `close`, so that a client which starts again finds its own state.
+    /// The folder outlives `close`, so that a client which starts again finds its own state.
     dir: PathBuf,
     /// The request that created it. A producer gets its topic with its first records.
     created: Order,

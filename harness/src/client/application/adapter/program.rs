@@ -89,13 +89,13 @@ impl Voice {
 }
 
 pub enum Task {
-    /// It runs until it is stopped, and all that it prints is its log.
+    /// The program runs until it is stopped, and all that it prints is its log.
     Serve,
     /// The same, with records on its standard output.
     Print,
     /// The same, with records in this file.
     Write(File),
-    /// It ends by itself.
+    /// The program ends by itself.
     Finish,
 }
 
@@ -103,7 +103,7 @@ pub enum Task {
 pub struct RunningProgram {
     stdin: InputPipe,
     control: Control,
-    /// Its end is no longer a surprise.
+    /// Cancelled once the program's end is expected.
     may_end: CancellationToken,
     end: AbortOnDropHandle<Result<(), Refusal>>,
 }
@@ -154,7 +154,7 @@ impl RunningProgram {
         if self.stdin.write_all(text).await.is_ok() && self.stdin.flush().await.is_ok() {
             return Ok(());
         }
-        // It is probably ending, and how it ends says more.
+        // The program is probably ending, and how it ends says more.
         tokio::time::sleep(Duration::from_secs(1)).await;
         Err(Refusal::new(ErrorKind::Client, "the application has closed its standard input".to_owned()))
     }
@@ -170,7 +170,7 @@ impl RunningProgram {
     /// Asks it to end, as a service manager would, and waits until all that it wrote has been passed on.
     pub async fn stop(self) {
         self.may_end.cancel();
-        // It may have ended already, and its status says nothing now.
+        // The program may have ended already, and its status says nothing now.
         let _ = self.control.terminate().await;
         let _ = self.end.await;
     }

@@ -15,7 +15,7 @@ use crate::model::scenario::Check;
 pub use placement::java_partition;
 pub use writes::may_yet_arrive;
 
-/// Its names are stored in reports, and compared between them.
+/// What a check found. The names are stored in reports, and compared between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Damage {

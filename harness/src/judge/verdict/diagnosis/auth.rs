@@ -192,7 +192,7 @@ pub fn tls_handshake(case: &Case<'_>) -> Option<Explained> {
     Some(explained.definite_if(definite))
 }
 
-/// It comes first, as other rules would take the refusal itself for the fault.
+/// This rule comes first, as other rules would take the refusal itself for the fault.
 pub fn refusal_not_reported(case: &Case<'_>) -> Option<Explained> {
     let summary = case.stop.filter(|_| case.evidence.awaited_refusal)?.cause.to_string();
     let remedy = "An application with this mistake would wait and not know why. Give its sends a timeout, and watch the library's log.";

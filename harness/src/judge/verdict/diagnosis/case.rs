@@ -72,7 +72,7 @@ impl<'a> Case<'a> {
         self.evidence.trace.apis.iter().filter(|api| self.concerns(&api.client_id))
     }
 
-    /// Their requests, oldest first, without those whose outcome a fault made.
+    /// The requests of the clients in question, oldest first, without those whose outcome a fault made.
     pub fn exchanges(&self) -> impl DoubleEndedIterator<Item = &'a Exchange> {
         self.evidence.trace.exchanges.iter().filter(|exchange| self.concerns(&exchange.client_id) && !exchange.injected)
     }

@@ -15,7 +15,7 @@ use crate::model::report::LogLine;
 enum Severity {
     Warning,
     Error,
-    /// It names a class of exception.
+    /// The line names a class of exception.
     Exception,
     /// Nothing in the library handled it, so a thread or a task may have ended.
     Uncaught,

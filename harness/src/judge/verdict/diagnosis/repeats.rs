@@ -88,7 +88,7 @@ pub fn request_loop(case: &Case<'_>) -> Option<Explained> {
     find(case, |key| key != FETCH)
 }
 
-/// It comes after the rules that can say what is wrong with the batch.
+/// This rule comes after the rules that can say what is wrong with the batch.
 pub fn fetch_loop(case: &Case<'_>) -> Option<Explained> {
     find(case, |key| key == FETCH)
 }

@@ -7,7 +7,7 @@ use crate::model::kafka::names::api;
 /// Says first that the lines never reached Kafka, where that is so, and then what a rule has found.
 pub fn lead(case: &Case<'_>, found: Option<Explained>) -> Option<Explained> {
     let Some(unsent) = never_reached_kafka(case) else { return found };
-    // Its own sentence quotes the log.
+    // This rule's own sentence quotes the log.
     Some(found.filter(|found| found.diagnosis.cause != "logged-error").map_or(unsent, |found| Explained {
         summary: format!("The application's lines never reached Kafka. {}", found.summary),
         ..found
