@@ -40,7 +40,7 @@ pub struct FromFile {
 }
 
 impl FromFile {
-    /// `request` with the file's source and pins. Starts nothing, so a pom is left for `supply::install`.
+    /// `request` with the file's source and pins. Starts nothing, so a pom is left for `client::install`.
     pub fn request(&self, request: &ClientRequest) -> Result<ClientRequest, InputError> {
         let text = text::read(&self.file)?.ok_or_else(|| wrong(&self.file, "there is no such file"))?;
         let pins = match Format::of(&self.file)? {

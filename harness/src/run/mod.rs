@@ -42,6 +42,7 @@ use clients::Clients;
 use crashes::Crashes;
 use lease::ClusterLease;
 use results::Results;
+pub use results::starting_facts;
 
 const JOBS_A_CORE: usize = 8;
 

@@ -20,10 +20,22 @@ pub struct Results {
     clusters: Mutex<HashMap<String, ClusterReport>>,
 }
 
+/// The facts of a run that begins now, on this machine.
+pub fn starting_facts(name: &str) -> RunFacts {
+    RunFacts {
+        name: name.to_owned(),
+        kmatrix_version: env!("CARGO_PKG_VERSION").to_owned(),
+        started: humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
+        os: std::env::consts::OS.to_owned(),
+        arch: std::env::consts::ARCH.to_owned(),
+        ..RunFacts::default()
+    }
+}
+
 impl Results {
     pub fn new(plan: Plan, runner: Arc<Runner>) -> Self {
         let cells = runner.options.finished.iter().map(|cell| (cell.id.clone(), cell.clone())).collect();
-        let (facts, began) = (RunFacts::begin(&plan.name), Instant::now());
+        let (facts, began) = (starting_facts(&plan.name), Instant::now());
         Self { facts, began, plan, runner, cells: Mutex::new(cells), clusters: Mutex::default() }
     }
 

@@ -9,9 +9,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::gate::Gate;
 use crate::judge::compare::{ALL_OLD, Comparer};
-use crate::model::report::{Report, RunFacts, Verdict};
+use crate::model::report::{Report, Verdict};
 use crate::plan::Plan;
-use crate::run::{Runner, batch};
+use crate::run::{Runner, batch, starting_facts};
 
 /// Enough for a cell to have an answer, to meet the old version in every role, and to get each look at its counts.
 const MOST_ROUNDS: usize = 6;
@@ -24,7 +24,7 @@ impl Gate {
 
     /// The report of a gate that has no cell to run.
     pub fn idle_report(&self) -> Report {
-        let nothing = || Report { run: RunFacts::begin(&self.new.name), ..Report::default() };
+        let nothing = || Report { run: starting_facts(&self.new.name), ..Report::default() };
         self.comparer(nothing(), nothing(), nothing()).conclude()
     }
 

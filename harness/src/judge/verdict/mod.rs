@@ -32,7 +32,7 @@ pub struct Judgement {
     pub figures: Figures,
     /// What the client chose to do, such as its `acks`.
     pub behaviour: BTreeMap<String, String>,
-    /// The attempt did not pass, no data was damaged, and the evidence shows no cause that an idle machine would have too.
+    /// The attempt did not pass, no data was damaged, and no cause was found that an idle machine would have too.
     pub starvation_could_explain: bool,
 }
 

@@ -65,20 +65,6 @@ pub struct RunFacts {
     pub shard: Option<Shard>,
 }
 
-impl RunFacts {
-    /// Of a run that begins now, on this machine.
-    pub fn begin(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            kmatrix_version: env!("CARGO_PKG_VERSION").to_owned(),
-            started: humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
-            os: std::env::consts::OS.to_owned(),
-            arch: std::env::consts::ARCH.to_owned(),
-            ..Self::default()
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Shard {
     /// From 1 to `count`.

@@ -181,7 +181,7 @@ impl DriverLink {
     async fn supervise(self: Arc<Self>, mut running: Running, readers: JoinSet<()>) {
         let status = self.stop.run_until_cancelled(running.wait()).await;
         running.kill().await;
-        // The driver's last replies and events count. A child that left its process group could hold the pipes for ever.
+        // The driver's last replies and events count, but a child outside its group could hold the pipes for ever.
         tokio::select! {
             _ = readers.join_all() => {}
             () = patience::wait(Duration::from_secs(2)) => {}
