@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Gates a release of each library against itself, some beside busy loops. None may block, and the idle ones must pass."""
+"""Gates each library against itself, at times beside busy loops. No gate may block, and the idle ones must pass."""
 
 import argparse
 import multiprocessing
