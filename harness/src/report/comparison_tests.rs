@@ -154,6 +154,14 @@ fn what_could_not_be_compared_is_counted_and_shown() {
 }
 
 #[test]
+fn damage_is_not_called_gone_where_the_new_side_stopped_before_it() {
+    let damaged = |client| once(client, Fail, found(&[("in-order", "reordered!")]));
+    let report = diff(damaged(OLD), once(NEW, Fail, stopped(1)));
+    assert_eq!(pair(&report).not_compared, ["the check in-order", "what follows `step 1`"]);
+    blocks(once(OLD, Fail, stopped(1)), damaged(NEW), "reordered!");
+}
+
+#[test]
 fn damage_that_was_seen_once_blocks_unless_the_old_side_shows_it_too() {
     let loses_in = |client, unlucky| {
         move |run| match run == unlucky {

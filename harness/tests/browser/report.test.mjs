@@ -208,3 +208,12 @@ test("no view is wider than a phone", () =>
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, view);
     }
   }));
+
+test("a gate that ran no cell still lists its clients", () => {
+  const clients = [{ name: "pykafka", coverage: "not-tested", why: "<b>no driver</b>" }];
+  return visit(rendered("idle", "report", { format: 1, cells: [], comparison: { clients } }), {}, async (page) => {
+    await page.getByText("pykafka: not tested (<b>no driver</b>)", { exact: true }).waitFor();
+    await follow(page, "Readiness", "readiness");
+    await follow(page, /^Cells$/, "cells");
+  });
+});

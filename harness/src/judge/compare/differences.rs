@@ -62,7 +62,7 @@ impl Differences {
         let (mut found, mut looked_at) = (Vec::<Difference>::new(), IndexSet::new());
         for attempt in sides[1].iter().chain(sides[0]) {
             for symptom in symptoms(attempt).into_iter().filter(|symptom| looked_at.insert(symptom.key())) {
-                let [old, new] = sides.map(|attempts| symptom.count(attempts, same_steps));
+                let [old, new] = [0, 1].map(|side| symptom.count(sides[side], same_steps, side == 0));
                 if old.runs == 0 || new.runs == 0 {
                     self.not_compared.extend(symptom.in_words().map(|words| format!("{words}{within}")));
                 } else if old.seen < old.runs || new.seen < new.runs {
@@ -133,13 +133,13 @@ impl Symptom<'_> {
         }
     }
 
-    fn count(self, attempts: &[&Counted<'_>], same_steps: bool) -> Count {
-        let told: Vec<_> = attempts.iter().filter_map(|attempt| self.is_shown(attempt, same_steps)).collect();
+    fn count(self, attempts: &[&Counted<'_>], same_steps: bool, is_old: bool) -> Count {
+        let told: Vec<_> = attempts.iter().filter_map(|attempt| self.is_shown(attempt, same_steps, is_old)).collect();
         Count { seen: told.iter().filter(|shown| **shown).count() as u32, runs: told.len() as u32 }
     }
 
     /// `None` where the attempt cannot tell.
-    fn is_shown(self, attempt: &Counted<'_>, same_steps: bool) -> Option<bool> {
+    fn is_shown(self, attempt: &Counted<'_>, same_steps: bool, is_old: bool) -> Option<bool> {
         let seen = attempt.observations.as_deref();
         match self {
             Self::Verdict(verdict) => Some(attempt.verdict >= verdict),
@@ -159,7 +159,8 @@ impl Symptom<'_> {
                     other.kind == problem.kind || other.kind.is_empty() || problem.kind.is_empty()
                 };
                 let shown = seen?.checks.get(check)?.iter().any(alike);
-                (shown || problem.damage || seen?.progress() >= progress).then_some(shown)
+                // An attempt that stopped earlier proves nothing, but damage counts unless the old side shows it.
+                (shown || (problem.damage && is_old) || seen?.progress() >= progress).then_some(shown)
             }
         }
     }

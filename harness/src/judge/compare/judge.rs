@@ -98,9 +98,9 @@ impl<'a> Weighed<'a> {
             (_, Some(Pass)) => PairOutcome::Fixed,
             _ => PairOutcome::AlreadyBroken,
         };
-        // One settled regression is enough for a cell.
-        let settled =
-            self.differences.iter().any(|(it, wanted)| it.standing == DifferenceStanding::Worse && *wanted == 0);
+        // One settled regression is enough for a cell, but a setting says nothing of how the cell ran.
+        let mut runs = self.differences.iter().filter(|(difference, _)| difference.subject != Subject::Setting);
+        let settled = runs.any(|(it, wanted)| it.standing == DifferenceStanding::Worse && *wanted == 0);
         let wanted = self.differences.iter().map(|(_, wanted)| *wanted).filter(|_| !settled).fold(1, u32::max);
         let id = |cell: Option<&CellReport>| cell.map(|cell| cell.id.clone());
         let pair = Pair {

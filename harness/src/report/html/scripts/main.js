@@ -86,7 +86,7 @@ function viewOf(name, route) {
   if (!filtered) return name === "overview" ? incidentView() : factsView();
   const cells = selectedCells(route);
   const view = filtered(cells, route);
-  if (cells.length === 0) return { ...view, body: el("p", "card", "No cell matches.") };
+  if (cells.length === 0 && allCells.length > 0) return { ...view, body: el("p", "card", "No cell matches.") };
   const part = isFiltered(route) && name !== "cells";
   return {
     ...view,

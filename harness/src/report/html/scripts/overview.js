@@ -17,7 +17,7 @@ const PLACES_ON_A_CARD = 6;
 export function overviewView(cells) {
   return {
     body: [
-      pairingGrid(cells),
+      cells.length > 0 && pairingGrid(cells),
       outline.comparison ? comparedParts(cells, outline.comparison) : causeParts(cells),
       outline.lists.map(({ title, lines }) => section(title, el("div", "card", bullets(lines)))),
     ],
