@@ -4,14 +4,14 @@
 
 use std::path::Path;
 
+use kmatrix::base::yaml;
 use kmatrix::import::{Pastes, Supplied};
 use kmatrix::incident::Incident;
+use kmatrix::model::client::ClientRequest;
 use kmatrix::offsets::{NamedText, describe, security};
+use kmatrix::plan::files::template;
 use kmatrix::plan::{self, Filters, Matrix};
 use kmatrix::project::FromFile;
-use kmatrix::plan::files::template;
-use kmatrix::base::yaml;
-use kmatrix::model::client::ClientRequest;
 
 const LOCK_FILES: [&str; 10] = [
     "Cargo.lock",
