@@ -22,7 +22,12 @@ scripts=(../../bench/*.py ../../../scripts/*.py)
 "$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" "${scripts[@]}"
 
 rules=$PWD/ruff.toml
-cd ../../../scripts/soak
-"$tools/bin/ruff" check --no-cache --config "$rules" .
-"$tools/bin/ruff" format --no-cache --config "$rules" --check .
-"$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" ./*.py
+cd ../../../scripts
+for folder in soak planted; do
+  (
+    cd "$folder"
+    "$tools/bin/ruff" check --no-cache --config "$rules" .
+    "$tools/bin/ruff" format --no-cache --config "$rules" --check .
+    "$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" ./*.py
+  )
+done
