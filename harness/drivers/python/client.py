@@ -1,49 +1,34 @@
-"""What the three libraries share: a thread for each client, and the verbs in terms of a few library calls."""
+"""What every client has: a thread that carries out its requests in order."""
 
 from __future__ import annotations
 
-import contextlib
 import queue
 import threading
-import time
 from abc import ABC, abstractmethod
-from typing import Any, Callable, Iterable, Iterator, NamedTuple, Tuple
+from typing import Any, Tuple
 
 import logs
-from protocol import Json, UnsupportedError, digest, error_of, make_bytes, write
+from protocol import Json, UnsupportedError, error_of, write
 
 POLL_SECONDS = 0.1
-RECORDS_A_LINE = 5000
-# Once refusals have blocked for this long, the records that are left share the last one.
-PATIENCE_SECONDS = 10
+ROLES = ("producer", "consumer", "admin")
 
 Partition = Tuple[str, int]
-# Waits for what became of a record, and gives its partition and offset (-1 where unknown), or raises.
-Outcome = Callable[[], Tuple[int, int]]
+
+# The clients that have not been asked to close, by name.
+clients: dict[str, Client] = {}
 
 
-class Outgoing(NamedTuple):
-    topic: str
-    key: bytes | None
-    value: bytes | None
-    partition: int | None
-    timestamp: int | None
-    headers: list[tuple[str, bytes | None]]
-
-    def keywords(self, *, timestamp: str) -> Json:
-        """The optional arguments that are given. A library may tell an empty list of headers from none."""
-        optional = {"partition": self.partition, timestamp: self.timestamp, "headers": self.headers or None}
-        return {name: value for name, value in optional.items() if value is not None}
+def partition_of(place: Json) -> Partition:
+    return place["topic"], place["partition"]
 
 
-class Incoming(NamedTuple):
-    topic: str
-    partition: int
-    offset: int
-    key: bytes | None
-    value: bytes | None
-    timestamp: int | None
-    headers: Iterable[tuple[str, bytes | None]] | None
+def positions_of(positions: list[Json]) -> dict[Partition, int]:
+    return {partition_of(position): position["offset"] for position in positions}
+
+
+def place_of(partition: Partition, **fields: Any) -> Json:
+    return {"topic": partition[0], "partition": partition[1], **fields}
 
 
 class Client(ABC):
@@ -63,6 +48,10 @@ class Client(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def last_reply(self) -> Json:
+        """The body of the reply to `close`."""
+        return {}
 
     def next_request(self) -> Json:
         """Does the client's own work until there is a request."""
@@ -100,7 +89,7 @@ class Client(ABC):
             return {"id": request["id"], "error": self.describe_error(error)}
 
     def _carry_out(self, request: Json) -> Json:
-        if request["op"] in ("producer", "consumer"):
+        if request["op"] in ROLES:
             if "api" in request:
                 raise UnsupportedError(f"this library has no api `{request['api']}`")
             self.open(request)
@@ -108,162 +97,7 @@ class Client(ABC):
             return {"ignored": self.ignored}
         if request["op"] != "close":
             return self.handle(request)
-        if self.opened:
-            self.close()
-        return {}
-
-
-class Sending:
-    """One `send`: its records, and what became of those that were handed to the library."""
-
-    def __init__(self, request: Json) -> None:
-        self.request = request
-        self.outcomes: list[Outcome | Exception] = []
-        self._blocked = 0.0
-
-    def __iter__(self) -> Iterator[Outgoing]:
-        for recipe in self.request["records"]:
-            if self._blocked >= PATIENCE_SECONDS:
-                self.outcomes.append(self.outcomes[-1])
-                continue
-            headers = [(name, make_bytes(value)) for name, value in recipe.get("headers", [])]
-            key, value = make_bytes(recipe.get("key")), make_bytes(recipe.get("value"))
-            yield Outgoing(self.request["topic"], key, value, recipe.get("partition"), recipe.get("timestamp"), headers)
-
-    @contextlib.contextmanager
-    def attempt(self) -> Iterator[None]:
-        """An error that is raised inside is the outcome of this record."""
-        began = time.monotonic()
-        try:
-            yield
-        except Exception as error:
-            self.outcomes.append(error)
-            self._blocked += time.monotonic() - began
-
-
-class BaseProducer(Client):
-    transactional = False
-
-    @abstractmethod
-    def send(self, sending: Sending) -> None: ...
-
-    @abstractmethod
-    def begin(self) -> None:
-        """Initialises transactions too, unless `transactional`."""
-
-    @abstractmethod
-    def end(self, *, commit: bool) -> None: ...
-
-    def handle(self, request: Json) -> Json:
-        if request["op"] == "send":
-            sending = Sending(request)
-            self.send(sending)
-            return {"results": [self._result(outcome) for outcome in sending.outcomes]}
-        if request["op"] == "begin":
-            self.begin()
-            self.transactional = True
-        elif request["op"] == "end":
-            self.end(commit=request["commit"])
-        else:
-            raise UnsupportedError(f"a producer has no `{request['op']}`")
-        return {}
-
-    def _result(self, outcome: Outcome | Exception) -> Json:
-        if isinstance(outcome, Exception):
-            return {"error": self.describe_error(outcome)}
-        try:
-            partition, offset = outcome()
-        except Exception as error:
-            return {"error": self.describe_error(error)}
-        return {name: told for name, told in (("partition", partition), ("offset", offset)) if told >= 0}
-
-
-class BaseConsumer(Client):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.commit_each_poll = False
-        self.owned: frozenset[Partition] = frozenset()
-        self._gave_up = False
-        self._pausing = False
-        self._stalled_until = 0.0
-
-    @abstractmethod
-    def subscribe(self, request: Json) -> None: ...
-
-    @abstractmethod
-    def poll(self) -> None:
-        """Polls once, reports the records, and commits them if that was asked for."""
-
-    @abstractmethod
-    def commit(self, offsets: dict[Partition, int]) -> None: ...
-
-    @abstractmethod
-    def seek(self, partition: Partition, offset: int) -> None: ...
-
-    @abstractmethod
-    def pause(self) -> None:
-        """Pauses all that the member owns now."""
-
-    @abstractmethod
-    def resume(self) -> None: ...
-
-    def open(self, request: Json) -> None:
-        self.commit_each_poll = request.get("commit_each_poll", False)
-        self.subscribe(request)
-
-    def handle(self, request: Json) -> Json:
-        if request["op"] == "commit":
-            self.commit({(at["topic"], at["partition"]): at["offset"] for at in request["offsets"]})
-        elif request["op"] == "seek":
-            self.seek((request["topic"], request["partition"]), request["offset"])
-        elif request["op"] == "stall":
-            self._stalled_until = time.monotonic() + request["ms"] / 1000
-            self._keep_paused(wanted=request.get("pause", False))
-        else:
-            raise UnsupportedError(f"a consumer has no `{request['op']}`")
-        return {}
-
-    def next_request(self) -> Json:
-        while not self._gave_up:
-            stall = max(self._stalled_until - time.monotonic(), 0)
-            with contextlib.suppress(queue.Empty):
-                return self.inbox.get(timeout=0 if self._pausing else stall)
-            try:
-                self._keep_paused(wanted=self._pausing and stall > 0)
-                self.poll()
-            except Exception as error:
-                self._gave_up = True
-                self.report(error, fatal=True)
-        return self.inbox.get()
-
-    def deliver(self, records: list[Incoming]) -> None:
-        for start in range(0, len(records), RECORDS_A_LINE):
-            self.emit("records", records=[_describe(record) for record in records[start : start + RECORDS_A_LINE]])
-
-    def assigned(self, partitions: Iterable[Any]) -> None:
-        self._own(self.owned | {(each.topic, each.partition) for each in partitions})
-
-    def revoked(self, partitions: Iterable[Any]) -> None:
-        kept = self.owned - {(each.topic, each.partition) for each in partitions}
-        if kept != self.owned:
-            self._own(kept)
-
-    def _own(self, owned: frozenset[Partition]) -> None:
-        self.owned = owned
-        self.emit("assignment", partitions=[{"topic": topic, "partition": number} for topic, number in sorted(owned)])
-
-    def _keep_paused(self, *, wanted: bool) -> None:
-        if wanted:
-            self.pause()
-        elif self._pausing:
-            self.resume()
-        self._pausing = wanted
-
-
-def _describe(record: Incoming) -> Json:
-    return {
-        **record._asdict(),
-        "key": digest(record.key),
-        "value": digest(record.value),
-        "headers": [(name, digest(value)) for name, value in record.headers or ()],
-    }
+        if not self.opened:
+            return {}
+        self.close()
+        return self.last_reply()

@@ -9,7 +9,7 @@ import platform
 import sys
 
 import logs
-from client import Client
+from client import ROLES, clients
 from protocol import UnsupportedError, error_of, write
 
 
@@ -19,13 +19,11 @@ def main(library: str) -> None:
     runtime = f"{platform.python_implementation()} {platform.python_version()}"
     write({"event": "hello", "protocol": 1, "library": library, "runtime": runtime, **adapter.describe()})
 
-    roles = {"producer": adapter.Producer, "consumer": adapter.Consumer}
-    clients: dict[str, Client] = {}
     for line in sys.stdin.buffer:
         request = json.loads(line)
         op, name = request["op"], request.get("client", "")
-        if op in roles:
-            clients[name] = roles[op](name)
+        if op in ROLES:
+            clients[name] = getattr(adapter, op.capitalize())(name)
             clients[name].start(request)
         elif op != "ping" and name in clients:
             (clients.pop(name) if op == "close" else clients[name]).inbox.put(request)

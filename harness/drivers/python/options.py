@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-from typing import Any, Collection, Iterable
+from typing import Any, Callable, Collection, Iterable
 
-from client import BaseConsumer, Incoming
+from consuming import COMMON_FEATURES, RECORDS_A_PACED_POLL, BaseConsumer, Incoming
 from protocol import Json, UnsupportedError
 
 CODECS = ("gzip", "snappy", "lz4", "zstd")
@@ -31,18 +31,17 @@ def find(*modules: str, name: str) -> Any:
 class Dialect:
     """The options of one loaded library.
 
-    `packages` are where it may keep its codecs and assignors. `idle` are the options that it accepts and does not use.
+    `packages` are where it may keep its codecs and assignors. `known` are the options of each role, and `idle` those
+    that it accepts and does not use.
     """
 
-    def __init__(
-        self, packages: tuple[str, ...], producer: Collection[str], consumer: Collection[str], idle: Collection[str]
-    ) -> None:
+    def __init__(self, packages: tuple[str, ...], known: dict[str, Collection[str]], idle: Collection[str]) -> None:
         self.packages = packages
-        self.known = {"producer": producer, "consumer": consumer}
+        self.known = known
         self.idle = idle
 
     def features(self) -> list[str]:
-        always = "produce consume headers timestamps assignment seek stall pause tls mtls encrypted-key sasl-plain"
+        always = [*COMMON_FEATURES, "tls", "mtls", "encrypted-key", "sasl-plain"]
         probed = {
             "idempotence": "enable_idempotence" in self.known["producer"],
             "transactions": "transactional_id" in self.known["producer"],
@@ -55,7 +54,7 @@ class Dialect:
             "sasl-gssapi": find("gssapi", name="SecurityContext") is not None,
             **{codec: self._has_codec(codec) for codec in CODECS},
         }
-        return always.split() + [feature for feature, present in probed.items() if present]
+        return always + [feature for feature, present in probed.items() if present]
 
     def options(self, request: Json, ignored: dict[str, str]) -> Json:
         """All but the TLS files and the token provider, which the libraries take differently. Adds to `ignored`."""
@@ -65,12 +64,15 @@ class Dialect:
                 options[name] = self._value(name, value)
                 if name in self.idle:
                     ignored[name] = f"this version of the library accepts {name} and does not use it"
+            elif request["op"] == "admin":
+                # An admin client is given a producer's settings, and takes those that it shares.
+                continue
             elif any(name in known for known in self.known.values()):
                 ignored[name] = f"the library's {request['op']} has no option {name}"
             elif (name, value) not in IMPLIED:
                 raise UnsupportedError(f"this version of the library has no option {name}")
         options.update(bootstrap_servers=request["bootstrap"].split(","), client_id=request["client"])
-        if "group" in request:
+        if "group" in request and "assign" not in request:
             options["group_id"] = request["group"]
         return {**options, **_security(request.get("security", {}))}
 
@@ -111,10 +113,16 @@ def _security(security: Json) -> Json:
     return options
 
 
-def incoming(polled: dict[Any, list[Any]]) -> list[Incoming]:
+def most_records(member: BaseConsumer, request: Json) -> int | None:
+    """The `max_records` of a poll. None leaves it to the library."""
+    configured: int = request.get("settings", {}).get("max_poll_records") or RECORDS_A_PACED_POLL
+    return min(configured, RECORDS_A_PACED_POLL) if member.pace_seconds else None
+
+
+def incoming(polled: Iterable[list[Any]]) -> list[Incoming]:
     return [
         Incoming(each.topic, each.partition, each.offset, each.key, each.value, each.timestamp, each.headers)
-        for records in polled.values()
+        for records in polled
         for each in records
     ]
 
@@ -122,10 +130,15 @@ def incoming(polled: dict[Any, list[Any]]) -> list[Incoming]:
 class Rebalances:
     """The callbacks of a listener. Each library wants them in a subclass of its own base."""
 
-    def __init__(self, member: BaseConsumer) -> None:
+    def __init__(self, member: BaseConsumer, seek: Callable[[Any, int], None]) -> None:
         self.member = member
+        self.seek = seek
 
-    def on_partitions_assigned(self, assigned: Iterable[Any]) -> None:
+    def on_partitions_assigned(self, assigned: Collection[Any]) -> None:
+        for partition in assigned:
+            start = self.member.take_start(partition)
+            if start is not None:
+                self.seek(partition, start)
         self.member.assigned(assigned)
 
     def on_partitions_revoked(self, revoked: Iterable[Any]) -> None:

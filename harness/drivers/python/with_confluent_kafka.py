@@ -2,166 +2,91 @@
 
 from __future__ import annotations
 
-import contextlib
-import logging
-import queue
-from typing import Any
+import functools
+from typing import Any, Iterator
 
 import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
-from client import POLL_SECONDS, BaseConsumer, BaseProducer, Client, Incoming, Outcome, Outgoing, Partition, Sending
-from protocol import Json, UnsupportedError, error_of
+from admin_confluent_kafka import Admin
+from client import POLL_SECONDS, Client, Partition
+from confluent_common import checked, config_of, describe_error, poll_until_request, positions, probed_features
+from consuming import COMMON_FEATURES, RECORDS_A_PACED_POLL, BaseConsumer, CommitCallback, Incoming
+from producing import BaseProducer, Delivery, Outgoing, Sending, Written
+from protocol import Json, UnsupportedError
 
 RECORDS_A_POLL = 500
-# How the releases without these properties behave.
-IMPLIED = (("group.protocol", "classic"),)
-NO_SUCH_PROPERTY = ("No such configuration property", "not supported in this build")
-TLS_PROPERTIES = {
-    "ca": "ssl.ca.location",
-    "cert": "ssl.certificate.location",
-    "key": "ssl.key.location",
-    "key_password": "ssl.key.password",
-}
-# A feature is there if librdkafka takes this property.
-PROBES = {
-    **{codec: ("compression.type", codec) for codec in ("gzip", "snappy", "lz4", "zstd")},
-    **dict.fromkeys(("tls", "mtls", "encrypted-key"), ("builtin.features", "ssl")),
-    **dict.fromkeys(("sasl-scram-256", "sasl-scram-512"), ("builtin.features", "sasl_scram")),
-    "sasl-plain": ("builtin.features", "sasl_plain"),
-    "sasl-oauthbearer": ("builtin.features", "sasl_oauthbearer"),
-    "sasl-gssapi": ("builtin.features", "sasl_gssapi"),
-    "idempotence": ("enable.idempotence", "true"),
-    "transactions": ("transactional.id", "probe"),
-    "read-committed": ("isolation.level", "read_committed"),
-    "static-membership": ("group.instance.id", "probe"),
-    "consumer-protocol": ("group.protocol", "consumer"),
-}
+# The outcome of a commit when nothing was consumed since the last. librdkafka's manual says that it is no error.
+NOTHING_TO_COMMIT = KafkaError._NO_OFFSET
 
 
 def describe() -> Json:
-    features = ["produce", "consume", "headers", "timestamps", "assignment", "seek", "stall", "pause"]
-    features += [feature for feature, (name, value) in PROBES.items() if _refusal(name, value) is None]
+    features = [*COMMON_FEATURES, "commit-async", *probed_features(), *Admin.features()]
     if hasattr(confluent_kafka.Consumer, "incremental_assign"):
         features.append("cooperative")
+    if hasattr(confluent_kafka.Producer, "send_offsets_to_transaction"):
+        features.append("transactional-offsets")
     underlying = {"librdkafka": confluent_kafka.libversion()[0]}
     return {"version": confluent_kafka.__version__, "underlying": underlying, "features": features}
 
 
-def _refusal(name: str, value: Any) -> str | None:
-    """Why librdkafka does not take this property, if it does not."""
-    # Properties are set in order, so one that cannot exist ends the attempt before a client is made.
-    last = "end.of.probe"
-    try:
-        confluent_kafka.Producer({name: value, last: ""})
-    except KafkaException as error:
-        reason: str = error.args[0].str()
-        return None if last in reason else reason.strip()
-    return None
-
-
-def _config(client: Client, request: Json) -> Json:
-    config = {}
-    for name, value in {**request.get("settings", {}), **_security(request.get("security", {}))}.items():
-        refusal = None if callable(value) else _refusal(name, value)
-        # A refused value is passed on, for the library to raise its own error.
-        if refusal is None or not any(words in refusal for words in NO_SUCH_PROPERTY):
-            config[name] = value
-        elif (name, value) not in IMPLIED:
-            raise UnsupportedError(refusal)
-    config.update({"bootstrap.servers": request["bootstrap"], "client.id": client.name})
-    config["logger"] = logging.getLogger("librdkafka")
-    config["error_cb"] = lambda error: _on_error(client, error)
-    return config
-
-
-def _on_error(client: Client, error: Any) -> None:
-    if error.fatal() and isinstance(client, Consumer):
-        # Comes out of poll().
-        raise KafkaException(error)
-    client.report(KafkaException(error), fatal=error.fatal())
-
-
-def _security(security: Json) -> Json:
-    config: Json = {}
-    if "tls" in security:
-        config["security.protocol"] = "ssl"
-        config.update({name: security["tls"][part] for part, name in TLS_PROPERTIES.items() if part in security["tls"]})
-    if "sasl" in security:
-        sasl = security["sasl"]
-        config["security.protocol"] = "sasl_ssl" if "tls" in security else "sasl_plaintext"
-        config["sasl.mechanisms"] = sasl["mechanism"]
-        if sasl["mechanism"] == "OAUTHBEARER":
-            config["oauth_cb"] = lambda _: (sasl["token"], sasl["token_expires_ms"] / 1000)
-        elif sasl["mechanism"] == "GSSAPI":
-            config["builtin.features"] = "sasl_gssapi"
-            config["sasl.kerberos.service.name"] = sasl["service"]
-            config["sasl.kerberos.principal"] = sasl["username"]
-            # The ticket comes from the keytab in the environment, with no kinit.
-            config["sasl.kerberos.min.time.before.relogin"] = 0
-        else:
-            config.update({"sasl.username": sasl["username"], "sasl.password": sasl["password"]})
-    return config
-
-
-def _describe_error(error: BaseException) -> Json:
-    """Every error has the same class here, so the name of its code stands in."""
-    if isinstance(error, KafkaException) and error.args and isinstance(error.args[0], KafkaError):
-        return {"kind": "client", "class": error.args[0].name(), "message": error.args[0].str()}
-    return error_of(error)
-
-
 class Producer(BaseProducer):
-    describe_error = staticmethod(_describe_error)
+    describe_error = staticmethod(describe_error)
 
     def open(self, request: Json) -> None:
-        self.producer = confluent_kafka.Producer(_config(self, request))
+        self.producer = confluent_kafka.Producer(config_of(self, request))
 
     def next_request(self) -> Json:
-        # Logs, errors and token refreshes are served by poll().
-        while True:
-            try:
-                self.producer.poll(0)
-            except Exception as error:
-                self.report(error)
-            with contextlib.suppress(queue.Empty):
-                return self.inbox.get(timeout=POLL_SECONDS)
+        return poll_until_request(self, self.producer)
 
     def send(self, sending: Sending) -> None:
         for record in sending:
             with sending.attempt():
+                sending.outcomes.append(functools.partial(self._wait_for, self._hand_over(record)))
+
+    def enqueue(self, sending: Sending) -> None:
+        for record in sending:
+            with sending.attempt():
                 sending.outcomes.append(self._hand_over(record))
 
-    def _hand_over(self, record: Outgoing) -> Outcome:
-        reports: list[tuple[Any, int, int | None]] = []
+    def flush(self) -> None:
+        self.producer.flush()
+
+    def _hand_over(self, record: Outgoing) -> Delivery:
+        delivery = Delivery()
         options = record.keywords(timestamp="timestamp")
 
         def on_delivery(error: Any, message: Any) -> None:
-            reports.append((error, message.partition(), message.offset()))
+            written = message.partition(), -1 if message.offset() is None else message.offset()
+            delivery.reports.append(written if error is None else KafkaException(error))
 
+        was_empty = False
         while True:
             try:
                 self.producer.produce(record.topic, record.value, record.key, on_delivery=on_delivery, **options)
-                break
+                return delivery
             except BufferError:
-                if len(self.producer) == 0:
+                # A record that does not fit an empty buffer never will. Another thread may have emptied the buffer
+                # just after the refusal, so it takes two in a row.
+                if was_empty and len(self.producer) == 0:
                     raise
-                self.producer.poll(POLL_SECONDS)
+                was_empty = len(self.producer) == 0
+                self.producer.poll(0 if was_empty else POLL_SECONDS)
 
-        def outcome() -> tuple[int, int]:
-            while not reports:
-                self.producer.poll(POLL_SECONDS)
-            error, partition, offset = reports[0]
-            if error is not None:
-                raise KafkaException(error)
-            return partition, -1 if offset is None else offset
-
-        return outcome
+    def _wait_for(self, delivery: Delivery) -> Written:
+        while not delivery.reports:
+            self.producer.poll(POLL_SECONDS)
+        return delivery()
 
     def begin(self) -> None:
         if not self.transactional:
             self.producer.init_transactions()
         self.producer.begin_transaction()
+
+    def send_offsets(self, offsets: dict[Partition, int], _: str, consumer: Client | None) -> None:
+        if not isinstance(consumer, Consumer) or not consumer.opened:
+            raise UnsupportedError("this library sends offsets only with the group metadata of an open consumer")
+        self.producer.send_offsets_to_transaction(positions(offsets), consumer.group_metadata())
 
     def end(self, *, commit: bool) -> None:
         if commit:
@@ -171,39 +96,96 @@ class Producer(BaseProducer):
 
     def close(self) -> None:
         self.producer.flush()
+        if hasattr(self.producer, "close"):
+            self.producer.close()
         # Older releases have no close(): a producer ends with its last reference.
         del self.producer
 
 
 class Consumer(BaseConsumer):
-    describe_error = staticmethod(_describe_error)
+    describe_error = staticmethod(describe_error)
 
-    def subscribe(self, request: Json) -> None:
+    def create(self, request: Json) -> None:
         self.batch: list[Incoming] = []
         self.paused: set[Partition] = set()
-        self.consumer = confluent_kafka.Consumer({**_config(self, request), "group.id": request["group"]})
-        self.consumer.subscribe(request["topics"], on_assign=self._on_assign, on_revoke=self._on_revoke)
+        self.commit_callback: CommitCallback | None = None
+        # The library demands a group even of a consumer that joins none.
+        config = {**config_of(self, request), "group.id": request.get("group", self.name), "on_commit": self._on_commit}
+        cooperative = "cooperative" in config.get("partition.assignment.strategy", "")
+        self.incremental = cooperative or config.get("group.protocol") == "consumer"
+        self.consumer = confluent_kafka.Consumer(config)
 
-    def poll(self) -> None:
-        """The library gives one record at a time, so a batch is all that is ready."""
+    def subscribe(self, topics: list[str], pattern: str | None) -> None:
+        # A name that begins with ^ is a pattern to the library.
+        names = topics if pattern is None else ["^" + pattern.lstrip("^")]
+        self.consumer.subscribe(names, on_assign=self._on_assign, on_revoke=self._on_revoke)
+
+    def assign(self, starts: dict[Partition, int | None]) -> None:
+        first = confluent_kafka.OFFSET_BEGINNING
+        self.consumer.assign(positions({at: first if start is None else start for at, start in starts.items()}))
+
+    def poll(self) -> bool:
+        errors = []
+        took = False
         try:
-            message = self.consumer.poll(POLL_SECONDS)
-            while message is not None and message.error() is None:
-                self.batch.append(_incoming(message))
-                message = self.consumer.poll(0) if len(self.batch) < RECORDS_A_POLL else None
+            for message in self._consume() if self.style == "batch" else self._poll_ready():
+                if message.error() is None:
+                    self.batch.append(_incoming(message))
+                    took = True
+                elif message.error().code() != KafkaError._PARTITION_EOF:
+                    errors.append(message.error())
         finally:
             self._finish_batch()
-        if message is not None and message.error().code() != KafkaError._PARTITION_EOF:
-            error = message.error()
+        for error in errors:
             if error.fatal() or error.code() == KafkaError._FATAL:
                 raise KafkaException(error)
             self.report(KafkaException(error))
+        return took
+
+    def _consume(self) -> Any:
+        return self.consumer.consume(RECORDS_A_PACED_POLL if self.pace_seconds else RECORDS_A_POLL, POLL_SECONDS)
+
+    def _poll_ready(self) -> Iterator[Any]:
+        """poll() gives one record at a time. Unless each is to be handled alone, a batch is all that is ready."""
+        timeout = 0 if self.style == "zero-timeout" else POLL_SECONDS
+        for _ in range(1 if self.style == "iterator" or self.pace_seconds else RECORDS_A_POLL):
+            message = self.consumer.poll(timeout)
+            if message is None:
+                return
+            yield message
+            if message.error() is not None:
+                return
+            timeout = 0
 
     def commit(self, offsets: dict[Partition, int]) -> None:
-        positions = [TopicPartition(*at, offset) for at, offset in offsets.items()]
-        for committed in self.consumer.commit(offsets=positions, asynchronous=False):
-            if committed.error is not None:
-                raise KafkaException(committed.error)
+        checked(self.consumer.commit(offsets=positions(offsets), asynchronous=False))
+
+    def commit_position(self) -> None:
+        try:
+            checked(self.consumer.commit(asynchronous=False))
+        except KafkaException as error:
+            if error.args[0].code() != NOTHING_TO_COMMIT:
+                raise
+
+    def commit_async(self, callback: CommitCallback) -> None:
+        self.commit_callback = callback
+        self.consumer.commit(asynchronous=True)
+
+    def group_metadata(self) -> Any:
+        return self.consumer.consumer_group_metadata()
+
+    def seek_by_time(self, partition: Partition, timestamp: int) -> None:
+        (found,) = checked(self.consumer.offsets_for_times(positions({partition: timestamp})))
+        self.consumer.seek(found)
+
+    def offsets(self, partition: Partition) -> Json:
+        at = TopicPartition(*partition)
+        start, end = self.consumer.get_watermark_offsets(at)
+        # The library's "none" is -1001.
+        told = {"start": start, "end": end, "committed": max(checked(self.consumer.committed([at]))[0].offset, -1)}
+        if partition in self.owned:
+            told["position"] = max(checked(self.consumer.position([at]))[0].offset, -1)
+        return told
 
     def seek(self, partition: Partition, offset: int) -> None:
         self.consumer.seek(TopicPartition(*partition, offset))
@@ -223,11 +205,23 @@ class Consumer(BaseConsumer):
 
     def _on_assign(self, _: Any, partitions: list[Any]) -> None:
         self._finish_batch()
+        starts = [self.take_start((each.topic, each.partition)) for each in partitions]
+        if any(start is not None for start in starts):
+            for partition, start in zip(partitions, starts):
+                partition.offset = partition.offset if start is None else start
+            (self.consumer.incremental_assign if self.incremental else self.consumer.assign)(partitions)
         self.assigned(partitions)
 
     def _on_revoke(self, _: Any, partitions: list[Any]) -> None:
         self._finish_batch()
         self.revoked(partitions)
+
+    def _on_commit(self, error: Any, partitions: list[Any]) -> None:
+        """The library calls this after every commit. Only `commit_async` waits for it."""
+        callback, self.commit_callback = self.commit_callback, None
+        if callback is not None:
+            errors = [each for each in (error, *(partition.error for partition in partitions)) if each is not None]
+            callback(next((KafkaException(each) for each in errors if each.code() != NOTHING_TO_COMMIT), None))
 
     def _finish_batch(self) -> None:
         records, self.batch = self.batch, []
