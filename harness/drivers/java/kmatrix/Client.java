@@ -1,13 +1,18 @@
 package kmatrix;
 
 import com.google.gson.JsonObject;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 
-/** One producer or consumer, with the thread that carries out its requests in order. */
+/** One producer, consumer or admin client, with the thread that carries out its requests in order. */
 abstract class Client {
     /** The library's own threads inherit it, which ties their log lines to a client. */
     static final ThreadLocal<Client> CURRENT = new InheritableThreadLocal<>();
+    /** The verbs that create a client. */
+    static final List<String> ROLES = Arrays.asList("producer", "consumer", "admin");
 
     final Logs.Allowance logAllowance = new Logs.Allowance();
     final BlockingQueue<JsonObject> inbox = new LinkedBlockingQueue<>();
@@ -24,9 +29,10 @@ abstract class Client {
     abstract void open(JsonObject request);
 
     /** Carries out a verb of this role, and gives the body of the reply. */
-    abstract JsonObject handle(String op, JsonObject request) throws InterruptedException;
+    abstract JsonObject handle(String op, JsonObject request) throws InterruptedException, ExecutionException;
 
-    abstract void close();
+    /** Closes the client, and gives the body of the reply. */
+    abstract JsonObject close() throws InterruptedException;
 
     /** Does the client's own work until there is a request. */
     JsonObject nextRequest() throws InterruptedException {
@@ -78,26 +84,27 @@ abstract class Client {
     private JsonObject reply(JsonObject request) throws InterruptedException {
         try {
             return Output.ok(request, carryOut(request.get("op").getAsString(), request));
+        } catch (ExecutionException failure) {
+            return Output.failed(request, failure.getCause());
         } catch (RuntimeException | Error thrown) {
             return Output.failed(request, thrown);
         }
     }
 
-    private JsonObject carryOut(String op, JsonObject request) throws InterruptedException {
-        JsonObject body = new JsonObject();
-        if ("producer".equals(op) || "consumer".equals(op)) {
+    private JsonObject carryOut(String op, JsonObject request) throws InterruptedException, ExecutionException {
+        if (ROLES.contains(op)) {
             open(request);
             opened = true;
+            JsonObject body = new JsonObject();
             body.add("ignored", ignored);
-        } else if ("close".equals(op)) {
-            if (opened) {
-                close();
-            }
-        } else if (opened) {
-            return handle(op, request);
-        } else {
+            return body;
+        }
+        if ("close".equals(op)) {
+            return opened ? close() : new JsonObject();
+        }
+        if (!opened) {
             throw new IllegalStateException(name + " could not be created");
         }
-        return body;
+        return handle(op, request);
     }
 }

@@ -1,7 +1,6 @@
 package kmatrix;
 
 import com.google.gson.JsonArray;
-import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,9 +11,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -24,13 +26,24 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.common.header.Header;
 
+/** A consumer, which polls between requests. Every record of a poll is reported before the next request. */
 final class ConsumerClient extends Client implements ConsumerRebalanceListener {
+    static final boolean HAS_GROUP_METADATA = Library.hasMethod(KafkaConsumer.class, "groupMetadata");
+
     private static final long POLL_MS = 100;
+    private static final long IDLE_MS = 10;
     private static final int RECORDS_A_LINE = 5000;
     private static final boolean POLLS_BY_DURATION = Library.hasMethod(KafkaConsumer.class, "poll", Duration.class);
 
     private final Set<TopicPartition> owned = new LinkedHashSet<>();
+    /** Where to seek in each partition when it is first assigned. */
+    private final Map<TopicPartition, Long> startAt = new HashMap<>();
     private KafkaConsumer<byte[], byte[]> consumer;
+    /** A copy for a producer's thread, which must not call the consumer. */
+    private volatile ConsumerGroupMetadata groupMetadata;
+    private boolean hasGroup;
+    private boolean zeroTimeout;
+    private long paceMs;
     private boolean commitEachPoll;
     private boolean gaveUp;
     private boolean paused;
@@ -45,42 +58,68 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
 
     @Override
     void open(JsonObject request) {
-        commitEachPoll = request.has("commit_each_poll") && request.get("commit_each_poll").getAsBoolean();
-        List<String> topics = new ArrayList<>();
-        request.getAsJsonArray("topics").forEach(topic -> topics.add(topic.getAsString()));
-        consumer = Security.connect(request, Settings.consumer(this, request), KafkaConsumer::new);
-        consumer.subscribe(topics, this);
+        if (request.has("style")) {
+            Library.require(request.get("style").getAsString());
+            zeroTimeout = "zero-timeout".equals(request.get("style").getAsString());
+        }
+        if (request.has("start_at")) {
+            startAt.putAll(Places.positions(request.getAsJsonArray("start_at"), Long::valueOf));
+        }
+        paceMs = request.has("pace_ms") ? request.get("pace_ms").getAsLong() : 0;
+        commitEachPoll = Settings.isSet(request, "commit_each_poll");
+        Map<String, Object> properties = Settings.consumer(this, request);
+        hasGroup = properties.containsKey("group.id");
+        consumer = Security.connect(request, properties, KafkaConsumer::new);
+        subscribe(request);
+        copyGroupMetadata();
     }
 
     @Override
-    JsonObject handle(String op, JsonObject request) {
+    JsonObject handle(String op, JsonObject request) throws InterruptedException, ExecutionException {
+        JsonObject body = new JsonObject();
         switch (op) {
+            case "settle":
+                break;
             case "commit":
-                commit(request.getAsJsonArray("offsets"));
+                consumer.commitSync(Places.toCommit(request));
+                break;
+            case "commit-position":
+                consumer.commitSync();
+                break;
+            case "commit-async":
+                commitAsync();
                 break;
             case "commit-aside":
-                commitAside(request.getAsJsonArray("offsets"));
+                commitAside(Places.toCommit(request));
                 break;
             case "wakeup":
                 CompletableFuture.runAsync(consumer::wakeup).join();
                 woken = true;
                 break;
             case "seek":
-                consumer.seek(partition(request), request.get("offset").getAsLong());
+                consumer.seek(Places.partition(request), request.get("offset").getAsLong());
+                break;
+            case "seek-by-time":
+                ConsumerOffsets.seekByTime(consumer, Places.partition(request), request.get("timestamp").getAsLong());
+                break;
+            case "report-offsets":
+                Set<TopicPartition> partitions = Places.partitions(request.getAsJsonArray("partitions"));
+                body.add("offsets", ConsumerOffsets.report(consumer, partitions, hasGroup));
                 break;
             case "stall":
                 stalledUntil = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(request.get("ms").getAsLong());
-                pause(request.has("pause") && request.get("pause").getAsBoolean());
+                pause(Settings.isSet(request, "pause"));
                 break;
             default:
                 throw new Unsupported("a consumer has no `" + op + "`");
         }
-        return new JsonObject();
+        return body;
     }
 
     @Override
-    void close() {
+    JsonObject close() {
         consumer.close();
+        return new JsonObject();
     }
 
     @Override
@@ -122,6 +161,12 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
         owned.addAll(partitions);
+        for (TopicPartition partition : partitions) {
+            if (startAt.containsKey(partition)) {
+                consumer.seek(partition, startAt.remove(partition));
+            }
+        }
+        copyGroupMetadata();
         if (paused) {
             consumer.pause(partitions);
         }
@@ -135,27 +180,61 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
         }
     }
 
+    ConsumerGroupMetadata groupMetadata() {
+        return groupMetadata;
+    }
+
+    private void copyGroupMetadata() {
+        if (HAS_GROUP_METADATA && hasGroup) {
+            groupMetadata = consumer.groupMetadata();
+        }
+    }
+
+    private void subscribe(JsonObject request) {
+        if (request.has("assign")) {
+            Set<TopicPartition> partitions = Places.partitions(request.getAsJsonArray("assign"));
+            consumer.assign(partitions);
+            consumer.seekToBeginning(partitions);
+            // The library has no callback for an assignment that the application made.
+            onPartitionsAssigned(consumer.assignment());
+        } else if (request.has("pattern")) {
+            consumer.subscribe(Pattern.compile(request.get("pattern").getAsString()), this);
+        } else {
+            List<String> topics = new ArrayList<>();
+            request.getAsJsonArray("topics").forEach(topic -> topics.add(topic.getAsString()));
+            consumer.subscribe(topics, this);
+        }
+    }
+
     @SuppressWarnings("deprecation") // Releases before 2.0 have only poll(long).
     private ConsumerRecords<byte[], byte[]> poll() {
+        long timeout = zeroTimeout ? 0 : POLL_MS;
         polling = true;
         try {
-            return POLLS_BY_DURATION ? consumer.poll(Duration.ofMillis(POLL_MS)) : consumer.poll(POLL_MS);
+            return POLLS_BY_DURATION ? consumer.poll(Duration.ofMillis(timeout)) : consumer.poll(timeout);
         } finally {
             polling = false;
         }
     }
 
-    private void deliver(ConsumerRecords<byte[], byte[]> records) {
+    private void deliver(ConsumerRecords<byte[], byte[]> records) throws InterruptedException {
+        copyGroupMetadata();
+        if (zeroTimeout && records.isEmpty()) {
+            Thread.sleep(IDLE_MS);
+        }
         JsonArray line = new JsonArray();
         int left = records.count();
         for (ConsumerRecord<byte[], byte[]> record : records) {
             line.add(describe(record));
             left--;
-            if (left == 0 || line.size() == RECORDS_A_LINE) {
+            if (left == 0 || paceMs > 0 || line.size() == RECORDS_A_LINE) {
                 JsonObject event = Output.event("records");
                 event.add("records", line);
                 emit(event);
                 line = new JsonArray();
+            }
+            if (paceMs > 0) {
+                Thread.sleep(paceMs);
             }
         }
         if (commitEachPoll && !records.isEmpty()) {
@@ -170,30 +249,33 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
         }
     }
 
-    private void commit(JsonArray positions) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        for (JsonElement element : positions) {
-            JsonObject position = element.getAsJsonObject();
-            offsets.put(partition(position), new OffsetAndMetadata(position.get("offset").getAsLong()));
-        }
-        consumer.commitSync(offsets);
+    private void commitAsync() throws InterruptedException, ExecutionException {
+        CompletableFuture<Void> outcome = new CompletableFuture<>();
+        consumer.commitAsync((offsets, failure) -> {
+            if (failure == null) {
+                outcome.complete(null);
+            } else {
+                outcome.completeExceptionally(failure);
+            }
+        });
+        pollUntil(outcome);
     }
 
-    private void commitAside(JsonArray positions) {
-        CompletableFuture<Void> aside = CompletableFuture.runAsync(() -> {
+    private void commitAside(Map<TopicPartition, OffsetAndMetadata> offsets)
+            throws InterruptedException, ExecutionException {
+        pollUntil(CompletableFuture.runAsync(() -> {
             do {
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MS / 2));
             } while (!polling);
-            commit(positions);
-        });
-        while (!aside.isDone()) {
+            consumer.commitSync(offsets);
+        }));
+    }
+
+    private void pollUntil(Future<Void> outcome) throws InterruptedException, ExecutionException {
+        while (!outcome.isDone()) {
             deliver(poll());
         }
-        try {
-            aside.join();
-        } catch (CompletionException wrapped) {
-            throw wrapped.getCause() instanceof RuntimeException ? (RuntimeException) wrapped.getCause() : wrapped;
-        }
+        outcome.get();
     }
 
     private void pause(boolean wanted) {
@@ -210,15 +292,13 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
     }
 
     private void reportAssignment() {
-        JsonArray partitions = new JsonArray();
-        owned.forEach(partition -> partitions.add(place(partition.topic(), partition.partition())));
         JsonObject event = Output.event("assignment");
-        event.add("partitions", partitions);
+        event.add("partitions", Places.describe(owned));
         emit(event);
     }
 
     private static JsonObject describe(ConsumerRecord<byte[], byte[]> record) {
-        JsonObject described = place(record.topic(), record.partition());
+        JsonObject described = Places.describe(record.topic(), record.partition());
         described.addProperty("offset", record.offset());
         described.add("key", Payload.digest(record.key()));
         described.add("value", Payload.digest(record.value()));
@@ -234,16 +314,5 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
             described.add("headers", headers);
         }
         return described;
-    }
-
-    private static JsonObject place(String topic, int partition) {
-        JsonObject place = new JsonObject();
-        place.addProperty("topic", topic);
-        place.addProperty("partition", partition);
-        return place;
-    }
-
-    private static TopicPartition partition(JsonObject place) {
-        return new TopicPartition(place.get("topic").getAsString(), place.get("partition").getAsInt());
     }
 }

@@ -1,6 +1,5 @@
 package kmatrix;
 
-import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
@@ -9,6 +8,7 @@ import java.util.Arrays;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.kafka.clients.admin.AdminClient;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -34,14 +34,12 @@ final class Library {
                 about.load(file);
             }
         }
-        JsonArray features = new JsonArray();
-        FEATURES.forEach(features::add);
         JsonObject hello = Output.event("hello");
         hello.addProperty("protocol", 1);
         hello.addProperty("library", "java");
         hello.addProperty("version", about.getProperty("version", "unknown").trim());
         hello.addProperty("runtime", "Java " + System.getProperty("java.version"));
-        hello.add("features", features);
+        hello.add("features", Output.texts(FEATURES));
         return hello;
     }
 
@@ -79,10 +77,16 @@ final class Library {
         }
     }
 
+    static boolean hasMethodNamed(Class<?> owner, String name) {
+        return Arrays.stream(owner.getMethods()).anyMatch(method -> method.getName().equals(name));
+    }
+
     private static Set<String> probe() {
         Set<String> features = new TreeSet<>(Arrays.asList(
                 "produce", "consume", "gzip", "timestamps", "assignment", "seek", "stall", "pause",
-                "tls", "mtls", "encrypted-key", "sasl-plain", "sasl-gssapi"));
+                "tls", "mtls", "encrypted-key", "sasl-plain", "sasl-gssapi",
+                "enqueue", "flush", "threads", "batch", "zero-timeout", "pace", "manual-assignment", "pattern",
+                "pattern-discovery", "start-offset", "commit-position", "commit-async", "report-offsets"));
         boolean scram = hasClass("org.apache.kafka.common.security.scram.ScramLoginModule");
         // A project can exclude the jar of a codec.
         add(features, "snappy", hasClass("org.xerial.snappy.SnappyOutputStream"));
@@ -100,7 +104,36 @@ final class Library {
         add(features, "sasl-scram-256", scram);
         add(features, "sasl-scram-512", scram);
         add(features, "sasl-oauthbearer", hasClass(Security.OAUTH_MODULE));
+        add(features, "transactional-offsets", features.contains("transactions"));
+        add(features, "seek-by-time", hasClass("org.apache.kafka.clients.consumer.OffsetAndTimestamp"));
+        if (hasClass("org.apache.kafka.clients.admin.AdminClient")) {
+            probeAdmin(features);
+        }
         return features;
+    }
+
+    private static void probeAdmin(Set<String> features) {
+        String[][] calls = {
+            {"admin", "create"},
+            {"create-topic", "createTopics"},
+            {"list-topics", "listTopics"},
+            {"describe-topic", "describeTopics"},
+            {"add-partitions", "createPartitions"},
+            {"delete-topic", "deleteTopics"},
+            {"describe-config", "describeConfigs"},
+            {"alter-config", "alterConfigs"},
+            {"alter-config", "incrementalAlterConfigs"},
+            {"list-groups", "listConsumerGroups"},
+            {"describe-group", "describeConsumerGroups"},
+            {"list-group-offsets", "listConsumerGroupOffsets"},
+            {"alter-group-offsets", "alterConsumerGroupOffsets"},
+            {"list-offsets", "listOffsets"},
+            {"delete-records", "deleteRecords"},
+            {"acls", "createAcls"},
+        };
+        for (String[] call : calls) {
+            add(features, call[0], hasMethodNamed(AdminClient.class, call[1]));
+        }
     }
 
     private static void add(Set<String> features, String feature, boolean present) {

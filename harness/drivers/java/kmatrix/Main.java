@@ -6,8 +6,8 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The driver for kafka-clients: reads requests and hands each to its client's thread. */
 public final class Main {
@@ -23,7 +23,7 @@ public final class Main {
         Logs.capture();
         Output.write(Library.hello());
 
-        Map<String, Client> clients = new HashMap<>();
+        Map<String, Client> clients = new ConcurrentHashMap<>();
         try (BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
             for (String line = input.readLine(); line != null; line = input.readLine()) {
                 dispatch(JsonParser.parseString(line).getAsJsonObject(), clients);
@@ -39,8 +39,8 @@ public final class Main {
             return;
         }
         String name = request.has("client") ? request.get("client").getAsString() : "";
-        if ("producer".equals(op) || "consumer".equals(op)) {
-            Client created = "producer".equals(op) ? new ProducerClient(name) : new ConsumerClient(name);
+        if (Client.ROLES.contains(op)) {
+            Client created = create(op, name, clients);
             clients.put(name, created);
             created.start(request);
             return;
@@ -52,6 +52,17 @@ public final class Main {
             Output.write(Output.ok(request, new JsonObject()));
         } else {
             Output.write(Output.failed(request, new Unsupported("no client `" + name + "` takes `" + op + "`")));
+        }
+    }
+
+    private static Client create(String role, String name, Map<String, Client> clients) {
+        switch (role) {
+            case "producer":
+                return new ProducerClient(name, clients::get);
+            case "consumer":
+                return new ConsumerClient(name);
+            default:
+                return new Administrator(name);
         }
     }
 }

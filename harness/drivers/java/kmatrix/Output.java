@@ -1,5 +1,6 @@
 package kmatrix;
 
+import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -23,6 +24,12 @@ final class Output {
         JsonObject event = new JsonObject();
         event.addProperty("event", kind);
         return event;
+    }
+
+    static JsonArray texts(Iterable<String> texts) {
+        JsonArray array = new JsonArray();
+        texts.forEach(array::add);
+        return array;
     }
 
     static JsonObject ok(JsonObject request, JsonObject body) {

@@ -8,20 +8,27 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 
+/** A producer, and the verbs that write records and transactions. */
 final class ProducerClient extends Client {
     /** Once refusals have blocked for this long, the records that are left share the last one. */
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+    private final Deliveries deliveries = new Deliveries();
+    private final Function<String, Client> clientNamed;
     private KafkaProducer<byte[], byte[]> producer;
     private boolean transactional;
 
-    ProducerClient(String name) {
+    ProducerClient(String name, Function<String, Client> clientNamed) {
         super(name);
+        this.clientNamed = clientNamed;
     }
 
     @Override
@@ -30,11 +37,21 @@ final class ProducerClient extends Client {
     }
 
     @Override
-    JsonObject handle(String op, JsonObject request) throws InterruptedException {
+    JsonObject handle(String op, JsonObject request) throws InterruptedException, ExecutionException {
         JsonObject body = new JsonObject();
         switch (op) {
             case "send":
-                body.add("results", send(request.get("topic").getAsString(), request.getAsJsonArray("records")));
+                body.add("results", send(request));
+                break;
+            case "enqueue":
+                enqueue(request.get("topic").getAsString(), request.getAsJsonArray("records"));
+                break;
+            case "flush":
+                producer.flush();
+                body.add("results", deliveries.take());
+                break;
+            case "send-offsets":
+                sendOffsets(request);
                 break;
             case "begin":
                 begin();
@@ -49,8 +66,11 @@ final class ProducerClient extends Client {
     }
 
     @Override
-    void close() {
+    JsonObject close() throws InterruptedException {
         producer.close();
+        JsonObject body = new JsonObject();
+        body.add("results", deliveries.take());
+        return body;
     }
 
     private void begin() {
@@ -62,6 +82,20 @@ final class ProducerClient extends Client {
         producer.beginTransaction();
     }
 
+    @SuppressWarnings("deprecation") // Releases before 2.5 take only the group's name.
+    private void sendOffsets(JsonObject request) {
+        Library.require("transactional-offsets");
+        if (!ConsumerClient.HAS_GROUP_METADATA) {
+            producer.sendOffsetsToTransaction(Places.toCommit(request), request.get("group").getAsString());
+            return;
+        }
+        Client member = clientNamed.apply(request.get("consumer").getAsString());
+        if (!(member instanceof ConsumerClient)) {
+            throw new IllegalStateException("no consumer " + request.get("consumer") + " is open");
+        }
+        producer.sendOffsetsToTransaction(Places.toCommit(request), ((ConsumerClient) member).groupMetadata());
+    }
+
     private void end(boolean commit) {
         Library.require("transactions");
         if (commit) {
@@ -71,7 +105,45 @@ final class ProducerClient extends Client {
         }
     }
 
-    private JsonArray send(String topic, JsonArray recipes) throws InterruptedException {
+    private void enqueue(String topic, JsonArray recipes) {
+        for (JsonElement recipe : recipes) {
+            ProducerRecord<byte[], byte[]> record = record(topic, recipe.getAsJsonObject());
+            Callback callback = deliveries.expect();
+            try {
+                producer.send(record, callback);
+            } catch (RuntimeException refusal) {
+                callback.onCompletion(null, refusal);
+            }
+        }
+    }
+
+    private JsonArray send(JsonObject request) throws InterruptedException, ExecutionException {
+        String topic = request.get("topic").getAsString();
+        JsonArray recipes = request.getAsJsonArray("records");
+        return request.has("threads")
+                ? sendFromThreads(topic, recipes, request.get("threads").getAsInt())
+                : sendInOrder(topic, recipes);
+    }
+
+    private JsonArray sendFromThreads(String topic, JsonArray recipes, int threads)
+            throws InterruptedException, ExecutionException {
+        List<FutureTask<JsonArray>> senders = new ArrayList<>();
+        for (int thread = 0; thread < threads; thread++) {
+            JsonArray share = new JsonArray();
+            for (int at = thread; at < recipes.size(); at += threads) {
+                share.add(recipes.get(at));
+            }
+            senders.add(new FutureTask<>(() -> sendInOrder(topic, share)));
+        }
+        senders.forEach(sender -> new Thread(sender, name + "-sender").start());
+        JsonArray results = new JsonArray();
+        for (int at = 0; at < recipes.size(); at++) {
+            results.add(senders.get(at % threads).get().get(at / threads));
+        }
+        return results;
+    }
+
+    private JsonArray sendInOrder(String topic, JsonArray recipes) throws InterruptedException {
         List<Future<RecordMetadata>> outcomes = new ArrayList<>();
         Future<RecordMetadata> outcome = null;
         long blocked = 0;
@@ -104,17 +176,11 @@ final class ProducerClient extends Client {
     }
 
     private static JsonObject result(Future<RecordMetadata> outcome) throws InterruptedException {
-        JsonObject result = new JsonObject();
         try {
-            RecordMetadata written = outcome.get();
-            result.addProperty("partition", written.partition());
-            if (written.offset() >= 0) {
-                result.addProperty("offset", written.offset());
-            }
+            return Deliveries.result(outcome.get(), null);
         } catch (ExecutionException failure) {
-            result.add("error", Output.error(failure.getCause()));
+            return Deliveries.result(null, failure.getCause());
         }
-        return result;
     }
 
     private static ProducerRecord<byte[], byte[]> record(String topic, JsonObject recipe) {

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -30,8 +31,27 @@ final class Settings {
         Map<String, Object> properties = known(client, request, Library.CONSUMER, Library.PRODUCER);
         properties.put("key.deserializer", ByteArrayDeserializer.class.getName());
         properties.put("value.deserializer", ByteArrayDeserializer.class.getName());
-        properties.put("group.id", request.get("group").getAsString());
+        // A consumer that assigns itself partitions needs a group only to commit.
+        boolean commits = isSet(request, "commit_each_poll") || "true".equals(properties.get("enable.auto.commit"));
+        if (!request.has("assign") || commits) {
+            properties.put("group.id", request.get("group").getAsString());
+        }
         return properties;
+    }
+
+    /** Those of a producer's settings that an admin client has too, except `retries`, which is meant for records. */
+    static Map<String, Object> admin(Client client, JsonObject request) {
+        Map<String, Object> properties = identity(client, request);
+        settings(request).asMap().forEach((key, value) -> {
+            if (AdminClientConfig.configNames().contains(key) && !"retries".equals(key)) {
+                properties.putIfAbsent(key, text(value));
+            }
+        });
+        return properties;
+    }
+
+    static boolean isSet(JsonObject request, String flag) {
+        return request.has(flag) && request.get(flag).getAsBoolean();
     }
 
     private static Map<String, Object> known(Client client, JsonObject request, ConfigDef role, ConfigDef otherRole) {
@@ -39,7 +59,7 @@ final class Settings {
             throw new Unsupported("kafka-clients has no api " + request.get("api"));
         }
         Map<String, Object> properties = new HashMap<>();
-        JsonObject settings = request.has("settings") ? request.getAsJsonObject("settings") : new JsonObject();
+        JsonObject settings = settings(request);
         for (String key : settings.keySet()) {
             String value = text(settings.get(key));
             if (role.names().contains(key)) {
@@ -51,6 +71,16 @@ final class Settings {
                 throw new Unsupported("this version of kafka-clients has no setting " + key);
             }
         }
+        properties.putAll(identity(client, request));
+        return properties;
+    }
+
+    private static JsonObject settings(JsonObject request) {
+        return request.has("settings") ? request.getAsJsonObject("settings") : new JsonObject();
+    }
+
+    private static Map<String, Object> identity(Client client, JsonObject request) {
+        Map<String, Object> properties = new HashMap<>();
         properties.put("bootstrap.servers", request.get("bootstrap").getAsString());
         properties.put("client.id", client.name);
         return properties;
