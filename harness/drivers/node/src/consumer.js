@@ -1,27 +1,10 @@
 'use strict'
 
+const { createHandler } = require('./handlers')
 const { createClient } = require('./library')
-const { describe, digest } = require('./protocol')
+const { describe } = require('./protocol')
 
 /** @typedef {import('./protocol').Position} Position */
-
-const RECORDS_IN_LINE = 5000
-
-/**
- * @param {import('kafkajs').Batch} batch
- * @param {import('kafkajs').KafkaMessage} message
- */
-function delivered({ topic, partition }, { offset, key, value, timestamp, headers = {} }) {
-  return {
-    topic,
-    partition,
-    offset: Number(offset),
-    key: digest(key),
-    value: digest(value),
-    timestamp: timestamp === undefined ? undefined : Number(timestamp),
-    headers: Object.entries(headers).flatMap(([name, values]) => [values].flat().map(one => [name, digest(one)])),
-  }
-}
 
 /**
  * Old versions do not say whether they start again after a crash. This is their rule.
@@ -39,29 +22,30 @@ function restarts({ error, restart }) {
 async function createConsumer(request, report) {
   const { kafka, options, ignored } = createClient(request, report)
   const consumer = kafka.consumer({ ...options.consumer, groupId: request.group })
-  let stalled = Promise.resolve()
+  /** The topics to pause. A pattern's are known once they are assigned. */
+  const subscribed = new Set(request.topics)
   let endStall = () => {}
 
   /** @type {(error: unknown, fatal: boolean) => void} */
   const reportError = (error, fatal) => report('error', { fatal, error: describe(error) })
   /** @param {Position[]} offsets */
   const commit = offsets => consumer.commitOffsets(offsets.map(at => ({ ...at, offset: String(at.offset) })))
+  /** @param {Position} position */
+  const seek = ({ topic, partition, offset }) => consumer.seek({ topic, partition, offset: String(offset) })
 
-  /** @type {import('kafkajs').EachBatchHandler} */
-  async function eachBatch({ batch, isStale }) {
-    await stalled
-    if (isStale()) return
-    const records = batch.messages.map(message => delivered(batch, message))
-    for (let start = 0; start < records.length; start += RECORDS_IN_LINE) {
-      report('records', { records: records.slice(start, start + RECORDS_IN_LINE) })
-    }
-    if (request.commit_each_poll) {
-      const next = { topic: batch.topic, partition: batch.partition, offset: Number(batch.lastOffset()) + 1 }
-      await commit([next]).catch(error => reportError(error, false))
-    }
+  const handler = createHandler(request, report, async next => {
+    if (request.commit_each_poll) await commit([next]).catch(error => reportError(error, false))
+  })
+
+  /** @param {Position} position */
+  async function moveTo(position) {
+    seek(position)
+    // eachMessage cannot tell that the record in its hands is from before the seek.
+    if (request.style === 'handler') await handler.settle()
   }
 
   const { GROUP_JOIN, REBALANCING, CRASH } = consumer.events
+  consumer.on(GROUP_JOIN, ({ payload }) => Object.keys(payload.memberAssignment).forEach(topic => subscribed.add(topic)))
   if (REBALANCING) {
     consumer.on(GROUP_JOIN, ({ payload }) => {
       const topics = Object.entries(payload.memberAssignment)
@@ -74,13 +58,15 @@ async function createConsumer(request, report) {
 
   try {
     await consumer.connect()
-    for (const topic of request.topics) await consumer.subscribe({ ...options.subscribe, topic })
+    const topics = request.pattern ? [new RegExp(request.pattern)] : subscribed
+    for (const topic of topics) await consumer.subscribe({ ...options.subscribe, topic })
   } catch (error) {
     await consumer.disconnect().catch(() => {})
     throw error
   }
   // This waits for the join, which the reply must not.
-  consumer.run({ ...options.run, eachBatch }).catch(error => reportError(error, true))
+  consumer.run({ ...options.run, ...handler.options }).catch(error => reportError(error, true))
+  request.start_at?.forEach(seek)
 
   return {
     ignored,
@@ -90,19 +76,26 @@ async function createConsumer(request, report) {
       await commit(offsets)
     },
 
-    /** @param {Position} request */
-    async seek({ topic, partition, offset }) {
-      consumer.seek({ topic, partition, offset: String(offset) })
+    seek: moveTo,
+
+    /** @param {import('./protocol').Partition & { timestamp: number }} request */
+    async 'seek-by-time'({ topic, partition, timestamp }) {
+      const admin = kafka.admin()
+      await admin.connect()
+      const found = await admin.fetchTopicOffsetsByTimestamp(topic, timestamp).finally(() => admin.disconnect())
+      await moveTo({ topic, partition, offset: Number(found.find(one => one.partition === partition)?.offset) })
     },
+
+    settle: handler.settle,
 
     /** @param {{ ms: number, pause: boolean }} request */
     async stall({ ms, pause }) {
       if (pause) {
-        const topics = request.topics.map(topic => ({ topic }))
+        const topics = [...subscribed].map(topic => ({ topic }))
         consumer.pause(topics)
         endStall = () => consumer.paused().length > 0 && consumer.resume(topics)
       } else {
-        stalled = new Promise(resolve => (endStall = resolve))
+        endStall = handler.stall()
       }
       setTimeout(endStall, ms)
     },

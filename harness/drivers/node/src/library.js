@@ -24,10 +24,37 @@ for (const { type, name, codec } of codecs) Object.assign(CompressionCodecs, { [
 // These never connect. They are only looked at.
 const sample = new Kafka({ brokers: ['localhost:0'], logLevel: logLevel.NOTHING })
 const sampleConsumer = sample.consumer({ groupId: 'sample' })
+const sampleAdmin = sample.admin()
+
+/** The admin call that each verb needs. */
+const ADMIN_CALLS = {
+  'seek-by-time': 'fetchTopicOffsetsByTimestamp',
+  'create-topic': 'createTopics',
+  'list-topics': 'listTopics',
+  'describe-topic': 'fetchTopicMetadata',
+  'add-partitions': 'createPartitions',
+  'delete-topic': 'deleteTopics',
+  'describe-config': 'describeConfigs',
+  'alter-config': 'alterConfigs',
+  'list-groups': 'listGroups',
+  'describe-group': 'describeGroups',
+  'list-group-offsets': 'fetchOffsets',
+  'alter-group-offsets': 'setOffsets',
+  'list-offsets': 'fetchTopicOffsets',
+  'delete-records': 'deleteTopicRecords',
+  'create-acl': 'createAcls',
+  'describe-acls': 'describeAcls',
+  'delete-acl': 'deleteAcls',
+}
+/** The verbs whose call this version does not have. */
+const lacking = Object.entries(ADMIN_CALLS).flatMap(([verb, call]) => (call in sampleAdmin ? [] : [verb]))
+const fetchesOffsetsOfTopics = optionsOf(sampleAdmin.fetchOffsets).includes('topics')
 
 const features = [
   ...['produce', 'consume', 'gzip', 'headers', 'timestamps', 'idempotence', 'transactions', 'read-committed'],
   ...['seek', 'stall', 'pause', 'tls', 'mtls', 'encrypted-key', 'sasl-plain', 'sasl-scram-256', 'sasl-scram-512'],
+  ...['threads', 'transactional-offsets', 'batch', 'handler', 'handler-failure', 'pace', 'pattern', 'start-offset', 'admin'],
+  ...new Set(Object.keys(ADMIN_CALLS).flatMap(verb => (lacking.includes(verb) ? [] : [verb.includes('-acl') ? 'acls' : verb]))),
   ...codecs.map(({ feature }) => feature),
   // Without this event, a member hears of what it gains and never of what it loses.
   ...('REBALANCING' in sampleConsumer.events ? ['assignment'] : []),
@@ -114,7 +141,9 @@ function saslOptions({ mechanism, username, password = '', token = '' }) {
  * @param {import('./protocol').Report} report
  */
 function createClient({ op, client, bootstrap, settings = {}, security: { tls, sasl } = {} }, report) {
-  const { options, ignored } = sort(settings, op)
+  // An admin client is given a producer's settings, and takes those of `new Kafka`.
+  const connecting = Object.entries(settings).filter(([name]) => OPTIONS.client.includes(name.split('.')[0]))
+  const { options, ignored } = op === 'admin' ? sort(Object.fromEntries(connecting), 'producer') : sort(settings, op)
   const kafka = new Kafka({
     ...options.client,
     clientId: client,
@@ -128,4 +157,4 @@ function createClient({ op, client, bootstrap, settings = {}, security: { tls, s
   return { kafka, options, ignored }
 }
 
-module.exports = { createClient, features, version }
+module.exports = { createClient, features, fetchesOffsetsOfTopics, lacking, version }

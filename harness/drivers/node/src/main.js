@@ -2,10 +2,14 @@
 'use strict'
 
 const readline = require('readline')
+const { createAdmin } = require('./admin')
 const { createConsumer } = require('./consumer')
-const { features, version } = require('./library')
+const { features, lacking, version } = require('./library')
 const { createProducer } = require('./producer')
 const { Unsupported, describe, emit } = require('./protocol')
+
+/** @type {Map<string, (request: any, report: import('./protocol').Report) => Promise<Record<string, any>>>} */
+const ROLES = new Map(Object.entries({ producer: createProducer, consumer: createConsumer, admin: createAdmin }))
 
 /** Carries out the requests for one client, in order. */
 class Session {
@@ -26,21 +30,24 @@ class Session {
       } catch (error) {
         emit({ id: request.id, error: describe(error) })
       }
-      if (request.op === 'close') this.closed = true
+      if (request.op === 'close') {
+        this.closed = true
+        this.verbs.clear()
+      }
     })
   }
 
   /** @param {any} request */
   async perform(request) {
-    if (request.op === 'producer' || request.op === 'consumer') {
+    const create = ROLES.get(request.op)
+    if (create) {
       this.closed = false
-      const create = request.op === 'producer' ? createProducer : createConsumer
       /** @type {import('./protocol').Report} */
       const report = (event, fields) => {
         if (!this.closed) emit({ event, client: this.name, ...fields })
       }
       const { ignored, ...verbs } = await create(request, report)
-      this.verbs = new Map(Object.entries(verbs))
+      this.verbs = new Map(Object.entries(verbs).filter(([verb]) => !lacking.includes(verb)))
       return { ignored }
     }
     const verb = this.verbs.get(request.op)

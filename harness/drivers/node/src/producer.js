@@ -1,7 +1,7 @@
 'use strict'
 
 const { createClient } = require('./library')
-const { bytes, describe } = require('./protocol')
+const { byTopic, bytes, describe } = require('./protocol')
 
 /** @typedef {import('kafkajs').Message} Message */
 
@@ -80,31 +80,50 @@ async function createProducer(request, report) {
   /** @type {import('kafkajs').Transaction | undefined} */
   let transaction
 
+  /**
+   * @param {string} topic
+   * @param {import('./protocol').Outgoing[]} records
+   */
+  async function sendInOrder(topic, records) {
+    const results = []
+    for (const messages of batches(records.map(toMessage), options.batching.batchSize ?? BATCH_BYTES)) {
+      try {
+        const written = await (transaction ?? producer).send({ ...options.send, topic, messages })
+        results.push(positions(messages, written))
+      } catch (error) {
+        results.push(messages.map(() => ({ error: describe(error) })))
+      }
+    }
+    return results.flat()
+  }
+
+  function openTransaction() {
+    if (!transaction) throw new Error('no transaction has begun')
+    return transaction
+  }
+
   return {
     ignored,
 
-    /** @param {{ topic: string, records: import('./protocol').Outgoing[] }} request */
-    async send({ topic, records }) {
-      const results = []
-      for (const messages of batches(records.map(toMessage), options.batching.batchSize ?? BATCH_BYTES)) {
-        try {
-          const written = await (transaction ?? producer).send({ ...options.send, topic, messages })
-          results.push(positions(messages, written))
-        } catch (error) {
-          results.push(messages.map(() => ({ error: describe(error) })))
-        }
-      }
-      return { results: results.flat() }
+    /** @param {{ topic: string, records: import('./protocol').Outgoing[], threads?: number }} request */
+    async send({ topic, records, threads = 1 }) {
+      const shares = Array.from({ length: threads }, (_, task) => records.filter((_, at) => at % threads === task))
+      const results = await Promise.all(shares.map(share => sendInOrder(topic, share)))
+      return { results: records.map((_, at) => results[at % threads][Math.floor(at / threads)]) }
     },
 
     async begin() {
       transaction = await producer.transaction()
     },
 
+    /** @param {{ group: string, offsets: import('./protocol').Position[] }} request */
+    async 'send-offsets'({ group, offsets }) {
+      await openTransaction().sendOffsets({ consumerGroupId: group, topics: byTopic(offsets) })
+    },
+
     /** @param {{ commit: boolean }} request */
     async end({ commit }) {
-      if (!transaction) throw new Error('no transaction has begun')
-      await (commit ? transaction.commit() : transaction.abort())
+      await (commit ? openTransaction().commit() : openTransaction().abort())
       transaction = undefined
     },
 

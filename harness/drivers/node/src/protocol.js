@@ -1,4 +1,4 @@
-// The messages of docs/driver-protocol.md.
+// The messages of docs/driver-protocol.md and docs/driver-features.md.
 'use strict'
 
 const { createHash } = require('crypto')
@@ -7,7 +7,8 @@ const crc32 = require('crc-32')
 /**
  * @typedef {{ text: string, size?: number, seed?: number } | null} Recipe
  * @typedef {{ partition?: number, key: Recipe, value: Recipe, headers?: [string, Recipe][], timestamp?: number }} Outgoing
- * @typedef {{ topic: string, partition: number, offset: number }} Position
+ * @typedef {{ topic: string, partition: number }} Partition
+ * @typedef {Partition & { offset: number }} Position
  * @typedef {{ kind: string, class: string, message: string }} Failure
  * @typedef {{ partition?: number, offset?: number, error?: Failure }} Result
  * @typedef {{ ca: string, cert?: string, key?: string, key_password?: string }} Tls
@@ -15,17 +16,30 @@ const crc32 = require('crc-32')
  * @typedef {(event: string, fields: object) => void} Report
  *
  * @typedef {object} Connection
- * @property {'producer' | 'consumer'} op
+ * @property {'producer' | 'consumer' | 'admin'} op
  * @property {string} client
  * @property {string} bootstrap
  * @property {Record<string, unknown>} [settings]
  * @property {{ tls?: Tls, sasl?: Sasl }} [security]
  *
- * @typedef {Connection & { group: string, topics: string[], commit_each_poll?: boolean }} Subscription
+ * @typedef {object} Reading
+ * @property {string} group
+ * @property {string[]} [topics]
+ * @property {string} [pattern]
+ * @property {boolean} [commit_each_poll]
+ * @property {string} [style]
+ * @property {number} [pace_ms]
+ * @property {number} [fail_at]
+ * @property {Position[]} [start_at]
+ *
+ * @typedef {Connection & Reading} Subscription
  */
 
 /** This version of kafkajs has no such verb, option or value. */
 class Unsupported extends Error {}
+
+/** A failure that kafkajs reports in a result, and does not throw. */
+class Refusal extends Error {}
 
 /** @param {object} line */
 function emit(line) {
@@ -37,9 +51,10 @@ function emit(line) {
  * @returns {Failure}
  */
 function describe(thrown) {
-  /** @type {Error & { originalError?: unknown }} */
+  /** @type {Error & { originalError?: unknown, errors?: unknown[], partitions?: { error?: unknown }[] }} */
   const error = thrown instanceof Error ? thrown : { name: 'Error', message: String(thrown) }
-  const cause = error.cause || error.originalError
+  // The admin client gathers the errors of several topics or partitions in one.
+  const cause = error.cause || error.originalError || error.errors?.[0] || error.partitions?.[0]?.error
   const because = cause ? describe(cause) : null
   const message = because && !error.message.includes(because.message) ? `${error.message}: ${because.message}` : error.message
   return { kind: kindOf(error), class: error.name, message }
@@ -52,6 +67,7 @@ function describe(thrown) {
  */
 function kindOf(error) {
   if (error instanceof Unsupported) return 'unsupported'
+  if (error instanceof Refusal) return 'client'
   const [frame = ''] = /^ +at .*/m.exec(error.stack ?? '') ?? []
   const [, file = ''] = frame.split(__dirname)
   return file && !file.includes('node_modules') ? 'driver' : 'client'
@@ -88,4 +104,16 @@ function digest(data) {
   return [buffer.length, crc32.buf(buffer) >>> 0]
 }
 
-module.exports = { Unsupported, bytes, describe, digest, emit }
+/**
+ * Positions as kafkajs takes them for a transaction or an admin call.
+ *
+ * @param {Position[]} positions
+ */
+function byTopic(positions) {
+  return [...new Set(positions.map(({ topic }) => topic))].map(topic => ({
+    topic,
+    partitions: positions.filter(at => at.topic === topic).map(({ partition, offset }) => ({ partition, offset: String(offset) })),
+  }))
+}
+
+module.exports = { Refusal, Unsupported, byTopic, bytes, describe, digest, emit }

@@ -1,0 +1,109 @@
+// The application's side of a consumer: the function that kafkajs calls with records.
+'use strict'
+
+const { promisify } = require('util')
+const { Unsupported, digest } = require('./protocol')
+
+const RECORDS_IN_LINE = 5000
+
+const sleep = promisify(setTimeout)
+
+/**
+ * @param {import('./protocol').Partition} from
+ * @param {import('kafkajs').KafkaMessage} message
+ */
+function delivered({ topic, partition }, { offset, key, value, timestamp, headers = {} }) {
+  return {
+    topic,
+    partition,
+    offset: Number(offset),
+    key: digest(key),
+    value: digest(value),
+    timestamp: timestamp === undefined ? undefined : Number(timestamp),
+    headers: Object.entries(headers).flatMap(([name, values]) => [values].flat().map(one => [name, digest(one)])),
+  }
+}
+
+/**
+ * @param {import('./protocol').Subscription} request
+ * @param {import('./protocol').Report} report
+ * @param {(next: import('./protocol').Position) => Promise<void>} done Told how far each call of the handler came.
+ */
+function createHandler({ style = 'batch', pace_ms: pace, fail_at: failAt }, report, done) {
+  if (style !== 'batch' && style !== 'handler') throw new Unsupported(`kafkajs has no style ${style}`)
+  let stalled = Promise.resolve()
+  /** @type {Set<Promise<void>>} */
+  const running = new Set()
+
+  /** @type {(from: import('./protocol').Partition, offset: string) => Promise<void>} */
+  const doneWith = ({ topic, partition }, offset) => done({ topic, partition, offset: Number(offset) + 1 })
+
+  /** @type {import('kafkajs').EachMessageHandler} */
+  async function eachMessage(payload) {
+    if (Number(payload.message.offset) === failAt) {
+      failAt = undefined
+      throw new Error(`the handler fails at offset ${payload.message.offset}, as it was asked to`)
+    }
+    report('records', { records: [delivered(payload, payload.message)] })
+    if (pace) await sleep(pace)
+    await doneWith(payload, payload.message.offset)
+  }
+
+  /** @type {import('kafkajs').EachBatchHandler} */
+  async function wholeBatch({ batch, isStale }) {
+    if (isStale()) return
+    const records = batch.messages.map(message => delivered(batch, message))
+    for (let start = 0; start < records.length; start += RECORDS_IN_LINE) {
+      report('records', { records: records.slice(start, start + RECORDS_IN_LINE) })
+    }
+    await doneWith(batch, batch.lastOffset())
+  }
+
+  /**
+   * Slow work on a batch has to send its own heartbeats, and say how far it came in case it is cut short.
+   *
+   * @type {import('kafkajs').EachBatchHandler}
+   */
+  async function pacedBatch({ batch, resolveOffset, heartbeat, isRunning, isStale }) {
+    for (const message of batch.messages) {
+      if (!isRunning() || isStale()) return
+      report('records', { records: [delivered(batch, message)] })
+      await sleep(pace)
+      resolveOffset(message.offset)
+      await heartbeat()
+    }
+    await doneWith(batch, batch.lastOffset())
+  }
+
+  /**
+   * @template Payload
+   * @param {(payload: Payload) => Promise<void>} handle
+   * @returns {(payload: Payload) => Promise<void>}
+   */
+  const tracked = handle => payload => {
+    const call = stalled.then(() => handle(payload))
+    running.add(call)
+    return call.finally(() => running.delete(call))
+  }
+
+  const batchOptions = pace ? { eachBatch: tracked(pacedBatch), eachBatchAutoResolve: false } : { eachBatch: tracked(wholeBatch) }
+
+  return {
+    /** What `run` is given. */
+    options: style === 'handler' ? { eachMessage: tracked(eachMessage) } : batchOptions,
+
+    /** Waits for the calls that kafkajs has made so far. */
+    async settle() {
+      await Promise.allSettled([...running])
+    },
+
+    /** Holds further calls up, until the function that it returns is called. */
+    stall() {
+      let end = () => {}
+      stalled = new Promise(resolve => (end = resolve))
+      return end
+    },
+  }
+}
+
+module.exports = { createHandler }
