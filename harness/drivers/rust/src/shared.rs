@@ -60,6 +60,11 @@ optional! {
     fn rd_kafka_begin_transaction(client: Pointer) -> Pointer = missing();
     fn rd_kafka_commit_transaction(client: Pointer, timeout: c_int) -> Pointer = missing();
     fn rd_kafka_abort_transaction(client: Pointer, timeout: c_int) -> Pointer = missing();
+    fn rd_kafka_send_offsets_to_transaction(
+        client: Pointer, offsets: Pointer, group: Pointer, timeout: c_int
+    ) -> Pointer = missing();
+    fn rd_kafka_consumer_group_metadata(client: Pointer) -> Pointer = missing();
+    fn rd_kafka_consumer_group_metadata_destroy(group: Pointer) -> () = missing();
     fn rd_kafka_error_code(error: Pointer) -> c_int = missing();
     fn rd_kafka_error_name(error: Pointer) -> Pointer = missing();
     fn rd_kafka_error_string(error: Pointer) -> Pointer = missing();

@@ -1,16 +1,21 @@
 //! Everything in which the crate's releases differ. The harness turns on the `before-*` features that apply.
 #![allow(unexpected_cfgs, reason = "kmatrix itself has none of these features")]
 
+use rdkafka::TopicPartitionList;
+use rdkafka::admin::AdminClient;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{ConsumerContext, Rebalance};
-use rdkafka::error::KafkaError;
+use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::message::{BorrowedHeaders, Headers, OwnedHeaders};
 use rdkafka::producer::future_producer::OwnedDeliveryResult;
+use rdkafka::producer::{FutureProducer, Producer};
+use rdkafka::util::Timeout;
 
 use super::context::Context;
 use super::protocol::{Digest, Failure, digest};
 
 pub const TOKEN_CALLBACK: bool = cfg!(not(feature = "before-0-29"));
+pub const DELETE_RECORDS: bool = cfg!(not(feature = "before-0-37"));
 
 impl rdkafka::ClientContext for Context {
     #[cfg(not(feature = "before-0-29"))]
@@ -40,12 +45,20 @@ impl ConsumerContext for Context {
     fn pre_rebalance(&self, _: &rdkafka::consumer::BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
         self.rebalancing(rebalance);
     }
+
+    fn commit_callback(&self, result: KafkaResult<()>, _: &TopicPartitionList) {
+        self.committed(result);
+    }
 }
 
 #[cfg(feature = "before-0-37")]
 impl ConsumerContext for Context {
     fn pre_rebalance(&self, rebalance: &Rebalance<'_>) {
         self.rebalancing(rebalance);
+    }
+
+    fn commit_callback(&self, result: KafkaResult<()>, _: &TopicPartitionList) {
+        self.committed(result);
     }
 }
 
@@ -76,4 +89,29 @@ pub fn placement(delivery: OwnedDeliveryResult) -> Result<(i32, i64), KafkaError
     #[cfg(not(feature = "before-0-38"))]
     let delivery = delivery.map(|delivery| (delivery.partition, delivery.offset));
     delivery.map_err(|(error, _)| error)
+}
+
+/// The returned list holds the error of each partition.
+#[cfg(not(feature = "before-0-37"))]
+pub async fn delete_records(
+    admin: &AdminClient<Context>,
+    starts: &TopicPartitionList,
+) -> Result<TopicPartitionList, Failure> {
+    Ok(admin.delete_records(starts, &rdkafka::admin::AdminOptions::new()).await?)
+}
+
+#[cfg(feature = "before-0-37")]
+pub async fn delete_records(_: &AdminClient<Context>, _: &TopicPartitionList) -> Result<TopicPartitionList, Failure> {
+    Err(Failure::unsupported("this release of rdkafka cannot delete records"))
+}
+
+#[cfg(not(feature = "before-0-29"))]
+pub fn flush(producer: &FutureProducer<Context>) -> KafkaResult<()> {
+    producer.flush(Timeout::Never)
+}
+
+#[cfg(feature = "before-0-29")]
+pub fn flush(producer: &FutureProducer<Context>) -> KafkaResult<()> {
+    producer.flush(Timeout::Never);
+    Ok(())
 }

@@ -1,10 +1,11 @@
-//! A client's configuration, and what this build of librdkafka can do.
+//! A client's configuration.
 
 use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
 
 use super::compat;
-use super::protocol::{Connection, Failure, Security};
+use super::protocol::Failure;
+use super::request::{Connection, Security};
 
 pub fn for_client(name: &str, connection: &Connection) -> Result<ClientConfig, Failure> {
     let mut config = ClientConfig::new();
@@ -58,36 +59,4 @@ fn secure(config: &mut ClientConfig, security: &Security) -> Result<(), Failure>
         }
     }
     Ok(())
-}
-
-pub fn features() -> Vec<&'static str> {
-    let accepts = |key: &str, value: &str| ClientConfig::new().set(key, value).create_native_config().is_ok();
-    // Setting this option to a feature that was not compiled in is an error.
-    let has = |feature: &str| accepts("builtin.features", feature);
-    // Assignors are checked only when a client starts, which is too slow for a probe.
-    let (_, version) = rdkafka::util::get_rdkafka_version();
-    let numbers = version.trim_start_matches('v').split('.').map_while(|part| part.parse::<u32>().ok());
-    let cooperative = numbers.ge([1, 6]);
-    let always = ["produce", "consume", "headers", "timestamps", "assignment", "seek", "stall", "pause"];
-    let probed = [
-        ("gzip", has("gzip")),
-        ("snappy", has("snappy")),
-        ("lz4", has("lz4")),
-        ("zstd", has("zstd")),
-        ("idempotence", accepts("enable.idempotence", "true")),
-        ("transactions", accepts("transactional.id", "probe")),
-        ("read-committed", accepts("isolation.level", "read_committed")),
-        ("static-membership", accepts("group.instance.id", "probe")),
-        ("cooperative", cooperative),
-        ("consumer-protocol", accepts("group.protocol", "consumer")),
-        ("tls", has("ssl")),
-        ("mtls", has("ssl")),
-        ("encrypted-key", has("ssl")),
-        ("sasl-plain", has("sasl_plain")),
-        ("sasl-scram-256", has("sasl_scram")),
-        ("sasl-scram-512", has("sasl_scram")),
-        ("sasl-oauthbearer", has("sasl_oauthbearer") && compat::TOKEN_CALLBACK),
-        ("sasl-gssapi", has("sasl_gssapi")),
-    ];
-    always.into_iter().chain(probed.into_iter().filter_map(|(name, present)| present.then_some(name))).collect()
 }

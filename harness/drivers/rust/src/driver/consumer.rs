@@ -1,74 +1,34 @@
-//! A `StreamConsumer` or a `BaseConsumer`.
+//! A consuming application: its loop, and the requests that it carries out between two polls.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures::FutureExt;
-use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, StreamConsumer};
-use rdkafka::error::KafkaResult;
-use rdkafka::message::BorrowedMessage;
+use rdkafka::consumer::{CommitMode, Consumer};
+use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::util::Timeout;
-use rdkafka::{Message, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 use serde_json::json;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::context::Context;
-use super::protocol::{Failure, Op, Outcome, Position, Record, Subscription, digest, done, reply};
-use super::{Requests, Subject, compat, config};
+use super::handle::{Handle, Polled, either};
+use super::protocol::{Failure, Outcome, done, locked, reply};
+use super::request::{Op, Position, Style, Subscription};
+use super::{Requests, Subject, native, offsets};
 
 /// A blocking poll cannot be interrupted, so this is also the longest that a request waits.
 const POLL: Duration = Duration::from_millis(25);
-/// The library gives one record at a time. Those that are ready together count as one poll, up to this many.
+/// The sleep after a poll with a timeout of 0 that gave nothing.
+const IDLE: Duration = Duration::from_millis(10);
+/// The most records in a batch. Without a style, single records that are ready together count as one.
 const BATCH: usize = 500;
-
-pub enum Handle {
-    Stream(StreamConsumer<Context>),
-    Poll(BaseConsumer<Context>),
-}
-
-/// `Consumer` cannot be a trait object.
-macro_rules! either {
-    ($handle:expr, $consumer:ident => $call:expr) => {
-        match $handle {
-            Handle::Stream($consumer) => $call,
-            Handle::Poll($consumer) => $call,
-        }
-    };
-}
-
-type Polled<'a> = Option<KafkaResult<BorrowedMessage<'a>>>;
-
-impl Handle {
-    fn context(&self) -> &Context {
-        either!(self, consumer => consumer.client().context())
-    }
-
-    async fn wait(&self) -> Polled<'_> {
-        match self {
-            Self::Stream(consumer) => Some(consumer.recv().await),
-            Self::Poll(consumer) => consumer.poll(POLL),
-        }
-    }
-
-    fn ready(&self) -> Polled<'_> {
-        match self {
-            Self::Stream(consumer) => consumer.recv().now_or_never(),
-            Self::Poll(consumer) => consumer.poll(Duration::ZERO),
-        }
-    }
-
-    pub fn commit(&self, offsets: &[Position]) -> KafkaResult<()> {
-        let mut list = TopicPartitionList::new();
-        for position in offsets {
-            list.add_partition_offset(&position.topic, position.partition, Offset::Offset(position.offset))?;
-        }
-        either!(self, consumer => consumer.commit(&list, CommitMode::Sync))
-    }
-}
+const PACED_BATCH: usize = 10;
 
 struct Member {
     handle: Arc<Handle>,
+    style: Option<Style>,
+    /// How long the application works on each record.
+    pace: Option<Duration>,
     gave_up: bool,
     stalled_until: Option<Instant>,
     paused_until: Option<Instant>,
@@ -84,9 +44,16 @@ pub async fn serve(
     subject: Subject,
     requests: &mut Requests,
 ) -> Result<(), Failure> {
-    let handle = subscribe(name, subscription, subject)?;
+    let mut member = Member {
+        handle: Handle::open(name, subscription, subject)?,
+        style: subscription.style,
+        pace: subscription.pace_ms.map(Duration::from_millis),
+        gave_up: false,
+        stalled_until: None,
+        paused_until: None,
+        paused: Vec::new(),
+    };
     reply(id, Ok(json!({})));
-    let mut member = Member { handle, gave_up: false, stalled_until: None, paused_until: None, paused: Vec::new() };
     loop {
         let request = tokio::select! {
             biased;
@@ -97,31 +64,20 @@ pub async fn serve(
             }
         };
         let Some(request) = request else { return Ok(()) };
-        if matches!(request.op, Op::Close) {
-            drop(member);
-            reply(request.id, Ok(json!({})));
-            return Ok(());
+        // The harness sends another request only once it has given up on the callback.
+        if let Some(id) = locked(&member.handle.context().awaited_commit).take() {
+            reply(id, Err(Failure::client(format_args!("CommitCallback"), "the commit callback has not run")));
         }
-        reply(request.id, member.carry_out(request.op));
+        match request.op {
+            Op::Close => {
+                drop(member);
+                reply(request.id, Ok(json!({})));
+                return Ok(());
+            }
+            Op::CommitAsync => member.commit_async(request.id),
+            op => reply(request.id, member.carry_out(op)),
+        }
     }
-}
-
-fn subscribe(name: &str, subscription: &Subscription, subject: Subject) -> Result<Arc<Handle>, Failure> {
-    let connection = &subscription.connection;
-    let mut config = config::for_client(name, connection)?;
-    config.set("group.id", &subscription.group);
-    let context = Context::new(name, connection);
-    let handle = Arc::new(match (connection.api.as_deref(), subject) {
-        (Some("stream"), _) | (None, Subject::Crate(_)) => Handle::Stream(config.create_with_context(context)?),
-        (Some("poll"), _) | (None, Subject::Librdkafka) => Handle::Poll(config.create_with_context(context)?),
-        (Some(other), _) => return Err(Failure::unsupported(format!("rdkafka has no api `{other}`"))),
-    });
-    if subscription.commit_each_poll {
-        handle.context().committer.get_or_init(|| Arc::downgrade(&handle));
-    }
-    let topics: Vec<_> = subscription.topics.iter().map(String::as_str).collect();
-    either!(&*handle, consumer => consumer.subscribe(&topics))?;
-    Ok(handle)
 }
 
 impl Member {
@@ -137,27 +93,56 @@ impl Member {
         if let Err(error) = self.keep_pause() {
             self.handle.context().failed(error.into(), false);
         }
-        let (handle, context) = (&*self.handle, self.handle.context());
-        let first = match self.paused_until {
-            Some(_) => tokio::time::timeout(POLL, handle.wait()).await.ok().flatten(),
-            None => handle.wait().await,
+        let handle = Arc::clone(&self.handle);
+        if self.style == Some(Style::Batch) {
+            let client = either!(&*handle, consumer => consumer.client());
+            let most = if self.pace.is_some() { PACED_BATCH } else { BATCH };
+            return self.process(native::consume_batch(client, POLL, most));
+        }
+        let first = match (self.style, self.paused_until) {
+            (Some(Style::ZeroTimeout), _) => handle.ready(),
+            (_, Some(_)) => tokio::time::timeout(POLL, handle.wait(POLL)).await.ok().flatten(),
+            (_, None) => handle.wait(POLL).await,
         };
-        let Some(first) = first else { return };
-        for polled in std::iter::once(first).chain(std::iter::from_fn(|| handle.ready())).take(BATCH) {
+        match first {
+            Some(first) if first.is_err() || self.pace.is_some() || self.style == Some(Style::Iterator) => {
+                self.process([first]);
+            }
+            Some(first) => {
+                let mut failed = false;
+                let next = || if failed { None } else { handle.ready().inspect(|polled| failed = polled.is_err()) };
+                self.process(std::iter::once(first).chain(std::iter::from_fn(next)).take(BATCH));
+            }
+            None if self.style == Some(Style::ZeroTimeout) => sleep(IDLE).await,
+            None => {}
+        }
+    }
+
+    /// Reports what one poll gave, and works on each record.
+    fn process(&mut self, batch: impl IntoIterator<Item = Polled>) {
+        for polled in batch {
             match polled {
-                Ok(message) => context.received(record(&message)),
-                Err(error) => {
-                    context.finish_batch();
-                    context.polled_error(error);
-                    if let Some((code, reason)) = either!(handle, consumer => consumer.client().fatal_error()) {
-                        context.failed(Failure::client(code, reason), true);
-                        self.gave_up = true;
+                Ok(record) => {
+                    self.handle.context().received(record);
+                    if let Some(pace) = self.pace {
+                        self.handle.context().finish_batch();
+                        std::thread::sleep(pace);
                     }
-                    return;
                 }
+                Err(error) => self.poll_failed(error),
             }
         }
+        self.handle.context().finish_batch();
+    }
+
+    fn poll_failed(&mut self, error: KafkaError) {
+        let context = self.handle.context();
         context.finish_batch();
+        context.polled_error(error);
+        if let Some((code, reason)) = either!(&*self.handle, consumer => consumer.client().fatal_error()) {
+            context.failed(Failure::client(code, reason), true);
+            self.gave_up = true;
+        }
     }
 
     /// Extends a pause to partitions that have come since, and ends it when its time is up.
@@ -177,11 +162,33 @@ impl Member {
         Ok(())
     }
 
+    /// Starts a commit, whose callback answers request `id`.
+    fn commit_async(&mut self, id: u64) {
+        // One poll serves the callbacks of earlier commits, which cannot be told from that of this one.
+        let polled = self.handle.ready();
+        self.process(polled);
+        let context = self.handle.context();
+        *locked(&context.awaited_commit) = Some(id);
+        if let Err(error) = either!(&*self.handle, consumer => consumer.commit_consumer_state(CommitMode::Async)) {
+            context.committed(Err(error));
+        }
+    }
+
     fn carry_out(&mut self, op: Op) -> Outcome {
+        let handle = &*self.handle;
         match op {
-            Op::Commit { offsets } => done(self.handle.commit(&offsets)),
+            Op::Commit { offsets } => done(handle.commit(&offsets)),
+            Op::CommitPosition => {
+                offsets::commit_outcome(either!(handle, consumer => consumer.commit_consumer_state(CommitMode::Sync)))
+            }
+            // Every record is reported in the round that took it.
+            Op::Settle => Ok(json!({})),
+            Op::ReportOffsets { partitions } => either!(handle, consumer => offsets::report(consumer, &partitions)),
             Op::Seek(Position { topic, partition, offset }) => {
-                done(either!(&*self.handle, it => it.seek(&topic, partition, Offset::Offset(offset), Timeout::Never)))
+                done(either!(handle, it => it.seek(&topic, partition, Offset::Offset(offset), Timeout::Never)))
+            }
+            Op::SeekByTime { topic, partition, timestamp } => {
+                done(either!(handle, consumer => offsets::seek_by_time(consumer, &topic, partition, timestamp)))
             }
             Op::Stall { ms, pause: false } => {
                 self.stalled_until = Some(Instant::now() + Duration::from_millis(ms));
@@ -193,17 +200,5 @@ impl Member {
             }
             _ => Err(Failure::unsupported("a consumer has no such verb")),
         }
-    }
-}
-
-fn record(message: &BorrowedMessage<'_>) -> Record {
-    Record {
-        topic: message.topic().to_owned(),
-        partition: message.partition(),
-        offset: message.offset(),
-        key: digest(message.key()),
-        value: digest(message.payload()),
-        timestamp: message.timestamp().to_millis(),
-        headers: message.headers().map(compat::digests).unwrap_or_default(),
     }
 }

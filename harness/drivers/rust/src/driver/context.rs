@@ -6,12 +6,15 @@ use std::sync::{Mutex, OnceLock, Weak};
 
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::Rebalance;
-use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
+use rdkafka::{Offset, TopicPartitionList};
 use serde::Serialize;
 use serde_json::json;
 
-use super::consumer::Handle;
-use super::protocol::{Connection, Failure, Position, Record, Sasl, emit, locked};
+use super::handle::Handle;
+use super::offsets;
+use super::protocol::{Failure, Record, emit, locked, reply};
+use super::request::{Connection, Position, Sasl};
 
 #[derive(Default)]
 pub struct Context {
@@ -21,6 +24,10 @@ pub struct Context {
     pub committer: OnceLock<Weak<Handle>>,
     /// Whether partitions were assigned since this was last cleared.
     pub gained_partitions: AtomicBool,
+    /// Where to start in the partitions that have not been assigned yet.
+    pub start_at: Mutex<Vec<Position>>,
+    /// The `commit-async` request that the commit callback is to answer.
+    pub awaited_commit: Mutex<Option<u64>>,
     owned: Mutex<BTreeSet<(String, i32)>>,
     batch: Mutex<Vec<Record>>,
     last_callback_error: Mutex<Option<RDKafkaErrorCode>>,
@@ -71,6 +78,12 @@ impl Context {
         emit(&json!({ "event": "error", "client": self.name, "fatal": fatal, "error": failure }));
     }
 
+    pub fn committed(&self, result: KafkaResult<()>) {
+        if let Some(id) = locked(&self.awaited_commit).take() {
+            reply(id, offsets::commit_outcome(result));
+        }
+    }
+
     pub fn received(&self, record: Record) {
         locked(&self.batch).push(record);
     }
@@ -105,8 +118,10 @@ impl Context {
                 return self.failed(Failure::client(format_args!("Rebalance"), error.to_string()), false);
             }
         };
-        // Older releases make a slice from a null pointer when the list is empty.
-        for element in if list.count() > 0 { list.elements() } else { Vec::new() } {
+        if gained {
+            self.set_start_offsets(list);
+        }
+        for element in offsets::elements(list) {
             let partition = (element.topic().to_owned(), element.partition());
             let mut owned = locked(&self.owned);
             if gained {
@@ -117,6 +132,17 @@ impl Context {
         }
         self.gained_partitions.fetch_or(gained, Ordering::Relaxed);
         self.report_assignment();
+    }
+
+    /// librdkafka starts from the offsets that the list holds when it is assigned.
+    pub fn set_start_offsets(&self, list: &TopicPartitionList) {
+        locked(&self.start_at).retain(|start| {
+            let Some(mut element) = list.find_partition(&start.topic, start.partition) else { return true };
+            if let Err(error) = element.set_offset(Offset::Offset(start.offset)) {
+                self.failed(error.into(), false);
+            }
+            false
+        });
     }
 
     fn report_assignment(&self) {

@@ -1,13 +1,20 @@
-//! The driver for the rdkafka crate and for librdkafka, as `docs/driver-protocol.md` describes it.
+//! The driver for the rdkafka crate and for librdkafka, as `docs/driver-protocol.md` and
+//! `docs/driver-features.md` describe it.
 //!
 //! It is compiled into kmatrix, and also built alone against other releases, so it uses nothing of the harness.
 
+mod admin;
 mod compat;
 mod config;
 mod consumer;
 mod context;
+mod features;
+mod handle;
+mod native;
+mod offsets;
 mod producer;
 mod protocol;
+mod request;
 
 use std::collections::HashMap;
 use std::io::BufRead;
@@ -15,7 +22,8 @@ use std::io::BufRead;
 use serde_json::json;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use protocol::{Failure, Op, Request, emit, reply};
+use protocol::{Failure, emit, reply};
+use request::{Op, Request};
 
 /// What is under test.
 #[derive(Clone, Copy)]
@@ -68,7 +76,7 @@ fn hello(subject: Subject) {
     };
     emit(&json!({
         "event": "hello", "protocol": 1, "library": library, "version": version, "runtime": runtime,
-        "underlying": underlying, "features": config::features(),
+        "underlying": underlying, "features": features::of(subject),
     }));
 }
 
@@ -77,7 +85,7 @@ fn route(request: Request, clients: &mut HashMap<String, UnboundedSender<Request
     match request.op {
         Op::Ping => reply(id, Ok(json!({}))),
         Op::Unknown => reply(id, Err(Failure::unsupported("the driver has no such verb"))),
-        Op::Producer(_) | Op::Consumer(_) => {
+        Op::Producer(_) | Op::Consumer(_) | Op::Admin(_) => {
             let (sender, requests) = unbounded_channel();
             clients.insert(name, sender);
             if let Err(error) = start(request, requests, subject) {
@@ -96,13 +104,18 @@ fn route(request: Request, clients: &mut HashMap<String, UnboundedSender<Request
     }
 }
 
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_time().build()
+}
+
 /// Each client has a thread and a runtime of its own, so its blocking calls hold up no other.
 fn start(Request { id, client, op }: Request, mut requests: Requests, subject: Subject) -> std::io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let runtime = runtime()?;
     let life = async move {
         let created = match op {
             Op::Producer(connection) => producer::serve(id, &client, &connection, &mut requests).await,
             Op::Consumer(subscription) => consumer::serve(id, &client, &subscription, subject, &mut requests).await,
+            Op::Admin(connection) => admin::serve(id, &client, *connection, subject, &mut requests).await,
             _ => Err(Failure::driver("this verb creates no client")),
         };
         if let Err(failure) = created {

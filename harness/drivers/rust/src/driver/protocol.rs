@@ -1,137 +1,11 @@
-//! The messages, and the bytes that a recipe stands for.
+//! The driver's replies and events.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rdkafka::error::KafkaError;
-use serde::{Deserialize, Serialize};
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use serde::Serialize;
 use serde_json::{Value, json};
-use sha2::Digest as _;
-
-#[derive(Deserialize)]
-pub struct Request {
-    pub id: u64,
-    #[serde(default)]
-    pub client: String,
-    #[serde(flatten)]
-    pub op: Op,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-pub enum Op {
-    Producer(Box<Connection>),
-    Send {
-        topic: String,
-        records: Vec<Recipe>,
-    },
-    Begin,
-    End {
-        commit: bool,
-    },
-    Consumer(Box<Subscription>),
-    Commit {
-        offsets: Vec<Position>,
-    },
-    Seek(Position),
-    Stall {
-        ms: u64,
-        #[serde(default)]
-        pause: bool,
-    },
-    Close,
-    Ping,
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Deserialize)]
-pub struct Connection {
-    pub bootstrap: String,
-    #[serde(default)]
-    pub settings: BTreeMap<String, Value>,
-    pub security: Option<Security>,
-    pub api: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Subscription {
-    #[serde(flatten)]
-    pub connection: Connection,
-    pub group: String,
-    pub topics: Vec<String>,
-    #[serde(default)]
-    pub commit_each_poll: bool,
-}
-
-#[derive(Deserialize)]
-pub struct Security {
-    pub tls: Option<Tls>,
-    pub sasl: Option<Sasl>,
-}
-
-#[derive(Deserialize)]
-pub struct Tls {
-    pub ca: Option<String>,
-    pub cert: Option<String>,
-    pub key: Option<String>,
-    pub key_password: Option<String>,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Sasl {
-    pub mechanism: String,
-    pub username: Option<String>,
-    pub password: Option<String>,
-    pub token: Option<String>,
-    pub token_expires_ms: Option<i64>,
-    pub keytab: Option<String>,
-    pub service: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Position {
-    pub topic: String,
-    pub partition: i32,
-    pub offset: i64,
-}
-
-#[derive(Deserialize)]
-pub struct Recipe {
-    pub partition: Option<i32>,
-    pub key: Option<Blob>,
-    pub value: Option<Blob>,
-    #[serde(default)]
-    pub headers: Vec<(String, Option<Blob>)>,
-    pub timestamp: Option<i64>,
-}
-
-#[derive(Deserialize)]
-pub struct Blob {
-    text: String,
-    size: Option<usize>,
-    seed: Option<usize>,
-}
-
-impl Blob {
-    pub fn bytes(&self) -> Vec<u8> {
-        static NOISE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
-        let mut bytes = self.text.clone().into_bytes();
-        let size = self.size.unwrap_or(bytes.len());
-        if let Some(seed) = self.seed {
-            let mut noise = locked(&NOISE);
-            for block in noise.len() / 32..(seed + size).div_ceil(32) {
-                noise.extend_from_slice(&sha2::Sha256::digest(block.to_string()));
-            }
-            bytes.extend_from_slice(&noise[seed..seed + size]);
-        } else if !bytes.is_empty() {
-            bytes = bytes.repeat(size.div_ceil(bytes.len()));
-        }
-        bytes.truncate(size);
-        bytes
-    }
-}
 
 /// A length and a CRC-32, or null.
 pub type Digest = Option<(usize, u32)>;
@@ -168,6 +42,10 @@ impl Failure {
         Self { kind: "unsupported", class: String::new(), message: message.into() }
     }
 
+    pub fn is(&self, code: RDKafkaErrorCode) -> bool {
+        self.class == format!("{code:?}")
+    }
+
     pub fn driver(message: impl Into<String>) -> Self {
         Self { kind: "driver", class: String::new(), message: message.into() }
     }
@@ -185,6 +63,12 @@ impl From<KafkaError> for Failure {
                 None => Self::client(format_args!("KafkaError"), error.to_string()),
             },
         }
+    }
+}
+
+impl From<RDKafkaErrorCode> for Failure {
+    fn from(code: RDKafkaErrorCode) -> Self {
+        Self::client(code, code.to_string())
     }
 }
 
