@@ -38,7 +38,7 @@ settings:
   request.timeout.ms: { role: producer, to: WriteTimeout, unit: duration }
   retry.backoff.ms:
     - { role: producer, to: WriteBackoffMin, unit: duration }
-    - { role: consumer, to: ReadBackoffMin, unit: duration }
+    - { role: consumer, to: [ReadBackoffMin, JoinGroupBackoff], unit: duration }
   retry.backoff.max.ms:
     - { role: producer, to: WriteBackoffMax, unit: duration }
     - { role: consumer, to: ReadBackoffMax, unit: duration }

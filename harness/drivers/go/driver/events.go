@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 )
 
 type object = map[string]any
@@ -27,12 +28,7 @@ type Events struct {
 	client string
 	lock   sync.Mutex
 	closed bool
-	owned  map[topicPartition]bool
-}
-
-type topicPartition struct {
-	Topic     string `json:"topic"`
-	Partition int32  `json:"partition"`
+	owned  map[TopicPartition]bool
 }
 
 func (e *Events) send(event string, fields object) {
@@ -63,6 +59,18 @@ func (e *Events) Records(records []Delivered) {
 	}
 }
 
+// Work reports records, and spends the pace on each before it reports the next.
+func (e *Events) Work(records []Delivered, pace time.Duration) {
+	if pace == 0 {
+		e.Records(records)
+		return
+	}
+	for i := range records {
+		e.Records(records[i : i+1])
+		time.Sleep(pace)
+	}
+}
+
 // Assigned adds to the member's partitions, and reports all that it owns.
 func (e *Events) Assigned(partitions map[string][]int32) { e.own(partitions, true) }
 
@@ -75,25 +83,35 @@ func (e *Events) own(change map[string][]int32, owned bool) {
 	// The first assignment is news even if it is empty.
 	changed := e.owned == nil && owned
 	if changed {
-		e.owned = map[topicPartition]bool{}
+		e.owned = map[TopicPartition]bool{}
 	}
 	for topic, partitions := range change {
 		for _, partition := range partitions {
-			if key := (topicPartition{topic, partition}); e.owned[key] != owned {
+			if key := (TopicPartition{topic, partition}); e.owned[key] != owned {
 				e.owned[key], changed = owned, true
 			}
 		}
 	}
-	if !changed {
-		return
+	if changed {
+		e.sendLocked("assignment", object{"partitions": e.ownedLocked()})
 	}
-	all := []topicPartition{}
+}
+
+// Owned lists the member's partitions.
+func (e *Events) Owned() []TopicPartition {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	return e.ownedLocked()
+}
+
+func (e *Events) ownedLocked() []TopicPartition {
+	all := []TopicPartition{}
 	for partition, owned := range e.owned {
 		if owned {
 			all = append(all, partition)
 		}
 	}
-	e.sendLocked("assignment", object{"partitions": all})
+	return all
 }
 
 // Error reports an error that the library handed to the application, if there is one.
@@ -128,6 +146,16 @@ func Unsupported(format string, args ...any) error {
 
 // Fault blames the driver for an error, and not the library.
 func Fault(err error) error { return &failure{Kind: "driver", Message: err.Error()} }
+
+// First is the first of the errors that is not nil.
+func First(all ...error) error {
+	for _, err := range all {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func describe(err error) *failure {
 	var own *failure

@@ -81,6 +81,8 @@ type Result struct {
 	Partition *int32   `json:"partition,omitempty"`
 	Offset    *int64   `json:"offset,omitempty"`
 	Error     *failure `json:"error,omitempty"`
+	// Reports is how often the library told the outcome, where that was not once.
+	Reports *int `json:"reports,omitempty"`
 }
 
 // Sent is a success. A negative partition or offset is one that the library did not tell.

@@ -5,61 +5,60 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kmatrix/driver"
 )
 
+const (
+	recordsInBatch      = 500
+	recordsInPacedBatch = 10
+	// The sleep after a poll that did not wait and gave nothing.
+	idleSleep = 10 * time.Millisecond
+)
+
 type consumer struct {
 	*driver.Poller
-	client  *kgo.Client
-	events  *driver.Events
-	request *driver.Request
+	*driver.Subscription
+	client *kgo.Client
+	events *driver.Events
+	// The producer that shares the client, if any.
+	producer *producer
 }
 
 func newConsumer(request *driver.Request, events *driver.Events) (driver.Client, error) {
-	all, err := options(request, events, "ProducerOpt")
+	c := &consumer{Subscription: &request.Subscription, events: events}
+	skipped, subscription := []string{"ProducerOpt", "GroupOpt"}, assignOptions(c.Subscription)
+	if len(c.Assign) == 0 {
+		skipped, subscription = []string{"ProducerOpt"}, groupOptions(request, events)
+	}
+	all, err := options(request, events, skipped...)
 	if err != nil {
 		return nil, err
 	}
-	autoCommit := request.Settings.Text("DisableAutoCommit") != "true"
-	client, err := kgo.NewClient(append(all,
-		kgo.ConsumerGroup(request.Group),
-		kgo.ConsumeTopics(request.Topics...),
-		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, gained map[string][]int32) { events.Assigned(gained) }),
-		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, lost map[string][]int32) { events.Revoked(lost) }),
-		kgo.OnPartitionsRevoked(func(_ context.Context, client *kgo.Client, revoked map[string][]int32) {
-			// This callback replaces the library's own, which commits.
-			if autoCommit {
-				events.Error(client.CommitUncommittedOffsets(context.Background()), false)
-			}
-			events.Revoked(revoked)
-		}),
-	)...)
-	if err != nil {
+	all = append(all, subscription...)
+	if c.Producer != "" {
+		return c, c.shareWithProducer(all)
+	}
+	if c.client, err = kgo.NewClient(all...); err != nil {
 		return nil, err
 	}
-	c := &consumer{client: client, events: events, request: request}
+	if len(c.Assign) > 0 {
+		events.Assigned(driver.ByTopic[int32](c.Assign))
+	}
 	c.Poller = driver.Poll(c.poll)
 	return c, nil
 }
 
 func (c *consumer) poll(ctx context.Context) (goOn bool) {
-	fetches := c.client.PollFetches(ctx)
-	var records []driver.Delivered
-	fetches.EachRecord(func(record *kgo.Record) {
-		delivered := driver.Deliver(record.Topic, record.Partition, record.Offset, record.Key, record.Value, record.Timestamp)
-		for _, header := range record.Headers {
-			delivered.AddHeader(header.Key, header.Value)
-		}
-		records = append(records, delivered)
-	})
-	c.events.Records(records)
-	if c.request.CommitEachPoll && len(records) > 0 {
+	fetches := c.fetch(ctx)
+	records := c.delivered(fetches)
+	c.events.Work(records, c.Pace())
+	if c.CommitEachPoll && len(records) > 0 {
 		c.events.Error(c.client.CommitUncommittedOffsets(context.Background()), false)
 	}
 	// Does nothing unless the user set BlockRebalanceOnPoll.
@@ -73,7 +72,48 @@ func (c *consumer) poll(ctx context.Context) (goOn bool) {
 			return false
 		}
 	}
+	if c.Style == "zero-timeout" && len(records) == 0 {
+		time.Sleep(idleSleep)
+	}
 	return true
+}
+
+func (c *consumer) fetch(ctx context.Context) kgo.Fetches {
+	if c.Style == "zero-timeout" {
+		// Without a context, a poll returns at once.
+		ctx = nil
+	}
+	switch {
+	case c.Pace() > 0:
+		return c.client.PollRecords(ctx, recordsInPacedBatch)
+	case c.Style == "batch":
+		return c.client.PollRecords(ctx, recordsInBatch)
+	default:
+		return c.client.PollFetches(ctx)
+	}
+}
+
+func (c *consumer) delivered(fetches kgo.Fetches) (records []driver.Delivered) {
+	add := func(record *kgo.Record) {
+		delivered := driver.Deliver(record.Topic, record.Partition, record.Offset, record.Key, record.Value, record.Timestamp)
+		for _, header := range record.Headers {
+			delivered.AddHeader(header.Key, header.Value)
+		}
+		records = append(records, delivered)
+	}
+	switch c.Style {
+	case "iterator":
+		for iterator := fetches.RecordIter(); !iterator.Done(); {
+			add(iterator.Next())
+		}
+	case "batch":
+		for _, record := range fetches.Records() {
+			add(record)
+		}
+	default:
+		fetches.EachRecord(add)
+	}
+	return records
 }
 
 // passes tells the errors that a poll returns only as news, and that the client gets over by itself.
@@ -84,48 +124,21 @@ func passes(err error) bool {
 		errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.RebalanceInProgress)
 }
 
-func byTopic(positions ...driver.Position) map[string]map[int32]kgo.EpochOffset {
-	offsets := map[string]map[int32]kgo.EpochOffset{}
-	for _, at := range positions {
-		if offsets[at.Topic] == nil {
-			offsets[at.Topic] = map[int32]kgo.EpochOffset{}
-		}
-		offsets[at.Topic][at.Partition] = kgo.EpochOffset{Epoch: -1, Offset: at.Offset}
-	}
-	return offsets
-}
-
-func (c *consumer) Commit(offsets []driver.Position) (failure error) {
-	done := func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
-		if failure = err; err != nil {
-			return
-		}
-		for _, topic := range response.Topics {
-			for _, partition := range topic.Partitions {
-				if err := kerr.ErrorForCode(partition.ErrorCode); err != nil {
-					failure = err
-				}
-			}
-		}
-	}
-	c.client.CommitOffsetsSync(context.Background(), byTopic(offsets...), done)
-	return failure
-}
-
-func (c *consumer) SeekTo(position driver.Position) (resume func()) {
-	c.Stop()
-	c.client.SetOffsets(byTopic(position))
-	return c.Resume
-}
-
 func (c *consumer) Pause(length time.Duration) error {
-	c.client.PauseFetchTopics(c.request.Topics...)
-	time.AfterFunc(length, func() { c.client.ResumeFetchTopics(c.request.Topics...) })
+	topics := slices.Clone(c.Topics)
+	for _, partition := range c.events.Owned() {
+		topics = append(topics, partition.Topic)
+	}
+	c.client.PauseFetchTopics(topics...)
+	time.AfterFunc(length, func() { c.client.ResumeFetchTopics(topics...) })
 	return nil
 }
 
 func (c *consumer) Close() error {
 	c.Stop()
 	c.client.Close()
+	if c.producer != nil {
+		return c.producer.stopSharing()
+	}
 	return nil
 }

@@ -10,11 +10,18 @@ import (
 )
 
 type producer struct {
-	client *kgo.Client
+	options []kgo.Opt
 	// Without acknowledgements, old versions make offsets up.
 	acknowledged bool
 	// Whether the user set ManualFlushing. Otherwise a flush would cut the linger short, and hide a batch that is never sent.
 	flushes bool
+
+	// A consumer's requests change the rest too.
+	lock   sync.Mutex
+	client *kgo.Client
+	// Set while the client is that of a consumer whose offsets go into the transactions.
+	shared *sharedSession
+	closed bool
 }
 
 func newProducer(request *driver.Request, events *driver.Events) (driver.Client, error) {
@@ -39,14 +46,37 @@ func newProducer(request *driver.Request, events *driver.Events) (driver.Client,
 	if err != nil {
 		return nil, err
 	}
-	client, err := kgo.NewClient(append(all, kgo.RecordPartitioner(namedOr{usual}))...)
-	return &producer{client, settings.Text("RequiredAcks") != "NoAck", settings.Text("ManualFlushing") == "true"}, err
+	p := &producer{
+		options:      append(all, kgo.RecordPartitioner(namedOr{usual})),
+		acknowledged: settings.Text("RequiredAcks") != "NoAck", flushes: settings.Text("ManualFlushing") == "true",
+	}
+	p.client, err = kgo.NewClient(p.options...)
+	return p, err
+}
+
+func (p *producer) current() (*kgo.Client, *sharedSession) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	return p.client, p.shared
 }
 
 func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
-	results := make([]driver.Result, len(records))
-	var pending sync.WaitGroup
-	pending.Add(len(records))
+	return driver.Await(len(records), func(report driver.Report) {
+		p.produce(topic, records, report)
+		if p.flushes {
+			// Each record's own outcome tells all that the flush could.
+			_ = p.Flush()
+		}
+	})
+}
+
+func (p *producer) Enqueue(topic string, records []driver.Record, report driver.Report) error {
+	p.produce(topic, records, report)
+	return nil
+}
+
+func (p *producer) produce(topic string, records []driver.Record, report driver.Report) {
+	client, _ := p.current()
 	for i, record := range records {
 		ctx := context.Background()
 		if record.Partition != nil {
@@ -56,34 +86,34 @@ func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
 		for _, header := range record.Headers {
 			message.Headers = append(message.Headers, kgo.RecordHeader{Key: header.Name, Value: header.Value.Bytes()})
 		}
-		result := &results[i]
-		p.client.Produce(ctx, message, func(sent *kgo.Record, err error) {
-			defer pending.Done()
+		index := i
+		client.Produce(ctx, message, func(sent *kgo.Record, err error) {
 			switch {
 			case err != nil:
-				*result = driver.Refused(err)
+				report(index, driver.Refused(err))
 			case p.acknowledged:
-				*result = driver.Sent(sent.Partition, sent.Offset)
+				report(index, driver.Sent(sent.Partition, sent.Offset))
 			default:
-				*result = driver.Sent(sent.Partition, -1)
+				report(index, driver.Sent(sent.Partition, -1))
 			}
 		})
 	}
-	if p.flushes {
-		// Each record's own outcome tells all that the flush could.
-		_ = p.client.Flush(context.Background())
-	}
-	pending.Wait()
-	return results
 }
 
-func (p *producer) Begin() error { return p.client.BeginTransaction() }
-
-func (p *producer) End(commit bool) error {
-	return p.client.EndTransaction(context.Background(), kgo.TransactionEndTry(commit))
+func (p *producer) Flush() error {
+	client, _ := p.current()
+	return client.Flush(context.Background())
 }
 
+// Close flushes first, as the client's Close fails the records that it still holds.
 func (p *producer) Close() error {
-	p.client.Close()
-	return nil
+	err := p.Flush()
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if p.closed = true; p.shared == nil {
+		p.client.Close()
+	} else {
+		p.shared.release()
+	}
+	return err
 }

@@ -34,6 +34,11 @@ type consumer struct {
 	reader  *kafka.Reader
 	events  *driver.Events
 	commits bool
+	pace    time.Duration
+	// The most messages that count as one poll.
+	batch int
+	// Set where the messages come from ReadMessage, which commits them itself.
+	reading *readLoop
 }
 
 func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Client, err error) {
@@ -45,9 +50,7 @@ func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Clien
 	if dialer.SASLMechanism, err = mechanismFor(request.Security.SASL); err != nil {
 		return nil, err
 	}
-	config := kafka.ReaderConfig{
-		Brokers: request.Brokers(), GroupID: request.Group, GroupTopics: request.Topics, Dialer: &dialer, ErrorLogger: errorLogger(events),
-	}
+	config := kafka.ReaderConfig{Brokers: request.Brokers(), Dialer: &dialer, ErrorLogger: errorLogger(events)}
 	if request.Settings.Has("PartitionWatchInterval") {
 		request.Settings.Default("WatchPartitionChanges", "true")
 	}
@@ -60,11 +63,27 @@ func newConsumer(request *driver.Request, events *driver.Events) (_ driver.Clien
 		config.CommitInterval = 0
 	}
 	fitBounds(&config)
+	if len(request.Assign) > 0 {
+		return assign(config, &request.Subscription, events)
+	}
+	config.GroupID, config.GroupTopics = request.Group, request.Topics
+	return read(config, use, &request.Subscription, events)
+}
+
+func read(config kafka.ReaderConfig, use usage, how *driver.Subscription, events *driver.Events) (*consumer, error) {
 	// NewReader panics on a bad config.
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	c := &consumer{reader: kafka.NewReader(config), events: events, commits: use.AutoCommit || request.CommitEachPoll}
+	c := &consumer{reader: kafka.NewReader(config), events: events, pace: how.Pace(), batch: recordsInBatch}
+	if how.Style == "iterator" || c.pace > 0 {
+		c.batch = 1
+	}
+	if how.Style == "iterator" && use.AutoCommit && !how.CommitEachPoll {
+		c.reading = newReadLoop(c.reader)
+	} else {
+		c.commits = config.GroupID != "" && (use.AutoCommit || how.CommitEachPoll)
+	}
 	c.Poller = driver.Poll(c.poll)
 	return c, nil
 }
@@ -96,7 +115,7 @@ func (c *consumer) poll(ctx context.Context) (goOn bool) {
 			records[i].AddHeader(header.Key, header.Value)
 		}
 	}
-	c.events.Records(records)
+	c.events.Work(records, c.pace)
 	if c.commits && len(messages) > 0 {
 		c.events.Error(c.reader.CommitMessages(context.Background(), messages...), false)
 	}
@@ -105,7 +124,10 @@ func (c *consumer) poll(ctx context.Context) (goOn bool) {
 }
 
 func (c *consumer) fetch(ctx context.Context) (messages []kafka.Message, _ error) {
-	for len(messages) < recordsInBatch {
+	if c.reading != nil {
+		return c.reading.next(ctx)
+	}
+	for len(messages) < c.batch {
 		message, err := c.reader.FetchMessage(ctx)
 		if err != nil {
 			if errors.Is(err, ctx.Err()) {
@@ -135,5 +157,8 @@ func (c *consumer) Commit(offsets []driver.Position) error {
 
 func (c *consumer) Close() error {
 	c.Stop()
+	if c.reading != nil {
+		defer c.reading.cancel()
+	}
 	return c.reader.Close()
 }

@@ -28,9 +28,15 @@ func main() {
 		driver.Exports[name] = value
 	}
 	driver.Serve(driver.Library{
-		Name: "kafka-go", Sample: kafka.Message{}, NewProducer: newProducer, NewConsumer: newConsumer,
+		Name: "kafka-go", Sample: kafka.Message{}, NewProducer: newProducer, NewConsumer: newConsumer, NewAdmin: newAdmin,
 		Features: strings.Fields(`produce consume gzip snappy lz4 zstd headers timestamps read-committed stall
-			tls mtls encrypted-key sasl-plain sasl-scram-256 sasl-scram-512`),
+			tls mtls encrypted-key sasl-plain sasl-scram-256 sasl-scram-512
+			enqueue threads iterator pace manual-assignment
+			admin create-topic list-topics describe-topic add-partitions delete-topic describe-config alter-config
+			list-groups describe-group list-group-offsets alter-group-offsets list-offsets`),
+		Probed: map[string]bool{
+			"acls": driver.HasMethod[*kafka.Client]("DescribeACLs") && driver.HasMethod[*kafka.Client]("DeleteACLs"),
+		},
 	})
 }
 
@@ -49,6 +55,15 @@ func configure(request *driver.Request, own []any, others ...any) error {
 		}
 	}
 	return nil
+}
+
+func newTransport(request *driver.Request) (transport *kafka.Transport, err error) {
+	transport = &kafka.Transport{ClientID: request.Client, Dial: kafka.DefaultTransport.(*kafka.Transport).Dial}
+	if transport.TLS, err = request.Security.TLS.Config(); err != nil {
+		return nil, err
+	}
+	transport.SASL, err = mechanismFor(request.Security.SASL)
+	return transport, err
 }
 
 func mechanismFor(login *driver.SASL) (sasl.Mechanism, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/segmentio/kafka-go"
@@ -10,30 +11,33 @@ import (
 	"kmatrix/driver"
 )
 
+// The writer ignores a message's HighWaterMark. So that holds the number of its call, above this many bits of its index.
+const indexBits = 32
+
 type producer struct {
 	writer    *kafka.Writer
 	transport *kafka.Transport
-	// Of the send under way. The writer ignores a message's HighWaterMark, so that holds its index here.
-	results []driver.Result
-	// The messages that an Async writer has accepted and not completed.
-	pending sync.WaitGroup
 	// The user's, or nil for the library's default.
 	balancer kafka.Balancer
+
+	lock  sync.Mutex
+	calls int64
+	// Where the outcomes of each unfinished call go. An enqueue stays here, so that a second report is seen.
+	reports map[int64]driver.Report
+	// Whether the writer's balancer is namedOr.
+	naming bool
 }
 
-func newProducer(request *driver.Request, events *driver.Events) (_ driver.Client, err error) {
-	transport := &kafka.Transport{ClientID: request.Client, Dial: kafka.DefaultTransport.(*kafka.Transport).Dial}
-	if transport.TLS, err = request.Security.TLS.Config(); err != nil {
-		return nil, err
-	}
-	if transport.SASL, err = mechanismFor(request.Security.SASL); err != nil {
+func newProducer(request *driver.Request, events *driver.Events) (driver.Client, error) {
+	transport, err := newTransport(request)
+	if err != nil {
 		return nil, err
 	}
 	writer := &kafka.Writer{Addr: kafka.TCP(request.Brokers()...), Transport: transport, ErrorLogger: errorLogger(events)}
 	if err := configure(request, []any{writer, transport}, &kafka.ReaderConfig{}, &kafka.Dialer{}, &usage{}); err != nil {
 		return nil, err
 	}
-	p := &producer{writer: writer, transport: transport, balancer: writer.Balancer}
+	p := &producer{writer: writer, transport: transport, balancer: writer.Balancer, reports: map[int64]driver.Report{}}
 	writer.Completion = func(messages []kafka.Message, err error) {
 		for _, message := range messages {
 			if err != nil {
@@ -47,9 +51,10 @@ func newProducer(request *driver.Request, events *driver.Events) (_ driver.Clien
 }
 
 func (p *producer) settle(message kafka.Message, result driver.Result) {
-	p.results[message.HighWaterMark] = result
-	if p.writer.Async {
-		p.pending.Done()
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if report := p.reports[message.HighWaterMark>>indexBits]; report != nil {
+		report(int(message.HighWaterMark&(1<<indexBits-1)), result)
 	}
 }
 
@@ -67,28 +72,54 @@ func namedOr(usual kafka.Balancer) kafka.Balancer {
 }
 
 func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
-	p.results = make([]driver.Result, len(records))
+	var call int64
+	results := driver.Await(len(records), func(report driver.Report) {
+		call = p.begin(records, report)
+		p.write(newMessages(call, topic, records))
+	})
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	delete(p.reports, call)
+	return results
+}
+
+// Enqueue makes the writer Async for the rest of its life.
+func (p *producer) Enqueue(topic string, records []driver.Record, report driver.Report) error {
+	p.writer.Async = true
+	p.write(newMessages(p.begin(records, report), topic, records))
+	return nil
+}
+
+// begin numbers a call. The writer keeps its own balancer unless some unfinished call names a partition.
+func (p *producer) begin(records []driver.Record, report driver.Report) (call int64) {
+	named := slices.ContainsFunc(records, func(record driver.Record) bool { return record.Partition != nil })
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if named && !p.naming {
+		p.writer.Balancer, p.naming = namedOr(p.balancer), true
+	} else if !named && len(p.reports) == 0 {
+		p.writer.Balancer, p.naming = p.balancer, false
+	}
+	p.calls++
+	p.reports[p.calls] = report
+	return p.calls
+}
+
+func newMessages(call int64, topic string, records []driver.Record) []kafka.Message {
 	messages := make([]kafka.Message, len(records))
-	p.writer.Balancer = p.balancer
 	for i, record := range records {
 		messages[i] = kafka.Message{
 			Topic: topic, Key: record.Key.Bytes(), Value: record.Value.Bytes(), Time: record.Time(),
-			Partition: -1, Offset: -1, HighWaterMark: int64(i),
+			Partition: -1, Offset: -1, HighWaterMark: call<<indexBits | int64(i),
 		}
 		if record.Partition != nil {
 			messages[i].Partition = int(*record.Partition)
-			p.writer.Balancer = namedOr(p.balancer)
 		}
 		for _, header := range record.Headers {
 			messages[i].Headers = append(messages[i].Headers, kafka.Header{Key: header.Name, Value: header.Value.Bytes()})
 		}
 	}
-	if p.writer.Async {
-		p.pending.Add(len(messages))
-	}
-	p.write(messages)
-	p.pending.Wait()
-	return p.results
+	return messages
 }
 
 func (p *producer) write(messages []kafka.Message) {

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/IBM/sarama"
@@ -26,15 +27,15 @@ func nameStrategies() {
 	}
 }
 
-// newConfig applies all settings but those under the other role's prefix.
-func newConfig(request *driver.Request, events *driver.Events, otherRole string) (*sarama.Config, error) {
+// newConfig applies all settings but those under the prefixes of other roles.
+func newConfig(request *driver.Request, events *driver.Events, otherRoles ...string) (*sarama.Config, error) {
 	config, settings := sarama.NewConfig(), request.Settings
 	config.ClientID = request.Client
 	for name := range settings {
 		if name == "Version" {
 			continue
 		}
-		if strings.HasPrefix(name, otherRole) {
+		if slices.ContainsFunc(otherRoles, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			request.SkipOtherRoles(name)
 			continue
 		}

@@ -11,24 +11,31 @@ import (
 	"kmatrix/driver"
 )
 
-const (
-	recordsInBatch = 500
-	// Commit returns nothing. Its error comes by way of two channels, and is given this long to do so.
-	commitErrorDelay = 100 * time.Millisecond
-)
+const recordsInBatch = 500
 
+// A feed is a group's claim or a PartitionConsumer.
+type feed interface {
+	Messages() <-chan *sarama.ConsumerMessage
+	HighWaterMarkOffset() int64
+}
+
+// consumer is the application's side of reading, with or without a group.
 type consumer struct {
-	group          sarama.ConsumerGroup
-	events         *driver.Events
-	autoCommit     bool
-	commitEachPoll bool
-	running        context.Context
-	stop           func()
+	*driver.Subscription
+	events *driver.Events
+	// The ConsumerGroup or the Consumer.
+	client driver.Client
+	// Ends when the application shuts down.
+	running context.Context
+	cancel  func()
+	readers sync.WaitGroup
+	// Each partition's goroutine holds it for reading while it works on messages.
+	working sync.RWMutex
 
 	lock      sync.Mutex
-	session   sarama.ConsumerGroupSession
+	feeds     map[driver.TopicPartition]feed
 	stalled   time.Time
-	lastError error
+	hasFailed bool
 }
 
 func newConsumer(request *driver.Request, events *driver.Events) (driver.Client, error) {
@@ -37,33 +44,12 @@ func newConsumer(request *driver.Request, events *driver.Events) (driver.Client,
 		return nil, err
 	}
 	config.Consumer.Return.Errors = true
-	group, err := sarama.NewConsumerGroup(request.Brokers(), request.Group, config)
-	if err != nil {
-		return nil, err
+	c := &consumer{Subscription: &request.Subscription, events: events, feeds: map[driver.TopicPartition]feed{}}
+	c.running, c.cancel = context.WithCancel(context.Background())
+	if len(request.Assign) > 0 {
+		return c, c.assign(request.Brokers(), config)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	c := &consumer{
-		group: group, events: events, running: ctx, stop: func() { cancel(); <-done },
-		autoCommit: config.Consumer.Offsets.AutoCommit.Enable, commitEachPoll: request.CommitEachPoll,
-	}
-	go func() {
-		for err := range group.Errors() {
-			c.locked(func() { c.lastError = err })
-			events.Error(err, false)
-		}
-	}()
-	go func() {
-		defer close(done)
-		// Consume returns at each rebalance.
-		for ctx.Err() == nil {
-			if err := group.Consume(ctx, request.Topics, c); err != nil && ctx.Err() == nil {
-				events.Error(err, true)
-				return
-			}
-		}
-	}()
-	return c, nil
+	return join(c, request.Brokers(), config)
 }
 
 func (c *consumer) locked(access func()) {
@@ -72,47 +58,61 @@ func (c *consumer) locked(access func()) {
 	access()
 }
 
-func (c *consumer) Setup(session sarama.ConsumerGroupSession) error {
-	c.locked(func() { c.session = session })
-	c.events.Assigned(session.Claims())
-	return nil
+func (c *consumer) spawn(reader func()) {
+	c.readers.Add(1)
+	go func() {
+		defer c.readers.Done()
+		reader()
+	}()
 }
 
-func (c *consumer) Cleanup(session sarama.ConsumerGroupSession) error {
-	c.locked(func() { c.session = nil })
-	c.events.Revoked(session.Claims())
-	return nil
-}
-
-func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
-	// A cooperative rebalance shows only as claims that start and end within a session.
-	partition := map[string][]int32{claim.Topic(): {claim.Partition()}}
-	c.events.Assigned(partition)
-	defer c.events.Revoked(partition)
+// read works on a partition's messages until ctx ends, and gives done the last of each batch.
+func (c *consumer) read(ctx context.Context, partition driver.TopicPartition, from feed, done func(*sarama.ConsumerMessage)) error {
+	c.locked(func() { c.feeds[partition] = from })
+	defer c.locked(func() { delete(c.feeds, partition) })
+	messages, ended := from.Messages(), ctx.Done()
+	if c.Style == "iterator" {
+		// A loop over the channel relies on the library to close it.
+		ended = nil
+	}
 	for {
 		select {
-		case <-session.Context().Done():
+		case <-ended:
 			return nil
-		case message, open := <-claim.Messages():
+		case message, open := <-messages:
 			if !open {
 				return nil
 			}
-			batch := []*sarama.ConsumerMessage{message}
-			for len(batch) < recordsInBatch && len(claim.Messages()) > 0 {
-				batch = append(batch, <-claim.Messages())
+			if c.failsAt(message) {
+				return errHandler
 			}
-			c.process(session, batch)
+			batch := []*sarama.ConsumerMessage{message}
+			for c.Style == "" && c.Pace() == 0 && len(batch) < recordsInBatch && len(messages) > 0 {
+				batch = append(batch, <-messages)
+			}
+			c.work(ctx, batch, done)
 		}
 	}
 }
 
-func (c *consumer) process(session sarama.ConsumerGroupSession, batch []*sarama.ConsumerMessage) {
+var errHandler = errors.New("the handler failed, as the scenario asked")
+
+func (c *consumer) failsAt(message *sarama.ConsumerMessage) (fails bool) {
+	if c.FailAt != nil && *c.FailAt == message.Offset {
+		c.locked(func() { fails, c.hasFailed = !c.hasFailed, true })
+	}
+	return fails
+}
+
+func (c *consumer) work(ctx context.Context, batch []*sarama.ConsumerMessage, done func(*sarama.ConsumerMessage)) {
 	var stalled time.Time
 	c.locked(func() { stalled = c.stalled })
 	// A slow application does not notice that its session ends. It only must not go on as the owner afterwards.
-	if driver.SleepUntil(c.running, stalled); session.Context().Err() != nil {
+	if driver.SleepUntil(c.running, stalled); ctx.Err() != nil {
 		return
 	}
+	c.working.RLock()
+	defer c.working.RUnlock()
 	records := make([]driver.Delivered, len(batch))
 	for i, message := range batch {
 		records[i] = driver.Deliver(message.Topic, message.Partition, message.Offset, message.Key, message.Value, message.Timestamp)
@@ -120,30 +120,23 @@ func (c *consumer) process(session sarama.ConsumerGroupSession, batch []*sarama.
 			records[i].AddHeader(string(header.Key), header.Value)
 		}
 	}
-	c.events.Records(records)
-	if c.autoCommit || c.commitEachPoll {
-		session.MarkMessage(batch[len(batch)-1], "")
-	}
-	if c.commitEachPoll {
-		session.Commit()
-	}
+	c.events.Work(records, c.Pace())
+	done(batch[len(batch)-1])
 }
 
-func (c *consumer) Commit(offsets []driver.Position) (err error) {
-	var session sarama.ConsumerGroupSession
-	c.locked(func() { session, c.lastError = c.session, nil })
-	if session == nil {
-		return errors.New("the member has no session to commit in, as its group is rebalancing")
-	}
-	for _, at := range offsets {
-		// The first moves only backwards, and the second only forwards.
-		session.ResetOffset(at.Topic, at.Partition, at.Offset, "")
-		session.MarkOffset(at.Topic, at.Partition, at.Offset, "")
-	}
-	session.Commit()
-	time.Sleep(commitErrorDelay)
-	c.locked(func() { err = c.lastError })
-	return err
+func (c *consumer) Settle() {
+	c.working.Lock()
+	defer c.working.Unlock()
+}
+
+func (c *consumer) ReportOffsets(partition driver.TopicPartition) driver.Offsets {
+	offsets := driver.Offsets{TopicPartition: partition}
+	c.locked(func() {
+		if from := c.feeds[partition]; from != nil {
+			offsets.End = driver.Pointer(from.HighWaterMarkOffset())
+		}
+	})
+	return offsets
 }
 
 func (c *consumer) Stall(length time.Duration) {
@@ -156,16 +149,17 @@ type pausable interface {
 }
 
 func (c *consumer) Pause(length time.Duration) error {
-	group, ok := c.group.(pausable)
+	client, ok := c.client.(pausable)
 	if !ok {
 		return driver.Unsupported("this version of sarama cannot pause")
 	}
-	group.PauseAll()
-	time.AfterFunc(length, group.ResumeAll)
+	client.PauseAll()
+	time.AfterFunc(length, client.ResumeAll)
 	return nil
 }
 
 func (c *consumer) Close() error {
-	c.stop()
-	return c.group.Close()
+	c.cancel()
+	c.readers.Wait()
+	return c.client.Close()
 }

@@ -3,7 +3,6 @@ package main
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
 	"strings"
 
@@ -15,20 +14,22 @@ import (
 func main() {
 	sarama.Logger = troubleLog{}
 	nameStrategies()
-	features := strings.Fields(`produce consume gzip snappy lz4 zstd headers timestamps idempotence read-committed
-		assignment stall tls mtls encrypted-key sasl-plain sasl-scram-256 sasl-scram-512 sasl-oauthbearer sasl-gssapi`)
-	for feature, present := range map[string]bool{
-		"transactions":      driver.Field("Producer.Transaction.ID", &sarama.Config{}).IsValid(),
-		"static-membership": driver.Field("Consumer.Group.InstanceId", &sarama.Config{}).IsValid(),
-		"cooperative":       driver.Exports["NewBalanceStrategyCooperativeSticky"] != nil,
-		"pause":             reflect.TypeOf(new(sarama.ConsumerGroup)).Elem().Implements(reflect.TypeOf(new(pausable)).Elem()),
-	} {
-		if present {
-			features = append(features, feature)
-		}
-	}
 	driver.Serve(driver.Library{
-		Name: "sarama", Sample: sarama.Config{}, Features: features, NewProducer: newProducer, NewConsumer: newConsumer,
+		Name: "sarama", Sample: sarama.Config{}, NewProducer: newProducer, NewConsumer: newConsumer, NewAdmin: newAdmin,
+		Features: strings.Fields(`produce consume gzip snappy lz4 zstd headers timestamps idempotence read-committed
+			assignment stall tls mtls encrypted-key sasl-plain sasl-scram-256 sasl-scram-512 sasl-oauthbearer sasl-gssapi
+			enqueue threads iterator handler handler-failure pace manual-assignment start-offset commit-position report-offsets
+			admin create-topic list-topics describe-topic add-partitions delete-topic describe-config alter-config
+			list-groups describe-group list-group-offsets delete-records acls`),
+		Probed: map[string]bool{
+			"transactions":          driver.Field("Producer.Transaction.ID", &sarama.Config{}).IsValid(),
+			"transactional-offsets": driver.HasMethod[sarama.SyncProducer]("AddOffsetsToTxn"),
+			"static-membership":     driver.Field("Consumer.Group.InstanceId", &sarama.Config{}).IsValid(),
+			"cooperative":           driver.Exports["NewBalanceStrategyCooperativeSticky"] != nil,
+			"pause":                 driver.HasMethod[sarama.ConsumerGroup]("PauseAll"),
+			"list-offsets":          driver.HasMethod[sarama.ClusterAdmin]("ListOffsets"),
+			"alter-group-offsets":   driver.HasMethod[sarama.ClusterAdmin]("AlterConsumerGroupOffsets"),
+		},
 	})
 }
 

@@ -2,23 +2,29 @@ package main
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/IBM/sarama"
 
 	"kmatrix/driver"
 )
 
+// A producer has a SyncProducer or an AsyncProducer, never both.
 type producer struct {
-	// A SyncProducer or an AsyncProducer.
-	driver.Client
-	// send returns when each message has its outcome.
-	send func([]*sarama.ProducerMessage) error
+	brokers []string
+	config  *sarama.Config
+	sync    sarama.SyncProducer
+	async   sarama.AsyncProducer
+	// The goroutines that read the AsyncProducer's two channels.
+	readers       sync.WaitGroup
+	inTransaction bool
 }
 
 // A message's Metadata.
 type tag struct {
-	index int
-	named bool
+	index  int
+	named  bool
+	report driver.Report
 }
 
 func newProducer(request *driver.Request, events *driver.Events) (driver.Client, error) {
@@ -36,56 +42,58 @@ func newProducer(request *driver.Request, events *driver.Events) (driver.Client,
 	usual := config.Producer.Partitioner
 	config.Producer.Partitioner = func(topic string) sarama.Partitioner { return namedOr{usual(topic)} }
 
+	p := &producer{brokers: request.Brokers(), config: config}
 	switch request.API {
 	case "", "sync":
-		client, err := sarama.NewSyncProducer(request.Brokers(), config)
-		if err != nil {
-			return nil, err
-		}
-		return &producer{client, client.SendMessages}, nil
+		p.sync, err = sarama.NewSyncProducer(p.brokers, config)
 	case "async":
-		client, err := sarama.NewAsyncProducer(request.Brokers(), config)
-		return &producer{client, func(messages []*sarama.ProducerMessage) error { return sendAsync(client, messages) }}, err
+		err = p.openAsync()
 	default:
-		return nil, driver.Unsupported("sarama has no %s producer", request.API)
+		err = driver.Unsupported("sarama has no %s producer", request.API)
 	}
+	return p, err
 }
 
-func sendAsync(client sarama.AsyncProducer, messages []*sarama.ProducerMessage) error {
+func (p *producer) openAsync() error {
+	client, err := sarama.NewAsyncProducer(p.brokers, p.config)
+	if err != nil {
+		return err
+	}
+	p.async = client
+	p.readers.Add(2)
 	go func() {
-		for _, message := range messages {
-			client.Input() <- message
+		defer p.readers.Done()
+		for message := range client.Successes() {
+			report(message, driver.Sent(message.Partition, message.Offset))
 		}
 	}()
-	var failures sarama.ProducerErrors
-	for range messages {
-		select {
-		case <-client.Successes():
-		case failure := <-client.Errors():
-			failures = append(failures, failure)
+	go func() {
+		defer p.readers.Done()
+		for failure := range client.Errors() {
+			report(failure.Msg, driver.Refused(failure.Err))
 		}
-	}
-	if failures == nil {
-		return nil
-	}
-	return failures
+	}()
+	return nil
+}
+
+func report(message *sarama.ProducerMessage, result driver.Result) {
+	tag := message.Metadata.(tag)
+	tag.report(tag.index, result)
 }
 
 func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
-	messages := make([]*sarama.ProducerMessage, len(records))
-	for i, record := range records {
-		messages[i] = &sarama.ProducerMessage{
-			Topic: topic, Key: encoder(record.Key), Value: encoder(record.Value), Timestamp: record.Time(),
-			Metadata: tag{i, record.Partition != nil}, Offset: -1,
-		}
-		if record.Partition != nil {
-			messages[i].Partition = *record.Partition
-		}
-		for _, header := range record.Headers {
-			messages[i].Headers = append(messages[i].Headers, sarama.RecordHeader{Key: []byte(header.Name), Value: header.Value.Bytes()})
-		}
+	if p.async != nil {
+		return driver.Await(len(records), func(report driver.Report) { p.input(topic, records, report) })
 	}
-	err := p.send(messages)
+	messages := newMessages(topic, records, nil)
+	if len(messages) == 1 {
+		partition, offset, err := p.sync.SendMessage(messages[0])
+		if err != nil {
+			return []driver.Result{driver.Refused(err)}
+		}
+		return []driver.Result{driver.Sent(partition, offset)}
+	}
+	err := p.sync.SendMessages(messages)
 	var failures sarama.ProducerErrors
 	allFailed := err != nil && !errors.As(err, &failures)
 	results := make([]driver.Result, len(messages))
@@ -100,6 +108,47 @@ func (p *producer) Send(topic string, records []driver.Record) []driver.Result {
 	return results
 }
 
+// Enqueue replaces a SyncProducer, which always waits, with an AsyncProducer of the same config.
+func (p *producer) Enqueue(topic string, records []driver.Record, report driver.Report) error {
+	if p.async == nil {
+		if p.inTransaction {
+			return driver.Unsupported("in a transaction, sarama sends without waiting only with `api: async`")
+		}
+		if err := p.openAsync(); err != nil {
+			return err
+		}
+		if err := p.sync.Close(); err != nil {
+			return err
+		}
+		p.sync = nil
+	}
+	p.input(topic, records, report)
+	return nil
+}
+
+func (p *producer) input(topic string, records []driver.Record, report driver.Report) {
+	for _, message := range newMessages(topic, records, report) {
+		p.async.Input() <- message
+	}
+}
+
+func newMessages(topic string, records []driver.Record, report driver.Report) []*sarama.ProducerMessage {
+	messages := make([]*sarama.ProducerMessage, len(records))
+	for i, record := range records {
+		messages[i] = &sarama.ProducerMessage{
+			Topic: topic, Key: encoder(record.Key), Value: encoder(record.Value), Timestamp: record.Time(),
+			Metadata: tag{i, record.Partition != nil, report}, Offset: -1,
+		}
+		if record.Partition != nil {
+			messages[i].Partition = *record.Partition
+		}
+		for _, header := range record.Headers {
+			messages[i].Headers = append(messages[i].Headers, sarama.RecordHeader{Key: []byte(header.Name), Value: header.Value.Bytes()})
+		}
+	}
+	return messages
+}
+
 func encoder(recipe *driver.Recipe) sarama.Encoder {
 	if recipe == nil {
 		return nil
@@ -107,49 +156,12 @@ func encoder(recipe *driver.Recipe) sarama.Encoder {
 	return sarama.ByteEncoder(recipe.Bytes())
 }
 
-type transactional interface {
-	BeginTxn() error
-	CommitTxn() error
-	AbortTxn() error
-}
-
-var errNoTransactions = driver.Unsupported("this version of sarama has no transactions")
-
-func (p *producer) Begin() error {
-	if client, ok := p.Client.(transactional); ok {
-		return client.BeginTxn()
+func (p *producer) Close() error {
+	if p.async == nil {
+		return p.sync.Close()
 	}
-	return errNoTransactions
-}
-
-func (p *producer) End(commit bool) error {
-	client, ok := p.Client.(transactional)
-	switch {
-	case !ok:
-		return errNoTransactions
-	case commit:
-		return client.CommitTxn()
-	default:
-		return client.AbortTxn()
-	}
-}
-
-// namedOr leaves to the usual partitioner each message that names no partition.
-type namedOr struct{ sarama.Partitioner }
-
-func (p namedOr) Partition(message *sarama.ProducerMessage, count int32) (int32, error) {
-	if message.Metadata.(tag).named {
-		return message.Partition, nil
-	}
-	return p.Partitioner.Partition(message, count)
-}
-
-func (p namedOr) MessageRequiresConsistency(message *sarama.ProducerMessage) bool {
-	if message.Metadata.(tag).named {
-		return true
-	}
-	if usual, ok := p.Partitioner.(sarama.DynamicConsistencyPartitioner); ok {
-		return usual.MessageRequiresConsistency(message)
-	}
-	return p.RequiresConsistency()
+	// The AsyncProducer's Close would take the remaining outcomes from the channels itself.
+	p.async.AsyncClose()
+	p.readers.Wait()
+	return nil
 }
