@@ -1,6 +1,6 @@
 name: add-partitions
 about: A running member finds the partitions that are added to its topic, and reads them from their start.
-suites: [groups]
+suites: [groups, upgrade]
 requires-of-broker: [add-partitions]
 topics:
   orders: { partitions: 2 }

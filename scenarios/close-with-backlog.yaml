@@ -1,6 +1,6 @@
 name: close-with-backlog
 about: A member that closes under automatic commits does not commit records that it had fetched and not yet delivered.
-suites: [groups]
+suites: [groups, upgrade]
 # Such a loss is a race, so it gets several chances.
 variants:
   backlog: [200, 400, 600, 800, 1000, 1200]

@@ -1,6 +1,7 @@
 name: commit
 about: A new member resumes exactly where the last one committed, and the broker holds those offsets.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [broker, config, security]
 topics:
   orders: { partitions: 3 }
 prefer:

@@ -1,6 +1,6 @@
 name: compacted-topic
 about: The client reads across the gaps that compaction leaves, and gets the last value of each key.
-suites: [records]
+suites: [records, upgrade]
 topics:
   state:
     config: { cleanup.policy: compact, segment.ms: 100, min.cleanable.dirty.ratio: 0.01 }

@@ -1,6 +1,7 @@
 name: compression
 about: gzip, snappy, lz4 and zstd are each written and read.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [broker]
 variants:
   codec: [gzip, snappy, lz4, zstd]
 requires: [$codec]

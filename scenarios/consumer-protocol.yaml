@@ -1,6 +1,7 @@
 name: consumer-protocol
 about: Members join and leave under traffic with the group protocol of KIP-848, and nothing is lost.
-suites: [groups]
+suites: [groups, upgrade]
+depends-on: [broker]
 requires: [consumer-protocol]
 topics:
   orders: { partitions: 6 }

@@ -1,6 +1,6 @@
 name: cooperative-rebalance
 about: Members hand partitions over under traffic without giving up those that they keep, and nothing is lost.
-suites: [groups]
+suites: [groups, upgrade]
 requires: [cooperative, assignment]
 topics:
   orders: { partitions: 6 }

@@ -1,6 +1,7 @@
 name: denied-acl
 about: A write that the user has no right to is denied, and the client tells the application.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 topics:
   orders: {}
 prefer:

@@ -1,6 +1,7 @@
 name: encrypted-key
 about: The client presents a certificate whose key is protected by a password.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 requires: [encrypted-key]
 topics:
   orders: {}

@@ -1,6 +1,7 @@
 name: expired-token
 about: A client with an expired token is turned away, and tells the application.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 topics:
   orders: {}
 prefer:

@@ -1,6 +1,6 @@
 name: group-join
 about: Members join, together own every partition exactly once, and read.
-suites: [core]
+suites: [core, upgrade]
 params: { partitions: 6 }
 topics:
   orders: { partitions: $partitions }

@@ -1,6 +1,7 @@
 name: headers
 about: Headers arrive as sent.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [broker]
 requires: [headers]
 topics:
   events: {}

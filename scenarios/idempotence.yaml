@@ -1,6 +1,7 @@
 name: idempotence
 about: An idempotent producer's records are stored once, in order, under a producer id.
-suites: [delivery]
+suites: [delivery, upgrade]
+depends-on: [broker]
 requires: [idempotence]
 topics:
   payments: { partitions: 2 }

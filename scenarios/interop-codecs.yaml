@@ -1,6 +1,7 @@
 name: interop-codecs
 about: What this client writes with each codec, another reads.
 suites: [interop, rolling-deploy]
+depends-on: [broker, config]
 roles: [peer]
 variants:
   codec: [gzip, snappy, lz4, zstd]

@@ -1,6 +1,7 @@
 name: interop-group
 about: This client joins a group that another is running, and takes it over, as in a rolling deploy.
 suites: [interop, rolling-deploy]
+depends-on: [broker, config]
 roles: [peer]
 topics:
   orders: { partitions: 4 }

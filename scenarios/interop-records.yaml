@@ -1,6 +1,7 @@
 name: interop-records
 about: Another client reads the headers and timestamps that this one writes.
 suites: [interop, rolling-deploy]
+depends-on: [broker, config]
 roles: [peer]
 requires: [headers, timestamps]
 topics:

@@ -1,6 +1,7 @@
 name: large-batch
 about: Many large records and a long run of small ones arrive whole; a batch over the broker's limit is split or reported, never lost in silence.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [config]
 params: { size: 260KB, records: 24, small-records: 5000, limit: 600000 }
 topics:
   bulk: { partitions: 3 }

@@ -1,6 +1,7 @@
 name: large-message
 about: A record just under the limit, and above the fetch size, arrives; one over it is refused, and the next small one still goes.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [broker]
 params: { limit: 500000, under: 495000, over: 505000, fetch-size: 100000 }
 topics:
   # Below the libraries' own limits, so that it is the broker that refuses.

@@ -1,6 +1,7 @@
 name: log-append-time
 about: On a topic where the broker stamps each record, the reader is given the broker's time.
-suites: [records]
+suites: [records, upgrade]
+depends-on: [broker]
 requires: [timestamps]
 topics:
   events: { config: { message.timestamp.type: LogAppendTime } }

@@ -1,6 +1,6 @@
 name: lost-ack
 about: When the reply to a write is lost, an idempotent producer sends it again and the log holds it once.
-suites: [delivery, faults]
+suites: [delivery, faults, upgrade]
 requires: [idempotence]
 topics:
   payments: {}

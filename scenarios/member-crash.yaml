@@ -1,6 +1,6 @@
 name: member-crash
 about: When a member is killed, another takes its partitions over once its session ends, and nothing is lost.
-suites: [groups, faults]
+suites: [groups, faults, upgrade]
 topics:
   orders: { partitions: 4 }
 prefer:

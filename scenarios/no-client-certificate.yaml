@@ -1,6 +1,7 @@
 name: no-client-certificate
 about: A client without a certificate is turned away under mutual TLS, and tells the application.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 topics:
   orders: {}
 prefer:

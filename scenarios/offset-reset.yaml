@@ -1,6 +1,7 @@
 name: offset-reset
 about: With no committed offset, or one outside the log, a member starts where auto.offset.reset says.
-suites: [groups]
+suites: [groups, upgrade]
+depends-on: [broker]
 topics:
   orders: { partitions: 2 }
 prefer:

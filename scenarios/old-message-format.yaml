@@ -1,6 +1,7 @@
 name: old-message-format
 about: The client reads and writes a topic that is still stored in the message format of 0.10.
-suites: [records]
+suites: [records, upgrade]
+depends-on: [broker]
 variants:
   codec: [uncompressed, gzip]
 requires-of-broker: [old-message-format]

@@ -1,6 +1,7 @@
 name: produce-consume
 about: The client writes and reads back keys and values byte for byte, null and empty included, across partitions.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [broker, config, security]
 params: { records: 60, partitions: 3 }
 topics:
   orders: { partitions: $partitions }

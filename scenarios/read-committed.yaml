@@ -1,6 +1,7 @@
 name: read-committed
 about: A member that reads only committed records gets all of those, and none that was aborted.
-suites: [delivery]
+suites: [delivery, upgrade]
+depends-on: [broker]
 requires: [read-committed]
 requires-of-broker: [transactions]
 topics:

@@ -1,6 +1,7 @@
 name: reauthentication
 about: When sessions expire, a producer and a consumer log in again on their open connections, and lose nothing.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 cluster:
   properties: { connections.max.reauth.ms: 3000 }
 topics:

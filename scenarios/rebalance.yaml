@@ -1,6 +1,7 @@
 name: rebalance
 about: Members join and leave under traffic, and nothing is lost.
-suites: [core]
+suites: [core, upgrade]
+depends-on: [broker, config, security]
 params: { partitions: 4, rate: 200 }
 topics:
   orders: { partitions: $partitions }

@@ -1,6 +1,7 @@
 name: same-partitioning
 about: This client and another put each key on the same partition.
 suites: [interop, rolling-deploy]
+depends-on: [broker, config]
 roles: [peer]
 topics:
   orders: { partitions: 15 }

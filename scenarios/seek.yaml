@@ -1,6 +1,6 @@
 name: seek
 about: After a seek, a member reads on from exactly that offset, also from the middle of a batch.
-suites: [groups]
+suites: [groups, upgrade]
 topics:
   orders: {}
 prefer:

@@ -1,6 +1,6 @@
 name: slow-consumer
 about: A member that stops polling for longer than it may comes back into the group, and nothing is lost.
-suites: [groups, faults]
+suites: [groups, faults, upgrade]
 params: { stall: 8s }
 topics:
   orders: { partitions: 4 }

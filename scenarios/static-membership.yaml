@@ -1,6 +1,7 @@
 name: static-membership
 about: A member joins under its instance id, and after a restart takes its partitions back without a rebalance.
-suites: [groups]
+suites: [groups, upgrade]
+depends-on: [broker]
 requires: [static-membership]
 topics:
   orders: { partitions: 4 }

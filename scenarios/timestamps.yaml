@@ -1,6 +1,7 @@
 name: timestamps
 about: The time that the application gives a record is stored, and is delivered with it.
-suites: [records]
+suites: [records, upgrade]
+depends-on: [broker]
 requires: [timestamps]
 topics:
   events: { config: { message.timestamp.type: CreateTime } }

@@ -1,6 +1,6 @@
 name: topic-compression
 about: The client reads a topic that the broker compresses, with each codec.
-suites: [records]
+suites: [records, upgrade]
 variants:
   codec: [gzip, snappy, lz4, zstd]
 # The application did not choose this codec, so a library without it fails.

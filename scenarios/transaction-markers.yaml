@@ -1,6 +1,6 @@
 name: transaction-markers
 about: A member with its usual settings reads a topic that others write in transactions, and is never given a marker as a record.
-suites: [delivery]
+suites: [delivery, upgrade]
 requires-of-broker: [transactions]
 topics:
   payments: {}

@@ -1,6 +1,7 @@
 name: transactions
 about: The client commits and aborts transactions, and the broker holds each record with that outcome.
-suites: [delivery]
+suites: [delivery, upgrade]
+depends-on: [broker]
 requires: [transactions]
 topics:
   payments: { partitions: 2 }

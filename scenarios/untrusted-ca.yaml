@@ -1,6 +1,7 @@
 name: untrusted-ca
 about: The client refuses a broker whose certificate is from an authority that it does not trust.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 topics:
   orders: {}
 prefer:

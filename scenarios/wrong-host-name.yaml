@@ -1,6 +1,7 @@
 name: wrong-host-name
 about: The client refuses a properly signed certificate that is for another host.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 topics:
   orders: {}
 prefer:

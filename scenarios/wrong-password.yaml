@@ -1,6 +1,7 @@
 name: wrong-password
 about: A client with a wrong password is turned away, and tells the application.
-suites: [security]
+suites: [security, upgrade]
+depends-on: [security]
 topics:
   orders: {}
 prefer:

@@ -55,7 +55,7 @@ pub async fn in_order(trial: &RuleTrial<'_>) -> Result<()> {
     let client = trial.producer(&[]).await?;
     // The longer a value, the sooner it is asked for and the longer it takes to make.
     let sizes = [400_000, 40_000, 400, 4];
-    let send = |size| Request::Send { topic: trial.name.clone(), records: vec![record(sized("", size, Some(0)))] };
+    let send = |size| Request::send(trial.name.clone(), vec![record(sized("", size, Some(0)))]);
     // So few futures are first polled in order, and a request is queued on its first poll.
     let sends = futures::future::join_all(sizes.map(|size| trial.driver.call(&client, send(size))));
     for reply in trial.within("no reply to \"send\"", sends).await? {
@@ -75,7 +75,7 @@ pub async fn side_by_side(trial: &RuleTrial<'_>) -> Result<()> {
     connection.bootstrap = silent.local_addr()?.to_string();
     trial.driver.reach(&connection.bootstrap).await?;
     let stuck = async {
-        let send = Request::Send { topic: trial.name.clone(), records: vec![record(Blob::text("a"))] };
+        let send = Request::send(trial.name.clone(), vec![record(Blob::text("a"))]);
         trial.driver.call("stuck", Request::Producer(connection)).await?;
         trial.driver.call("stuck", send).await
     };

@@ -13,7 +13,9 @@ use crate::base::locked;
 use crate::client::driver::patience;
 use crate::client::driver::process::{CallError, Driver};
 use crate::cluster::Cluster;
-use crate::model::client::protocol::{Connection, Delivered, Event, RecordRecipe, Reply, Request, SendResult};
+use crate::model::client::protocol::{
+    Connection, Delivered, Event, RecordRecipe, Reply, Request, SendResult, Subscription,
+};
 use crate::model::kafka::{StoredRecord, TopicPartition};
 use crate::model::security::SecurityMode;
 use crate::model::settings::{Config, Properties, Role};
@@ -82,7 +84,9 @@ impl<'a> RuleTrial<'a> {
     pub async fn consumer(&self, commit_each_poll: bool) -> Result<String> {
         let settings = [("auto.offset.reset", "earliest"), ("enable.auto.commit", "false")];
         let (connection, group) = (self.connection(Role::Consumer, &settings), self.name.clone());
-        self.open(Request::Consumer { connection, topics: vec![group.clone()], group, commit_each_poll }).await
+        let subscription =
+            Subscription { topics: vec![group.clone()], group, commit_each_poll, ..Subscription::default() };
+        self.open(Request::Consumer { connection, subscription }).await
     }
 
     async fn open(&self, request: Request) -> Result<String> {
@@ -111,7 +115,7 @@ impl<'a> RuleTrial<'a> {
     }
 
     pub async fn try_send(&self, client: &str, records: Vec<RecordRecipe>) -> Result<Vec<SendResult>> {
-        Ok(self.call(client, Request::Send { topic: self.name.clone(), records }).await?.results)
+        Ok(self.call(client, Request::send(self.name.clone(), records)).await?.results)
     }
 
     pub async fn send(&self, client: &str, records: Vec<RecordRecipe>) -> Result<Vec<SendResult>> {

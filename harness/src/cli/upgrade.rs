@@ -12,14 +12,14 @@ use super::run::{Job, OLD_AND_NEW, command_line, publish};
 use super::{Session, in_session};
 use crate::base::text::line;
 use crate::base::{InputError, group};
-use crate::model::report::comparison::{Axis, Side};
+use crate::model::report::comparison::Axis;
 use crate::model::report::{CellReport, Exit, Report};
 use crate::plan::Matrix;
 use crate::report;
 use crate::run::Runner;
 use crate::upgrade::bisect::{BisectResult, Bisection};
 use crate::upgrade::gate::{ClientChange, Gate};
-use crate::upgrade::{base, broker_pattern, client_named, sole_client, with_broker};
+use crate::upgrade::{base, broker_pattern, client_named, sole_client, wide, with_broker};
 
 #[derive(clap::Args)]
 struct Common {
@@ -65,7 +65,6 @@ impl Common {
 
     /// The matrix need not hold the versions that ran, so a cell is run again by a gate that is narrowed down to it.
     fn publish(&self, report: &mut Report, versions: &[&str], text: &str) -> Result<()> {
-        let sides = report.comparison.as_ref().map(|comparison| comparison.sides()).unwrap_or_default();
         let (matrix, vary, seed) =
             (self.job.matrix.to_string_lossy(), self.vary.to_string(), report.run.seed.to_string());
         // An old cell's client, config or broker may have another name in today's matrix.
@@ -81,9 +80,7 @@ impl Common {
             if self.vary == Axis::Client {
                 words.extend(["--broker", &cell.broker]);
             }
-            if sides.get(cell.id.as_str()) != Some(&Side::Together) {
-                words.extend(["--scenario", &cell.scenario]);
-            }
+            words.extend(["--scenario", &cell.scenario]);
             shell_words::join(words)
         };
         let reruns: Vec<_> = report.cells.iter().map(rerun).collect();
@@ -94,10 +91,10 @@ impl Common {
 }
 
 impl GateArgs {
-    async fn gate(&self, matrix: &Matrix, session: &Session) -> Result<Gate> {
+    async fn gate(&self, written: &Matrix, session: &Session) -> Result<Gate> {
         let Common { job: Job { filters, out, .. }, vary } = &self.common;
-        let from = self.from.as_deref();
-        Ok(match (vary, &self.to, &self.base) {
+        let (matrix, from) = (&wide::with_named(written, filters)?, self.from.as_deref());
+        let gate = match (vary, &self.to, &self.base) {
             (Axis::Broker, Some(to), _) => {
                 let pattern = broker_pattern(matrix, filters, from)?;
                 let old = with_broker(matrix, pattern, "--from", from.unwrap_or(&pattern.broker.version.to_string()))?;
@@ -115,7 +112,8 @@ impl GateArgs {
                 let hint = "--base compares the matrix's brokers without it; with --vary broker, give --from and --to";
                 return Err(InputError::new("--base takes no --vary broker").hint(hint).into());
             }
-        })
+        };
+        Ok(gate.beyond(written))
     }
 }
 

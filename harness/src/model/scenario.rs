@@ -1,5 +1,7 @@
 //! The vocabulary of scenarios. `docs/scenarios.md` is its manual.
 
+mod admin;
+mod faults;
 mod fields;
 mod needs;
 mod step_text;
@@ -10,6 +12,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use admin::*;
+pub use faults::*;
 pub use fields::*;
 pub use needs::{StepDeadline, StepHarm, StepTimes, StepTrust};
 
@@ -49,6 +53,9 @@ pub struct Script {
     pub about: String,
     #[serde(default)]
     pub suites: Vec<String>,
+    /// Where a gate plays a built-in scenario beyond a client's first broker, config and security mode.
+    #[serde(default)]
+    pub depends_on: BTreeSet<Dependence>,
     /// Values for `$name`, which a matrix can change.
     #[serde(default)]
     pub params: BTreeMap<String, String>,
@@ -80,6 +87,14 @@ pub struct Script {
     pub checks: Vec<Check>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dependence {
+    Broker,
+    Config,
+    Security,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ClusterNeeds {
@@ -97,6 +112,8 @@ pub struct Topic {
     /// As many as there are nodes, up to 3, unless given.
     pub replicas: Option<u8>,
     pub config: BTreeMap<String, String>,
+    /// It does not exist until a step or a client creates it.
+    pub absent: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -112,6 +129,12 @@ pub struct ClientSettings {
 pub enum Step {
     /// The client sends records, and waits for their outcome.
     Produce(Write),
+    /// A producer flushes what it has enqueued.
+    Flush(ProducerStep),
+    /// A producer ends the transaction that it left open.
+    EndTransaction(EndTransaction),
+    /// The named producer closes, or else every client that is running.
+    Close(ProducerStep),
     /// The harness writes records.
     Seed(Write),
     /// Records flow in the background until `stop-traffic`.
@@ -124,6 +147,10 @@ pub enum Step {
     Consume(Consume),
     /// A member commits what it has consumed.
     Commit(Commit),
+    /// Waits until the library has by itself committed what a member has read.
+    AutoCommitted(AutoCommitted),
+    /// A member says where it stands, what is committed, and where each log starts and ends.
+    ReportOffsets(MemberStep),
     Seek(Seek),
     /// A member seeks back to the last record that it was given from each partition, as if to retry it.
     Rewind(Rewind),
@@ -131,6 +158,14 @@ pub enum Step {
     WakeUp(MemberStep),
     /// A member closes in its library's usual way.
     Leave(Leave),
+    /// The library's admin client makes a call, and the harness checks its answer or its effect.
+    Admin(AdminStep),
+    /// Waits until the clients have sent further requests of an API.
+    Requested(Requested),
+    CreateTopic(TopicStep),
+    DeleteTopic(TopicStep),
+    /// Each partition goes to a node that did not have it, which becomes its leader.
+    MoveLeader(TopicStep),
     AddPartitions(AddPartitions),
     AlterTopic(AlterTopic),
     /// Moves the start of each partition's log.
@@ -159,6 +194,12 @@ pub enum Step {
     BlackHole(WireFault),
     ReplyError(WireFault),
     LoseReply(WireFault),
+    /// A reply tells the client that it is over a quota, and the connection waits that long.
+    Throttle(WireFault),
+    /// Closes each of the clients' connections that has no request in flight.
+    CloseIdle(Wait),
+    /// Clients that start from now on are given an address at which connections are refused.
+    DeadBootstrap(DeadBootstrap),
     /// Waits until every wire fault has fired, then disarms them.
     Heal(Wait),
     /// A new producer with this one flaw tries to write. It must be turned away, and must tell the application.
@@ -175,7 +216,15 @@ pub enum Check {
     /// The log holds each record once; members may be given it again.
     NoDuplicateWrites,
     InOrder,
+    /// No duplicates and no reordering, other than those that the client's settings allow under the faults.
+    AsPromised,
     CommittedOffsets,
+    /// Automatic commits never go past what was delivered, and a close commits all of that.
+    AutoCommits,
+    /// A member without an instance id is out of its group once it has closed.
+    LeavesOnClose,
+    /// A member is given nothing that was written while it is paused.
+    QuietWhilePaused,
     OneOwner,
     /// A member that closes and joins again under its name makes no other member rejoin.
     NoRestartRebalance,
@@ -206,9 +255,18 @@ impl Script {
 
     /// Whether it means anything in this mode. Where it does not, it makes no cell.
     pub fn applies_to(&self, mode: SecurityMode) -> bool {
+        let is_about_a_login = |step: &Step| match step {
+            Step::Cut(WireFault { api: Some(api), where_possible: true, .. }) => api.starts_with("Sasl"),
+            step => matches!(step, Step::Reauthenticated(_)),
+        };
         self.flaws().all(|flaw| flaw.applies_to(mode))
-            && (mode.sasl.is_some() || !self.steps.iter().any(|step| matches!(step, Step::Reauthenticated(_))))
+            && (mode.sasl.is_some() || !self.steps.iter().any(is_about_a_login))
             && (mode.transport == Transport::MutualTls || !self.requires.contains(&Feature::EncryptedKey))
+    }
+
+    pub fn needs_authorizer(&self) -> bool {
+        self.flaws().any(|flaw| flaw == Flaw::NoWriteRight)
+            || self.steps.iter().any(|step| matches!(step, Step::Admin(step) if step.call.feature() == Feature::Acls))
     }
 
     /// Whether the scenario stops or changes nodes, and so needs a cluster of its own.
@@ -220,6 +278,7 @@ impl Script {
     pub fn library_needs(&self) -> Vec<(Option<&str>, Feature)> {
         let members = || self.steps.iter().filter(|step| matches!(step, Step::Join(_))).flat_map(Step::clients);
         let role_of = |member: &str| members().find(|(name, _)| *name == member)?.1;
-        self.steps.iter().filter_map(|step| step.library_need(role_of)).collect()
+        let needs = self.steps.iter().map(|step| step.library_needs(role_of));
+        needs.flat_map(|(role, features)| features.into_iter().map(move |feature| (role, feature))).collect()
     }
 }

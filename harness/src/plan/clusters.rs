@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::{BrokerEntry, Cell, ClusterPlan, Plan};
 use crate::cluster::recipe::security::{lack, stands_apart};
 use crate::cluster::{ClusterSpec, Metadata, releases};
-use crate::model::security::{Flaw, Mechanism, Rights};
+use crate::model::security::{Mechanism, Rights};
 
 pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)], acls: Option<&Rights>) -> Vec<ClusterPlan> {
     let mut clusters: IndexMap<_, ClusterPlan> = IndexMap::new();
@@ -32,8 +32,8 @@ pub fn group(cells: &[(&BrokerEntry, Arc<Cell>)], acls: Option<&Rights>) -> Vec<
         if lack(&cluster.spec.version, cluster.spec.metadata, cell.security).is_none() {
             cluster.spec.security.insert(cell.security);
         }
-        let mut flaws = cell.scenario.variants.iter().flat_map(|variant| variant.script.flaws());
-        if (acls.is_some() && cell.security.names_the_client()) || flaws.any(|flaw| flaw == Flaw::NoWriteRight) {
+        let asks = cell.scenario.variants.iter().any(|variant| variant.script.needs_authorizer());
+        if (acls.is_some() && cell.security.names_the_client()) || asks {
             cluster.spec.acls = Some(acls.cloned().unwrap_or_else(Rights::all));
         }
         cluster.cells.push(cell.clone());

@@ -230,7 +230,11 @@ fn selection(cell: &Cell, distinct: bool) -> Vec<String> {
 
 /// A warning for each rule that covers no cell of the whole matrix.
 fn idle_rules(matrix: &Matrix, all: &[(&BrokerEntry, Arc<Cell>)]) -> Vec<String> {
-    let excluded = matrix.exclude.iter().map(|(rule, place)| ("exclude", rule, place));
+    let excluded = matrix
+        .exclude
+        .iter()
+        .filter(|(rule, _)| !rule.is_for_a_gate(matrix))
+        .map(|(rule, place)| ("exclude", rule, place));
     let expected = matrix.expectations.entries.iter().map(|(rule, entry)| ("expect", rule, &entry.place));
     // A version that is not resolved yet may still come to match an `expect` entry.
     let could_match = |key, rule: &Selector, cell: &Cell| match key {

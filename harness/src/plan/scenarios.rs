@@ -17,8 +17,7 @@ use crate::model::scenario::Scenario;
 
 /// What runs where a matrix names no scenario.
 pub fn core() -> Result<Vec<ScenarioUse>, InputError> {
-    let core = built_in::templates()?.iter().filter(|template| template.suites.iter().any(|suite| suite == "core"));
-    core.map(|template| template.fill(None).map(ScenarioUse::from)).collect()
+    Ok(built_in::in_suites(&["core"])?.into_iter().map(ScenarioUse::from).collect())
 }
 
 /// Each of `roles` must be a role in one of the scenarios.

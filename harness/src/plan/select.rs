@@ -215,6 +215,19 @@ impl Selector {
             })
     }
 
+    /// Whether its words for scenarios pick this one.
+    pub fn names(&self, scenario: &Scenario) -> bool {
+        self.scenario.iter().any(|pattern| pattern.is_use(scenario))
+    }
+
+    /// Whether it names a scenario that only a gate plays for this matrix.
+    pub(super) fn is_for_a_gate(&self, matrix: &Matrix) -> bool {
+        let is_wide = |suite: &String| built_in::WIDE.contains(&&**suite);
+        let is_listed = |name: &str| matrix.scenario_uses().any(|used| used.scenario.name == name);
+        let mut wide = built_in::templates().into_iter().flatten().filter(|it| it.suites.iter().any(is_wide));
+        wide.any(|it| !is_listed(&it.name) && self.scenario.iter().any(|word| word.is_scenario(&it.name, &it.suites)))
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         [&self.broker, &self.config, &self.security, &self.scenario].iter().all(|axis| axis.is_empty())
             && self.client.is_empty()

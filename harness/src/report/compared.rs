@@ -173,7 +173,8 @@ impl<'a> Compared<'a> {
             let rest = [
                 (new_and_broken.count(), "new and not working"),
                 (number(PairOutcome::Flaky), "flaky"),
-                (self.partly_compared(), "not fully compared"),
+                (self.partly_compared().count(), "not fully compared"),
+                (number(PairOutcome::NotCompared), "not compared"),
             ];
             let rest: Vec<_> = rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
             let but = if number(PairOutcome::Accepted) + self.accepted_untested() > 0 {
@@ -190,8 +191,9 @@ impl<'a> Compared<'a> {
         untested.filter(|client| !client.blocks()).count()
     }
 
-    fn partly_compared(&self) -> usize {
-        self.pairs.iter().filter(|sides| !sides.pair.not_compared.is_empty()).count()
+    pub fn partly_compared(&self) -> impl Iterator<Item = &PairCells<'a>> {
+        let compared = self.pairs.iter().filter(|sides| sides.pair.outcome != PairOutcome::NotCompared);
+        compared.filter(|sides| !sides.pair.not_compared.is_empty())
     }
 
     pub fn tally(&self) -> Vec<String> {
@@ -199,7 +201,7 @@ impl<'a> Compared<'a> {
         outcomes.sort_keys();
         let pairs = outcomes.iter().map(|(outcome, pairs)| format!("{} {}", pairs.len(), outcome.words()));
         let together = self.together.len();
-        let more = [(self.partly_compared(), "not fully compared"), (together, "with old and new together")];
+        let more = [(self.partly_compared().count(), "not fully compared"), (together, "with old and new together")];
         pairs.chain(more.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}"))).collect()
     }
 

@@ -26,6 +26,8 @@ pub fn lists(report: &Report) -> Vec<List> {
             List { title: "Not compared", lines: not_compared(&compared) },
             List { title: "Removed from the matrix, which does not block", lines: comparison.removed.clone() },
             List { title: "Clients", lines: comparison.clients.iter().map(ToString::to_string).collect() },
+            List { title: "Covered", lines: comparison.covered.clone() },
+            List { title: "Not covered", lines: comparison.not_covered.clone() },
         ]);
     }
     lists.retain(|list| !list.lines.is_empty());
@@ -35,7 +37,13 @@ pub fn lists(report: &Report) -> Vec<List> {
 /// The lists, after that of a comparison's changes, which the page shows as a table.
 pub fn with_changes(report: &Report) -> Vec<List> {
     let changes = report.comparison.iter().flat_map(|comparison| &comparison.changes);
-    let changes = List { title: "What changed", lines: changes.map(ToString::to_string).collect() };
+    let (routine, notable): (Vec<_>, Vec<_>) = changes.partition(|change| change.routine);
+    let folded = group(routine, |change| &change.client).into_iter().map(|(client, changes)| {
+        let requests: IndexSet<_> = changes.iter().map(|change| change.what.clone()).collect();
+        format!("{client}: other versions of {}", some_of(&Vec::from_iter(requests), 4))
+    });
+    let changes =
+        List { title: "What changed", lines: notable.iter().map(ToString::to_string).chain(folded).collect() };
     (!changes.lines.is_empty()).then_some(changes).into_iter().chain(lists(report)).collect()
 }
 
@@ -67,7 +75,7 @@ fn not_applied(report: &Report) -> Vec<String> {
 }
 
 fn not_compared(compared: &Compared<'_>) -> Vec<String> {
-    let partial = compared.pairs.iter().filter(|sides| !sides.pair.not_compared.is_empty());
+    let partial = compared.partly_compared();
     let alike = group(partial, |sides| &sides.pair.not_compared).into_iter();
     let lines = alike.flat_map(|(what, pairs)| {
         let cells: Vec<_> = pairs.iter().map(|sides| sides.subject).collect();

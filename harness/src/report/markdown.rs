@@ -17,7 +17,8 @@ pub fn render(report: &Report) -> String {
     let mark = if report.exit() == Exit::Success { "✅" } else { "❌" };
     let (name, answer) = (safe(&report.run.name), safe(&outline::answer(report)));
     let mut blocks = vec![format!("## kmatrix: {name}"), format!("{mark} **{answer}**"), outline::tally(report)];
-    blocks.extend(report.run.warnings.iter().take(PLACES).map(|warning| format!("> Warning: {}", safe(warning))));
+    let warnings = outline::alerts(report).chain(report.run.warnings.iter().take(PLACES));
+    blocks.extend(warnings.map(|warning| format!("> Warning: {}", safe(warning))));
     if let Some(replay) = &report.incident {
         blocks.extend(incident(replay, report));
         return within_limit(&blocks);

@@ -4,8 +4,16 @@ use std::cmp::Reverse;
 
 use super::compared::Compared;
 use crate::base::group;
-use crate::base::text::count;
+use crate::base::text::{count, some_of};
 use crate::model::report::{CellReport, ExpectationReport, Repeats, Report, Verdict};
+
+/// Past this many cases in one place, the rest are only counted.
+const MOST_CASES: usize = 12;
+
+/// What a reader has to see before all else, though it does not block.
+pub fn alerts(report: &Report) -> impl Iterator<Item = &String> {
+    report.comparison.iter().flat_map(|comparison| &comparison.new_refusals)
+}
 
 /// The answer in a sentence.
 pub fn answer(report: &Report) -> String {
@@ -125,7 +133,7 @@ pub fn places(cells: &[&CellReport]) -> Vec<String> {
             Some(Repeats { runs, failed: failed @ 1.. }) => format!("{} ({failed} of {runs} runs)", cell.case_label()),
             _ => cell.case_label(),
         };
-        cells.iter().map(case).collect::<Vec<_>>().join(", ")
+        some_of(&cells.iter().map(case).collect::<Vec<_>>(), MOST_CASES)
     };
     let pairings = group(cells.iter().copied(), |cell| (cell.client_label(), cell.broker_label()));
     let alike = group(pairings, |((client, _), cells)| (client.clone(), cases(cells)));

@@ -20,6 +20,8 @@ struct Screen {
 
 pub fn render(report: &Report, colour: bool) -> String {
     let mut screen = Screen { lines: Vec::new(), colour };
+    let alert = |text: &String| screen.paint(&format!("warning: {}", line(text)), Style::new().yellow().bold());
+    screen.lines = outline::alerts(report).map(alert).collect();
     if let Some(replay) = &report.incident {
         screen.incident(replay, report);
     } else {

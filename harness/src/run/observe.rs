@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::verdict::{Evidence, Judgement};
+use crate::judge::verdict::{Cause, Evidence, Judgement, Stop};
 use crate::model::report::observations::{Observations, Stopped, setting_name};
 use crate::model::report::{StepReport, Verdict};
 use crate::model::settings::Resolved;
@@ -22,6 +22,7 @@ pub fn observations(
     let (applied, not_applied) = fate_of_settings(settings);
     (judged.verdict != Verdict::Error).then(|| Observations {
         stopped,
+        untried: matches!(evidence.stop, Some(Stop { cause: Cause::NotSent(_), .. })),
         checks: judged.problems.clone(),
         facts: judged.behaviour.clone(),
         applied,

@@ -54,6 +54,7 @@ impl Gate {
             hopeless.extend(unanswered);
         }
         let mut report = comparer.conclude();
+        self.account_for_coverage(&mut report);
         report.run.interrupted |= interrupt.is_cancelled();
         report.run.seconds = began.elapsed().as_secs_f64();
         report
@@ -62,6 +63,7 @@ impl Gate {
     fn comparer(&self, old: Report, new: Report, mixed: Report) -> Comparer {
         let mut comparer = Comparer::new(old, new, self.vary, self.pairs.as_deref()).with_repeats();
         comparer.add_together(mixed);
+        comparer.mark_wide(self.wide.clone());
         comparer.account(self.clients.clone(), self.removed.clone());
         let planned: HashMap<_, _> =
             self.new.cells.iter().chain(&self.mixed.cells).map(|cell| (&cell.id, cell)).collect();

@@ -1,6 +1,9 @@
 //! Plans the old and the new side of an upgrade.
 
+use std::collections::HashSet;
+
 use super::base::Changes;
+use super::wide::{self, ROLLING_DEPLOY};
 use super::with_clients;
 use crate::base::InputError;
 use crate::model::accept::Acceptance;
@@ -8,9 +11,6 @@ use crate::model::report::comparison::{Axis, ClientAccount};
 use crate::plan::files::built_in;
 use crate::plan::{self, Cell, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector};
 use crate::run::batch;
-
-/// The built-in scenarios in this suite show what a rolling deploy does.
-const ROLLING_DEPLOY: &str = "rolling-deploy";
 
 /// One client entry, before and after.
 pub struct ClientChange {
@@ -33,12 +33,16 @@ pub struct Gate {
     /// What only the old side's matrix has, such as `broker 2.6.3`.
     pub(super) removed: Vec<String>,
     pub(super) accept: Vec<(Selector, Acceptance)>,
+    /// The ids of the new cells whose scenarios the matrix does not list.
+    pub(super) wide: HashSet<String>,
+    /// Flags have named the scenarios or the cells to run.
+    pub(super) is_narrowed: bool,
 }
 
 impl Gate {
     pub fn for_broker(old: &Matrix, new: &Matrix, filters: &Filters) -> Result<Self, InputError> {
         let filters = Filters { broker: Vec::new(), ..filters.clone() };
-        Ok(Self::apart(Axis::Broker, new, plan::expand(old, &filters)?, plan::expand(new, &filters)?))
+        Ok(Self::apart(Axis::Broker, new, &filters, plan::expand(old, &filters)?, plan::expand(new, &filters)?))
     }
 
     pub fn for_clients(matrix: &Matrix, moves: &[ClientChange], filters: &Filters) -> Result<Self, InputError> {
@@ -47,15 +51,68 @@ impl Gate {
             let plan = plan::expand(&with_clients(matrix, moves.iter().map(pick).cloned()), &filters)?;
             Ok::<_, InputError>(plan.only(|cell| moves.iter().any(|moved| pick(moved).client == cell.client)))
         };
-        let gate = Self::apart(Axis::Client, matrix, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
-        gate.with_rolling_deploys(matrix, moves, &filters)
+        let gate = Self::apart(Axis::Client, matrix, &filters, side(|moved| &moved.old)?, side(|moved| &moved.new)?);
+        gate.with_wide_part(matrix, moves, &filters)?.with_rolling_deploys(matrix, moves, &filters)
     }
 
     pub fn for_changes(matrix: &Matrix, changes: Changes, filters: &Filters) -> Result<Self, InputError> {
         let Changes { old, new, pairs, moves, clients, removed } = changes;
-        let empty = Self::apart(Axis::Client, matrix, new.only(|_| false), new);
+        let empty = Self::apart(Axis::Client, matrix, filters, new.only(|_| false), new);
         let gate = Self { old, pairs: Some(pairs), clients, removed, ..empty };
-        gate.with_rolling_deploys(matrix, &moves, &Filters { client: Vec::new(), ..filters.clone() })
+        let filters = Filters { client: Vec::new(), ..filters.clone() };
+        gate.with_wide_part(matrix, &moves, &filters)?.with_rolling_deploys(matrix, &moves, &filters)
+    }
+
+    /// Marks the cells that [`wide::with_named`] added to the matrix as it is `written`.
+    pub fn beyond(mut self, written: &Matrix) -> Self {
+        let is_listed = |cell: &Cell| written.scenario_uses().any(|used| used.scenario.name == cell.scenario.name);
+        self.wide.extend(self.new.cells.iter().filter(|cell| !is_listed(cell)).map(|cell| cell.id.clone()));
+        self
+    }
+
+    /// Adds the wide suites for each client, but for the cells that the matrix's own scenarios have made already.
+    fn with_wide_part(
+        mut self,
+        matrix: &Matrix,
+        moves: &[ClientChange],
+        filters: &Filters,
+    ) -> Result<Self, InputError> {
+        if self.is_narrowed {
+            return Ok(self);
+        }
+        let uses: Vec<ScenarioUse> = built_in::in_suites(&built_in::WIDE)?.into_iter().map(Into::into).collect();
+        let place = |cell: &Cell| {
+            let Cell { client, broker, config, security, scenario, .. } = cell;
+            (client.name.clone(), broker.name.clone(), config.name.clone(), *security, scenario.name.clone())
+        };
+        let own: HashSet<_> = self.old.cells.iter().chain(&self.new.cells).map(|cell| place(cell)).collect();
+        for ClientChange { old, new } in moves {
+            let [old, new] = [old, new].map(|entry| {
+                let clients = vec![ClientEntry { scenarios: Some(uses.clone()), ..entry.clone() }];
+                // The filters passed for each side, so this can fail only where `exclude` leaves no cell.
+                plan::expand(&Matrix { clients, ..matrix.clone() }, filters)
+                    .unwrap_or_else(|_| Plan::of(matrix, Vec::new()))
+            });
+            let Some(home) = wide::home(&old).or(wide::home(&new)) else { continue };
+            let [old, new] = [&old, &new].map(|plan| {
+                Plan::of(matrix, plan.only(|cell| wide::is_wanted(cell, home) && !own.contains(&place(cell))).cells)
+            });
+            // Two old versions of one client may move to the same new one, or the reverse.
+            let is_planned = |plan: &Plan, cell: &Cell| plan.cells.iter().any(|planned| planned.id == cell.id);
+            let old = batch::tagged(&old, "old~");
+            for cell in &new.cells {
+                let before = old.cells.iter().find(|before| place(before) == place(cell));
+                self.pairs
+                    .iter_mut()
+                    .for_each(|pairs| pairs.extend(before.map(|old| (old.id.clone(), cell.id.clone()))));
+                self.wide.insert(cell.id.clone());
+            }
+            for (side, plan) in [(&mut self.old, old), (&mut self.new, new)] {
+                let Plan { cells, clusters, .. } = batch::merged([side, &plan.only(|cell| !is_planned(side, cell))]);
+                (side.cells, side.clusters) = (cells, clusters);
+            }
+        }
+        Ok(self)
     }
 
     /// Adds the cells in which each client's old and new version work together, each way round.
@@ -65,10 +122,7 @@ impl Gate {
         moves: &[ClientChange],
         filters: &Filters,
     ) -> Result<Self, InputError> {
-        let scenarios: Vec<_> = built_in::scenarios()?
-            .into_iter()
-            .filter(|scenario| scenario.variants[0].script.suites.iter().any(|suite| suite == ROLLING_DEPLOY))
-            .collect();
+        let scenarios = built_in::in_suites(&[ROLLING_DEPLOY])?;
         for ClientChange { old, new } in moves {
             for (tag, client, peer) in [("new-with-old~", new, old), ("old-with-new~", old, new)] {
                 let uses = scenarios.iter().map(|scenario| {
@@ -85,7 +139,8 @@ impl Gate {
                 let Ok(plan) = plan::expand(&Matrix { clients: vec![entry], ..matrix.clone() }, filters) else {
                     continue;
                 };
-                let mixed = batch::tagged(&plan, tag);
+                let home = wide::home(&plan).filter(|_| !self.is_narrowed);
+                let mixed = batch::tagged(&plan.only(|cell| home.is_none_or(|home| wide::is_wanted(cell, home))), tag);
                 self.all_old = batch::merged([&self.all_old, &recast(&mixed, old)]);
                 self.mixed = batch::merged([&self.mixed, &mixed]);
             }
@@ -94,7 +149,7 @@ impl Gate {
     }
 
     /// `matrix` is today's.
-    fn apart(vary: Axis, matrix: &Matrix, old: Plan, new: Plan) -> Self {
+    fn apart(vary: Axis, matrix: &Matrix, filters: &Filters, old: Plan, new: Plan) -> Self {
         let none = new.only(|_| false);
         Self {
             vary,
@@ -106,6 +161,8 @@ impl Gate {
             clients: Vec::new(),
             removed: Vec::new(),
             accept: matrix.accept.clone(),
+            wide: HashSet::new(),
+            is_narrowed: !filters.scenario.is_empty() || !filters.cell.is_empty(),
         }
     }
 }
@@ -134,9 +191,8 @@ mod tests {
         let old = sole_client(&matrix, &filters).unwrap().clone();
         let new = client_at(&old, "--to", "2.6.0").unwrap();
         let gate = Gate::for_clients(&matrix, &[ClientChange { old, new }], &filters).unwrap();
-        let labels = |plan: &Plan| plan.cells.iter().map(|cell| cell.client.label()).collect::<Vec<_>>();
-        assert_eq!(labels(&gate.old), ["confluent-kafka@2.5.3"]);
-        assert_eq!(labels(&gate.new), ["confluent-kafka@2.6.0"]);
+        assert!(gate.old.cells.iter().all(|cell| cell.client.label() == "confluent-kafka@2.5.3"));
+        assert!(gate.new.cells.iter().all(|cell| cell.client.label() == "confluent-kafka@2.6.0"));
         assert_eq!(gate.mixed.cells.len(), 8);
         assert_eq!(gate.mixed.clusters.len(), 1);
         assert!(gate.mixed.cells.iter().all(|cell| cell.roles["peer"] != cell.client));
@@ -146,5 +202,51 @@ mod tests {
                 .iter()
                 .all(|cell| cell.roles["peer"] == cell.client && cell.client.requested() == "2.5.3")
         );
+    }
+
+    fn gate(axes: &str, scenario: &[&str]) -> Gate {
+        let written = Matrix::parse(Path::new("m.yaml"), &format!("{{ clients: [java@3.9.1], {axes} }}")).unwrap();
+        let filters = Filters { scenario: scenario.iter().map(ToString::to_string).collect(), ..Filters::default() };
+        let matrix = wide::with_named(&written, &filters).unwrap();
+        let old = sole_client(&matrix, &filters).unwrap().clone();
+        let new = client_at(&old, "--to", "4.0.0").unwrap();
+        Gate::for_clients(&matrix, &[ClientChange { old, new }], &filters).unwrap().beyond(&written)
+    }
+
+    /// Where the new side plays a scenario.
+    fn places(gate: &Gate, scenario: &str) -> Vec<String> {
+        let cells = gate.new.cells.iter().filter(|cell| cell.scenario.name == scenario);
+        cells.map(|cell| format!("{} {} {}", cell.broker.name, cell.config.name, cell.security)).collect()
+    }
+
+    #[test]
+    fn the_wide_part_runs_once_and_elsewhere_only_where_it_depends_on_the_difference() {
+        let axes = "brokers: [2.8.2, 3.9.1], configs: { a: {}, b: {} }, security: [plaintext, tls], scenarios: [seek]";
+        let gate = gate(axes, &[]);
+        assert_eq!(gate.old.cells.len(), gate.new.cells.len());
+        assert_eq!(places(&gate, "seek").len(), 8);
+        assert_eq!(places(&gate, "reading.fetch.cut"), ["3.9.1 a plaintext"]);
+        assert_eq!(places(&gate, "admin-acls"), ["2.8.2 a plaintext", "3.9.1 a plaintext"]);
+        assert_eq!(places(&gate, "writing.produce.cut"), ["3.9.1 a plaintext", "3.9.1 b plaintext"]);
+        assert_eq!(places(&gate, "wrong-host-name"), ["3.9.1 a tls"]);
+        assert_eq!(gate.wide.len(), gate.new.cells.len() - 8);
+    }
+
+    #[test]
+    fn only_what_is_named_runs_whether_or_not_the_matrix_lists_it() {
+        let names = |words| {
+            let gate = gate("brokers: [3.9.1], scenarios: [seek, commit]", words);
+            (gate.new.cells.iter().map(|cell| cell.scenario.name.clone()).collect::<Vec<_>>(), gate.wide.len())
+        };
+        assert_eq!(names(&["all"]), (vec!["seek".into(), "commit".into()], 0));
+        assert_eq!(names(&["commit,leaving.*.cut"]), (vec!["commit".into(), "leaving.leavegroup.cut".into()], 1));
+        assert!(names(&["upgrade"]).0.contains(&"flush".to_owned()));
+    }
+
+    #[test]
+    fn exclude_holds_for_the_wide_part_and_draws_no_warning() {
+        let gate = gate("brokers: [3.9.1], exclude: [{ scenario: admin }]", &[]);
+        assert_eq!((places(&gate, "admin-acls").len(), places(&gate, "flush").len()), (0, 1));
+        assert_eq!(gate.new.warnings, [""; 0]);
     }
 }

@@ -3,9 +3,11 @@
 pub mod base;
 pub(crate) mod bisect;
 mod confirm;
+mod coverage;
 pub(crate) mod gate;
 mod search;
 mod source;
+pub(crate) mod wide;
 
 use std::sync::Arc;
 

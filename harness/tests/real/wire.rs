@@ -47,7 +47,7 @@ pub fn client(cluster: &Cluster, id: &str) -> ClientConfig {
 }
 
 fn once(effect: Effect, api: i16) -> Fault {
-    Fault { effect, api: Some(api), client_id: None, times: Some(1) }
+    Fault { effect, api: Some(api), client_id: None, times: Some(1), where_possible: false }
 }
 
 async fn assert_holds(observer: &Observer, at: &TopicPartition, sent: &[Record]) {

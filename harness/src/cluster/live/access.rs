@@ -32,16 +32,21 @@ impl Cluster {
         self.keyring.as_deref()
     }
 
+    /// A further port, which refuses connections until it is routed to the listener whose address comes with it.
+    pub fn closed_port(&self, mode: SecurityMode) -> Result<(TapPort, std::net::SocketAddr)> {
+        let (&id, _) = self.nodes.iter().find(|(_, node)| node.is_up()).context("no node is running")?;
+        ensure!(self.spec.security.contains(&mode), "the cluster has no `{mode}` listener");
+        Ok((self.tap.bind(id)?, self.address(id, mode)))
+    }
+
     /// A further port to a listener, through which a client meets the broker's own TLS stack; or an `impostor`, who
     /// has a properly signed certificate for another host.
     pub fn direct_tls_port(&self, mode: SecurityMode, impostor: bool) -> Result<TapPort> {
-        let (&id, _) = self.nodes.iter().find(|(_, node)| node.is_up()).context("no node is running")?;
-        ensure!(self.spec.security.contains(&mode), "the cluster has no `{mode}` listener");
-        let port = self.tap.bind(id)?;
+        let (port, listener) = self.closed_port(mode)?;
         if let Some(keyring) = self.keyring().filter(|_| impostor) {
             port.terminate(Termination::new(keyring, mode, true)?);
         }
-        port.route(Some(self.address(id, mode)));
+        port.route(Some(listener));
         Ok(port)
     }
 

@@ -7,8 +7,11 @@ use indexmap::{IndexMap, IndexSet};
 use super::attempts::counted;
 use super::pairing::Sides;
 use crate::base::{Version, group};
+use crate::model::kafka::names::api_key;
 use crate::model::report::comparison::{Axis, Change};
 use crate::model::report::{CellReport, Verdict};
+
+const NOT_SENT: &str = "not sent";
 
 type Both<'a> = [&'a CellReport; 2];
 
@@ -41,6 +44,7 @@ pub fn changes(pairs: &[Sides<'_>], vary: Axis) -> Vec<Change> {
         }
         changes.extend(seen.into_iter().map(|((what, old, new), brokers)| Change {
             client: client.clone(),
+            routine: api_key(&what).is_some() && old != NOT_SENT && new != NOT_SENT,
             what,
             old,
             new,
@@ -48,6 +52,21 @@ pub fn changes(pairs: &[Sides<'_>], vary: Axis) -> Vec<Change> {
         }));
     }
     changes
+}
+
+/// A sentence for each flaw that let the old side in, and for which the new side is turned away.
+pub fn new_refusals(pairs: &[Sides<'_>]) -> Vec<String> {
+    let refusal = |&(old, new): &Sides<'_>| {
+        let (old, new) = old.zip(new).filter(|(_, new)| new.verdict == Verdict::Pass)?;
+        let title = &old.detail.diagnosis.as_ref().filter(|diagnosis| diagnosis.cause == "got-in")?.title;
+        let flaw = title.split_once(" got in with ")?.1;
+        Some(format!(
+            "{} no longer connects with {flaw}, as {} did. That is safer, but a service that relies on it will stop.",
+            new.client_label(),
+            old.client_label()
+        ))
+    };
+    pairs.iter().filter_map(refusal).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 /// What the client chose otherwise, in any variant.
@@ -72,7 +91,8 @@ pub fn behaviour(both: &Both<'_>) -> Vec<Difference> {
 /// Of a cell that passes on neither side.
 fn cause(&[old, new]: &Both<'_>) -> Option<Difference> {
     let (before, after) = old.detail.diagnosis.as_ref().zip(new.detail.diagnosis.as_ref())?;
-    (before.cause != after.cause)
+    let was_tried = |cause: &str| cause != "not-sent";
+    (before.cause != after.cause && was_tried(&before.cause) && was_tried(&after.cause))
         .then(|| (format!("why {} does not pass", new.case_label()), before.title.clone(), after.title.clone()))
 }
 
@@ -88,7 +108,7 @@ fn api_versions(pairs: &[Both<'_>]) -> Vec<Difference> {
     };
     let list = |versions: &BTreeSet<i16>| {
         let versions: Vec<_> = versions.iter().map(|version| format!("v{version}")).collect();
-        if versions.is_empty() { "not sent".into() } else { versions.join(", ") }
+        if versions.is_empty() { NOT_SENT.into() } else { versions.join(", ") }
     };
     // That a request is absent means nothing where a cell stopped early, or ended before the first heartbeat was due.
     let telling = |api: &str, versions: &[BTreeSet<i16>; 2]| {

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::attempts::{Counted, counted};
+use super::promises::{self, Promise};
 use crate::base::group;
 use crate::model::report::comparison::{Count, Difference, DifferenceStanding, Subject};
 use crate::model::report::observations::{CheckProblem, Stopped};
@@ -13,6 +14,8 @@ pub struct Differences {
     /// Each is still [`Standing::Unsettled`].
     pub found: Vec<Difference>,
     pub not_compared: IndexSet<String>,
+    /// Some variant had nothing on one side to hold the other against.
+    pub lacks_a_side: bool,
 }
 
 /// Something bad that an attempt can show.
@@ -32,9 +35,13 @@ enum Symptom<'a> {
         name: &'a str,
         refused: bool,
     },
+    /// This or a weaker promise, as the client's own choice.
+    Weak(&'static Promise),
 }
 
-pub fn between(old: &CellReport, new: &CellReport) -> Differences {
+/// `is_wide` says that the matrix does not list the scenario, so the user may never do what it does.
+pub fn between(old: &CellReport, new: &CellReport, is_wide: bool) -> Differences {
+    let promises = promises::left_to_the_library(old, new);
     let source = |cell: &CellReport| cell.setup.as_ref().map(|setup| setup.source.clone());
     let same_steps = source(old).zip(source(new)).is_none_or(|(old, new)| old == new);
     let (old_attempts, new_attempts) = (counted(old), counted(new));
@@ -48,7 +55,24 @@ pub fn between(old: &CellReport, new: &CellReport) -> Differences {
             // A variant that is new has to do as well as the old ones did.
             None => old_attempts.iter().collect(),
         };
-        all.add(variant, [&olds, news], same_steps);
+        let is_untried = |attempt: &&Counted<'_>| attempt.observations.as_ref().is_some_and(|seen| seen.untried);
+        let is_no_oracle = |old: &&Counted<'_>| is_untried(old) || (is_wide && old.verdict == Verdict::Unsupported);
+        let tried_olds: Vec<_> = olds.iter().copied().filter(|old| !is_no_oracle(old)).collect();
+        let tried_news: Vec<_> = news.iter().copied().filter(|new| !is_untried(new)).collect();
+        if !tried_olds.is_empty() && !tried_news.is_empty() {
+            all.add(variant, [&tried_olds, &tried_news], same_steps, &promises);
+            continue;
+        }
+        all.lacks_a_side = true;
+        if olds.iter().chain(news).any(is_untried) {
+            all.not_compared.insert("the fault, as one side never sends its request".to_owned());
+            // Whatever the old side sends, the new one may not damage records.
+            let mut anyway = Differences::default();
+            anyway.add(variant, [&olds, news], same_steps, &[]);
+            all.found.extend(anyway.found.into_iter().filter(|it| it.damage && it.is_for_the_worse()));
+        } else {
+            all.not_compared.insert("what the old side lacks".to_owned());
+        }
     }
     let gone = old_variants.keys().filter(|variant| !variant.is_empty() && !new_variants.contains_key(*variant));
     let gone = gone.filter(|_| new.verdict != Verdict::Error);
@@ -57,11 +81,20 @@ pub fn between(old: &CellReport, new: &CellReport) -> Differences {
 }
 
 impl Differences {
-    fn add(&mut self, variant: &str, sides: [&[&Counted<'_>]; 2], same_steps: bool) {
+    fn add(&mut self, variant: &str, sides: [&[&Counted<'_>]; 2], same_steps: bool, promises: &[&'static Promise]) {
         let within = if variant.is_empty() { String::new() } else { format!(" ({variant})") };
         let (mut found, mut looked_at) = (Vec::<Difference>::new(), IndexSet::new());
         for attempt in sides[1].iter().chain(sides[0]) {
-            for symptom in symptoms(attempt).into_iter().filter(|symptom| looked_at.insert(symptom.key())) {
+            // A stronger promise is no fix, so only the new side's are looked at.
+            let chosen = |promise: &&&Promise| {
+                let fact = attempt.observations.as_ref().and_then(|seen| seen.facts.get(promise.fact.0));
+                fact.is_some_and(|fact| fact == promise.fact.1[0])
+                    && sides[1].iter().any(|new| std::ptr::eq(*new, *attempt))
+            };
+            let all = symptoms(attempt)
+                .into_iter()
+                .chain(promises.iter().filter(chosen).map(|promise| Symptom::Weak(promise)));
+            for symptom in all.filter(|symptom| looked_at.insert(symptom.key())) {
                 let [old, new] = [0, 1].map(|side| symptom.count(sides[side], same_steps, side == 0));
                 if old.runs == 0 || new.runs == 0 {
                     self.not_compared.extend(symptom.in_words().map(|words| format!("{words}{within}")));
@@ -130,6 +163,7 @@ impl Symptom<'_> {
                 (Subject::Check, check.to_owned(), format!("{} {}", problem.kind, problem.damage))
             }
             Self::NotApplied { name, refused } => (Subject::Setting, name.to_owned(), refused.to_string()),
+            Self::Weak(promise) => (Subject::Setting, promise.setting.to_owned(), promise.fact.1[0].to_owned()),
         }
     }
 
@@ -147,6 +181,7 @@ impl Symptom<'_> {
                 Some(!refused || !seen?.ignored.contains(name))
             }
             Self::NotApplied { name, .. } => seen?.applied.contains(name).then_some(false),
+            Self::Weak(Promise { fact: (name, values), .. }) => Some(values.contains(&&**seen?.facts.get(*name)?)),
             _ if attempt.verdict == Verdict::Pass => Some(false),
             Self::Stop(stopped) => match &seen?.stopped {
                 Some(other) if same_steps => Some(other.after <= stopped.after),
@@ -169,7 +204,7 @@ impl Symptom<'_> {
     fn in_words(self) -> Option<String> {
         match self {
             Self::Problem { check, .. } => Some(format!("the check {check}")),
-            Self::Verdict(_) | Self::Stop(_) | Self::NotApplied { .. } => None,
+            Self::Verdict(_) | Self::Stop(_) | Self::NotApplied { .. } | Self::Weak(_) => None,
         }
     }
 
@@ -180,6 +215,7 @@ impl Symptom<'_> {
         };
         match self {
             Self::Verdict(_) => attempt.summary.to_owned(),
+            Self::Weak(promise) => promise.sentence.to_owned(),
             Self::Stop(Stopped { step, .. }) if step.is_empty() => attempt.summary.to_owned(),
             Self::Stop(Stopped { step, .. }) if told_by_a_check() => format!("It stops at `{step}`."),
             Self::Stop(Stopped { step, .. }) => format!("It stops at `{step}`: {}", attempt.summary),

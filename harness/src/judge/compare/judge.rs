@@ -10,7 +10,7 @@ use crate::model::accept::Acceptance;
 use crate::model::report::comparison::{Difference, DifferenceStanding, Pair, PairOutcome, Subject};
 use crate::model::report::{CellReport, Verdict};
 
-/// Of the cells that share a problem, so many are repeated in full, and the others once.
+/// Of the cells that share a problem, so many are repeated first. The others follow only if those do not confirm it.
 const IN_FULL: usize = 2;
 
 pub struct Judged {
@@ -19,12 +19,19 @@ pub struct Judged {
     pub wanted: u32,
 }
 
+/// What is known of new cells beyond their reports, by their ids.
+#[derive(Default)]
+pub struct Allowances {
+    pub accepted: HashMap<String, Vec<Acceptance>>,
+    /// The matrix does not list their scenarios.
+    pub wide: HashSet<String>,
+}
+
 /// What cells have in common that got worse in the same way: the client, the cause and the subject.
 type Kinship<'a> = (&'a str, Option<&'a str>, Subject);
 
-/// `accepted` has the entries that apply to each new cell, by its id.
-pub fn judge(all: &[Sides<'_>], threshold: Threshold, accepted: &HashMap<String, Vec<Acceptance>>) -> Vec<Judged> {
-    let mut weighed: Vec<_> = all.iter().map(|&sides| Weighed::of(sides, threshold, accepted)).collect();
+pub fn judge(all: &[Sides<'_>], threshold: Threshold, allowances: &Allowances) -> Vec<Judged> {
+    let mut weighed: Vec<_> = all.iter().map(|&sides| Weighed::of(sides, threshold, allowances)).collect();
     let confirmed: HashSet<_> = (weighed.iter())
         .flat_map(|pair| {
             let settled =
@@ -32,19 +39,24 @@ pub fn judge(all: &[Sides<'_>], threshold: Threshold, accepted: &HashMap<String,
             settled.filter_map(|(difference, _)| kinship(pair.sides, difference))
         })
         .collect();
+    let repeated: HashSet<_> = (weighed.iter().filter(|pair| pair.made >= 2))
+        .flat_map(|pair| pair.differences.iter().filter_map(|(difference, _)| kinship(pair.sides, difference)))
+        .collect();
     let mut in_full = HashMap::<Kinship<'_>, HashSet<usize>>::new();
     for (at, pair) in weighed.iter_mut().enumerate() {
         for (difference, wanted) in
             pair.differences.iter_mut().filter(|(it, wanted)| *wanted > 0 && it.is_for_the_worse())
         {
             let Some(kinship) = kinship(pair.sides, difference) else { continue };
-            if pair.made < 2 {
-                let chosen = in_full.entry(kinship).or_default();
-                chosen.extend((chosen.len() < IN_FULL).then_some(at));
-                *wanted = if chosen.contains(&at) { *wanted } else { 2 };
-            } else if confirmed.contains(&kinship) && is_clean(difference.new, difference.old) {
+            if confirmed.contains(&kinship) && is_clean(difference.new, difference.old) {
                 // The gate blocks already, so this adds no false alarm.
                 (difference.standing, *wanted) = (DifferenceStanding::Worse, 0);
+            } else if pair.made < 2 {
+                let chosen = in_full.entry(kinship).or_default();
+                chosen.extend((chosen.len() < IN_FULL).then_some(at));
+                if !chosen.contains(&at) {
+                    *wanted = if repeated.contains(&kinship) { 2 } else { 0 };
+                }
             }
         }
     }
@@ -62,28 +74,30 @@ struct Weighed<'a> {
     /// Each with the answers that it wants of each side.
     differences: Vec<(Difference, u32)>,
     not_compared: Vec<String>,
+    lacks_a_side: bool,
 }
 
 impl<'a> Weighed<'a> {
-    fn of(sides: Sides<'a>, threshold: Threshold, accepted: &HashMap<String, Vec<Acceptance>>) -> Self {
+    fn of(sides: Sides<'a>, threshold: Threshold, allowances: &Allowances) -> Self {
         let (Some(old), Some(new)) = sides else {
-            return Self { sides, made: 0, differences: Vec::new(), not_compared: Vec::new() };
+            return Self { sides, made: 0, differences: Vec::new(), not_compared: Vec::new(), lacks_a_side: false };
         };
-        let Differences { found, not_compared } = differences::between(old, new);
+        let Differences { found, not_compared, lacks_a_side } =
+            differences::between(old, new, allowances.wide.contains(&new.id));
         let made = answers(old).min(answers(new));
         let weigh = |difference: Difference| {
-            let entries = accepted.get(&new.id).into_iter().flatten();
+            let entries = allowances.accepted.get(&new.id).into_iter().flatten();
             let entry = entries.filter(|_| difference.is_for_the_worse()).find(|entry| entry.covers(&difference));
             let (standing, wanted) =
                 entry.map_or_else(|| threshold.weigh(&difference, made), |_| (DifferenceStanding::Accepted, 0));
             (Difference { standing, accepted: entry.map(Acceptance::note), ..difference }, wanted)
         };
         let differences = found.into_iter().map(weigh).collect();
-        Self { sides, made, differences, not_compared: not_compared.into_iter().collect() }
+        Self { sides, made, differences, not_compared: not_compared.into_iter().collect(), lacks_a_side }
     }
 
     fn conclude(self) -> Judged {
-        use Verdict::{Error, Pass};
+        use Verdict::{Error, Pass, Unsupported};
         let (old, new) = self.sides;
         let any = |standing| self.differences.iter().any(|(difference, _)| difference.standing == standing);
         let outcome = match (old.map(|cell| cell.verdict), new.map(|cell| cell.verdict)) {
@@ -95,6 +109,7 @@ impl<'a> Weighed<'a> {
             _ if any(DifferenceStanding::Accepted) => PairOutcome::Accepted,
             _ if any(DifferenceStanding::Flaky) => PairOutcome::Flaky,
             (Some(Pass), Some(Pass)) => PairOutcome::StillPassing,
+            (Some(Pass | Unsupported), _) if self.lacks_a_side => PairOutcome::NotCompared,
             (_, Some(Pass)) => PairOutcome::Fixed,
             _ => PairOutcome::AlreadyBroken,
         };

@@ -6,9 +6,10 @@ mod changes;
 mod differences;
 mod judge;
 mod pairing;
+mod promises;
 mod repeats;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -18,7 +19,7 @@ use crate::model::report::comparison::{
 };
 use crate::model::report::{CellReport, ClusterReport, FORMAT, Report, RunFacts, Verdict};
 use chance::Threshold;
-use judge::Judged;
+use judge::{Allowances, Judged};
 
 /// Before the id of a cell of old and new together, for the same cell with the old version in every role.
 pub const ALL_OLD: &str = "all-old~";
@@ -32,7 +33,7 @@ pub fn compare(old: Report, new: Report, vary: Axis) -> Report {
 
 /// Whether a verdict, a check, a step or a setting sets two cells apart, either way, by more than a flake.
 pub fn differ(old: &CellReport, new: &CellReport) -> bool {
-    let judged = judge::judge(&[(Some(old), Some(new))], Threshold::new(1, false), &HashMap::new());
+    let judged = judge::judge(&[(Some(old), Some(new))], Threshold::new(1, false), &Allowances::default());
     let mut differences = judged.iter().flat_map(|judged| &judged.pair.differences);
     old.verdict != new.verdict
         || differences.any(|it| matches!(it.standing, DifferenceStanding::Worse | DifferenceStanding::Better))
@@ -53,8 +54,7 @@ pub struct Comparer {
     together: Vec<String>,
     can_repeat: bool,
     entries: Vec<Acceptance>,
-    /// The entries that apply to each new cell, by its id.
-    accepted: HashMap<String, Vec<Acceptance>>,
+    allowances: Allowances,
 }
 
 impl Comparer {
@@ -99,7 +99,7 @@ impl Comparer {
             together: Vec::new(),
             can_repeat: false,
             entries: Vec::new(),
-            accepted: HashMap::new(),
+            allowances: Allowances::default(),
         }
     }
 
@@ -116,6 +116,11 @@ impl Comparer {
         self.report.clusters.extend(unlisted);
     }
 
+    /// `ids` are of the new cells whose scenarios the matrix does not list.
+    pub fn mark_wide(&mut self, ids: HashSet<String>) {
+        self.allowances.wide = ids;
+    }
+
     pub fn account(&mut self, clients: Vec<ClientAccount>, removed: Vec<String>) {
         (self.comparison.clients, self.comparison.removed) = (clients, removed);
     }
@@ -124,7 +129,7 @@ impl Comparer {
     pub fn accept(&mut self, entry: &Acceptance, applies: impl Fn(&CellReport) -> bool) {
         self.entries.push(entry.clone());
         for cell in self.cells.values().filter(|cell| applies(cell)) {
-            self.accepted.entry(cell.id.clone()).or_default().push(entry.clone());
+            self.allowances.accepted.entry(cell.id.clone()).or_default().push(entry.clone());
         }
     }
 
@@ -167,7 +172,7 @@ impl Comparer {
         let variants =
             |cell: &CellReport| cell.detail.attempts.iter().map(|it| &it.variant).collect::<HashSet<_>>().len();
         let comparisons = all.iter().filter_map(|(_, new)| *new).map(|cell| variants(cell).max(1)).sum();
-        judge::judge(&all, Threshold::new(comparisons, self.can_repeat), &self.accepted)
+        judge::judge(&all, Threshold::new(comparisons, self.can_repeat), &self.allowances)
     }
 
     pub fn conclude(mut self) -> Report {
@@ -176,7 +181,8 @@ impl Comparer {
         // A flake must not move the lowest broker that works.
         let steady = self.pairs.iter().zip(&pairs).filter(|(_, pair)| pair.outcome != PairOutcome::Flaky);
         let steady: Vec<_> = steady.map(|(ids, _)| self.sides(ids)).collect();
-        self.comparison.changes = changes::changes(&steady, self.comparison.vary);
+        (self.comparison.changes, self.comparison.new_refusals) =
+            (changes::changes(&steady, self.comparison.vary), changes::new_refusals(&steady));
         self.account_for_what_never_passed();
         self.settle_acceptances(pairs.iter().chain(&mixed));
         self.comparison.pairs = pairs;

@@ -1,6 +1,7 @@
 //! What happened in one run of a scenario, and the checks over it. Nothing here does I/O.
 
 pub mod checks;
+mod deletion;
 pub mod dropped;
 pub mod figures;
 #[cfg(test)]
@@ -37,6 +38,8 @@ pub struct History {
     pub starts: Vec<Start>,
     pub jumps: Vec<Jump>,
     pub commits: Vec<RecordedCommit>,
+    pub commit_looks: Vec<CommitLook>,
+    pub pauses: Vec<Pause>,
     /// For a group that was given another's offsets: the first group of that line.
     pub heirs: BTreeMap<String, String>,
     /// The offsets that the broker held for a group, looked at now and then.
@@ -53,6 +56,7 @@ pub struct History {
 
 #[derive(Clone, Debug, Default)]
 pub struct TopicFacts {
+    /// 0 while the topic does not exist.
     pub partitions: i32,
     pub compacted: bool,
     /// The broker chooses the stored codec.
@@ -73,6 +77,9 @@ pub struct Send {
     pub content: RecordContent,
     pub compressible: bool,
     pub background: bool,
+    /// Order is promised only within one thread.
+    pub thread: u8,
+    /// `Open` until the producer has reported its end.
     pub transaction: Option<TransactionEnd>,
     pub at_ms: f64,
     pub outcome: SendOutcome,
@@ -99,6 +106,12 @@ pub struct PartitionLog {
 impl PartitionLog {
     pub fn at(&self, offset: i64) -> Option<&Stored> {
         self.records.binary_search_by_key(&offset, |stored| stored.offset).ok().map(|index| &self.records[index])
+    }
+
+    /// Where a reader may stand whose last record was the one before `next`: markers and aborted records are passed over.
+    pub fn positions_after(&self, next: i64) -> std::ops::RangeInclusive<i64> {
+        let end = self.records.last().map_or(0, |last| last.offset + 1);
+        next..=self.readable_from(next).next().map_or(end, |stored| stored.offset).max(next)
     }
 
     /// The records from this offset on that every reader must be given, whatever its isolation level.
@@ -144,6 +157,8 @@ pub struct Member {
     pub assignments: Vec<(f64, BTreeSet<TopicPartition>)>,
     /// The scenario froze or stalled it, so it may not know what it owns.
     pub disturbed: bool,
+    /// The broker still listed it after it had closed, and it has no instance id.
+    pub stayed: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -177,6 +192,7 @@ pub struct Start {
 pub enum StartReason {
     Committed,
     LogStart,
+    Sought,
     /// The end moves under traffic, so the offset is only a lower bound.
     LogEnd,
 }
@@ -200,6 +216,27 @@ pub struct RecordedCommit {
     pub asked: Offsets,
     /// What the broker held right afterwards.
     pub held: Offsets,
+}
+
+/// What the broker held for a member's group, beside what had been delivered.
+#[derive(Clone, Debug)]
+pub struct CommitLook {
+    pub member: usize,
+    /// The member had just closed.
+    pub closed: bool,
+    /// No other member of the group was running, so no other can have read further unseen.
+    pub alone: bool,
+    pub held: Offsets,
+    /// How many deliveries had been reported by then.
+    pub deliveries: usize,
+}
+
+/// A time in which a member is known to have been paused.
+#[derive(Clone, Debug)]
+pub struct Pause {
+    pub member: usize,
+    pub from_ms: f64,
+    pub until_ms: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -242,6 +279,20 @@ impl History {
             readings.entry((group, delivery.place())).or_default().push((index, delivery));
         }
         readings
+    }
+
+    /// In each partition, the offset after the highest that these members were given in the first `deliveries`.
+    pub fn reached(&self, deliveries: usize, by: impl Fn(usize) -> bool) -> Offsets {
+        let mut reached = Offsets::new();
+        for delivery in self.deliveries.iter().take(deliveries).filter(|delivery| by(delivery.member)) {
+            let next = reached.entry(delivery.place()).or_default();
+            *next = (delivery.record.offset + 1).max(*next);
+        }
+        reached
+    }
+
+    pub fn positions_after(&self, place: &TopicPartition, next: i64) -> std::ops::RangeInclusive<i64> {
+        self.logs.get(place).map_or(next..=next, |log| log.positions_after(next))
     }
 
     pub fn jumps_in<'a>(&'a self, group: &'a str, place: &'a TopicPartition) -> impl Iterator<Item = &'a Jump> {

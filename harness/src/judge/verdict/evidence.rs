@@ -104,6 +104,13 @@ pub enum Cause {
     GotIn(Flaw),
     /// The client said or did something that the step can tell is wrong. A whole sentence, as are those below.
     Wrong(String),
+    /// What the library told the application is not what the broker holds. `what` is such as `a partition's offsets`.
+    Misreported {
+        what: &'static str,
+        sentence: String,
+    },
+    /// The client sent no request that a fault could take.
+    NotSent(String),
     LibraryLacks(String),
     BrokerLacks(String),
     Harness(String),
@@ -137,6 +144,8 @@ impl std::fmt::Display for Cause {
             Self::GotIn(flaw) => write!(f, "The client got in with {}.", flaw.in_words()),
             Self::Crash(what) => write!(f, "The client crashed or hung: {what}."),
             Self::Wrong(sentence)
+            | Self::Misreported { sentence, .. }
+            | Self::NotSent(sentence)
             | Self::LibraryLacks(sentence)
             | Self::BrokerLacks(sentence)
             | Self::Harness(sentence) => f.write_str(sentence),

@@ -20,6 +20,7 @@ use crate::model::client::protocol::ErrorKind;
 use crate::model::kafka::Feature;
 use crate::model::report::observations::CheckProblem;
 use crate::model::report::{CheckReport, Diagnosis, Verdict};
+use crate::model::scenario::Check;
 
 #[derive(Clone, Debug)]
 pub struct Judgement {
@@ -139,6 +140,9 @@ fn evaluate(
     let mut findings = vec![(INTACT, checks::intact(history, matching, timestamps))];
     for check in &script.checks {
         let mut violations = checks::run(*check, history, matching, figures);
+        if *check == Check::AsPromised {
+            violations.retain(|violation| promises::is_broken(evidence, matching, violation));
+        }
         if let Some(stop) = stop {
             // The steps that would have given it something to judge did not run.
             if violations.iter().any(|violation| violation.damage == Damage::Unmeasured) {
@@ -167,7 +171,7 @@ fn verdict_for(symptom: &Symptom<'_>, evidence: &Evidence) -> Verdict {
         .any(|feature| evidence.script.requires.contains(feature) && evidence.broker_lacks.contains(feature));
     match &stop.cause {
         Cause::Harness(_) => Verdict::Error,
-        Cause::LibraryLacks(_) | Cause::BrokerLacks(_) => Verdict::Unsupported,
+        Cause::LibraryLacks(_) | Cause::BrokerLacks(_) | Cause::NotSent(_) => Verdict::Unsupported,
         Cause::ClientError { error, .. } => match error.kind {
             ErrorKind::Driver => Verdict::Error,
             ErrorKind::Unsupported => Verdict::Unsupported,
@@ -175,8 +179,11 @@ fn verdict_for(symptom: &Symptom<'_>, evidence: &Evidence) -> Verdict {
             ErrorKind::Client => Verdict::Fail,
         },
         Cause::Deadline { last_error: Some(_), .. } if excused => Verdict::Unsupported,
-        Cause::Deadline { .. } | Cause::Repeating { .. } | Cause::Crash(_) | Cause::GotIn(_) | Cause::Wrong(_) => {
-            Verdict::Fail
-        }
+        Cause::Deadline { .. }
+        | Cause::Repeating { .. }
+        | Cause::Crash(_)
+        | Cause::GotIn(_)
+        | Cause::Wrong(_)
+        | Cause::Misreported { .. } => Verdict::Fail,
     }
 }

@@ -20,6 +20,8 @@ pub fn is_broken(evidence: &Evidence, matching: &Matching<'_>, violation: &Viola
         | Damage::EmptyForNull
         | Damage::MarkerRead
         | Damage::AbortedRead
+        | Damage::CommittedAhead
+        | Damage::UnaskedRead
         | Damage::WrongOutcome => true,
         Damage::LostWrite => {
             let pending = evidence.stop.is_some() && checks::may_yet_arrive(history, matching);
@@ -43,6 +45,9 @@ pub fn is_broken(evidence: &Evidence, matching: &Matching<'_>, violation: &Viola
         | Damage::RebalancedOnRestart
         | Damage::RevokedInVain
         | Damage::WrongCommit
+        | Damage::CommittedBehind
+        | Damage::StayedInGroup
+        | Damage::ReadWhilePaused
         | Damage::WrongPosition
         | Damage::Misplaced
         | Damage::TooSlow

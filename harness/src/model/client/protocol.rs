@@ -1,4 +1,4 @@
-//! The messages of `docs/driver-protocol.md`.
+//! The messages of `docs/driver-protocol.md` and `docs/driver-features.md`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -34,18 +34,41 @@ pub enum Request {
     Send {
         topic: String,
         records: Vec<RecordRecipe>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        threads: Option<u8>,
     },
+    Enqueue {
+        topic: String,
+        records: Vec<RecordRecipe>,
+    },
+    Flush,
     Begin,
+    SendOffsets {
+        consumer: String,
+        group: String,
+        offsets: Vec<Position>,
+    },
     End {
         commit: bool,
     },
     Consumer {
         #[serde(flatten)]
         connection: Connection,
-        group: String,
-        topics: Vec<String>,
-        commit_each_poll: bool,
+        #[serde(flatten)]
+        subscription: Subscription,
     },
+    Settle,
+    CommitPosition,
+    CommitAsync,
+    SeekByTime {
+        topic: String,
+        partition: i32,
+        timestamp: i64,
+    },
+    ReportOffsets {
+        partitions: Vec<TopicPartition>,
+    },
+    Admin(Connection),
     Commit {
         offsets: Vec<Position>,
     },
@@ -60,6 +83,58 @@ pub enum Request {
     },
     Close,
     Ping,
+    #[serde(untagged)]
+    Administer(AdminRequest),
+}
+
+impl Request {
+    /// A `send` from the producer's own thread.
+    pub fn send(topic: String, records: Vec<RecordRecipe>) -> Self {
+        Self::Send { topic, records, threads: None }
+    }
+}
+
+/// What a new consumer reads, and how.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Subscription {
+    pub group: String,
+    pub topics: Vec<String>,
+    pub commit_each_poll: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub style: Option<Feature>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pace_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fail_at: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assign: Vec<TopicPartition>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub start_at: Vec<Position>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub producer: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "op", rename_all = "kebab-case")]
+pub enum AdminRequest {
+    CreateTopic { topic: String, partitions: i32, replicas: i16, config: BTreeMap<String, String> },
+    ListTopics,
+    DescribeTopic { topic: String },
+    AddPartitions { topic: String, total: i32 },
+    DeleteTopic { topic: String },
+    DescribeConfig { topic: String },
+    AlterConfig { topic: String, config: BTreeMap<String, String> },
+    ListGroups,
+    DescribeGroup { group: String },
+    ListGroupOffsets { group: String, partitions: Vec<TopicPartition> },
+    AlterGroupOffsets { group: String, offsets: Vec<Position> },
+    ListOffsets { partitions: Vec<TopicPartition> },
+    DeleteRecords { offsets: Vec<Position> },
+    CreateAcl { topic: String, principal: String },
+    DescribeAcls { topic: String },
+    DeleteAcl { topic: String, principal: String },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -118,6 +193,17 @@ pub struct Position {
     pub offset: i64,
 }
 
+impl Position {
+    pub fn all(offsets: &BTreeMap<TopicPartition, i64>) -> Vec<Self> {
+        let position = |(place, &offset): (&TopicPartition, _)| Self {
+            topic: place.topic.clone(),
+            partition: place.partition,
+            offset,
+        };
+        offsets.iter().map(position).collect()
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct RecordRecipe {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -157,6 +243,46 @@ pub struct Reply {
     pub results: Vec<SendResult>,
     /// The options of a new client that have no effect, each with the reason.
     pub ignored: BTreeMap<String, String>,
+    pub offsets: Vec<ToldOffsets>,
+    pub names: Vec<String>,
+    pub partitions: Vec<ToldPartition>,
+    pub config: BTreeMap<String, Option<String>>,
+    pub incremental: bool,
+    pub state: String,
+    pub members: Vec<ToldMember>,
+    pub acls: Vec<Acl>,
+}
+
+/// What a library says of one partition's offsets.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ToldOffsets {
+    #[serde(flatten)]
+    pub place: TopicPartition,
+    pub position: Option<i64>,
+    pub committed: Option<i64>,
+    pub start: Option<i64>,
+    pub end: Option<i64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ToldPartition {
+    pub partition: i32,
+    pub leader: i32,
+    pub replicas: Vec<i32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ToldMember {
+    pub client_id: String,
+    pub partitions: Option<Vec<TopicPartition>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Acl {
+    pub topic: String,
+    pub principal: String,
+    pub operation: String,
+    pub permission: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -165,6 +291,8 @@ pub struct SendResult {
     pub partition: Option<i32>,
     pub offset: Option<i64>,
     pub error: Option<ClientError>,
+    /// How often the record's delivery callback ran, where that was not once.
+    pub reports: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

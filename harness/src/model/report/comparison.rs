@@ -21,6 +21,14 @@ pub struct Comparison {
     pub together: Vec<Together>,
     /// What the client does differently, whether or not anything failed.
     pub changes: Vec<Change>,
+    /// What the new side refuses for good reason, and the old side accepted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub new_refusals: Vec<String>,
+    /// With `gate`: a sentence for each client on what was compared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covered: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_covered: Vec<String>,
     /// With `gate --base`: what became of each of the project's Kafka clients.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub clients: Vec<ClientAccount>,
@@ -168,7 +176,7 @@ pub enum Subject {
     /// It stops at this step, or earlier.
     Step,
     Check,
-    /// The setting is not applied.
+    /// The setting is not applied, or the library promises less without it.
     Setting,
 }
 
@@ -216,6 +224,8 @@ pub enum PairOutcome {
     Fixed,
     /// It passes on neither side.
     AlreadyBroken,
+    /// One side never met the scenario's fault, or the old side lacks what a scenario of the wide part needs.
+    NotCompared,
     Added,
     StillPassing,
 }
@@ -234,6 +244,7 @@ impl PairOutcome {
             Self::Flaky => "flaky",
             Self::Fixed => "fixed",
             Self::AlreadyBroken => "already broken",
+            Self::NotCompared => "not compared",
             Self::Added => "new",
             Self::StillPassing => "still passing",
         }
@@ -264,6 +275,9 @@ pub struct Change {
     pub new: String,
     /// The brokers on which it was seen.
     pub brokers: Vec<String>,
+    /// Only the versions of a request differ, as in most releases.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub routine: bool,
 }
 
 impl fmt::Display for Change {

@@ -11,6 +11,9 @@ pub struct Observations {
     /// Absent where every step held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Stopped>,
+    /// The client sent no request that the scenario's fault could take.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untried: bool,
     /// Each check that could be evaluated, with the problems that it found.
     pub checks: BTreeMap<String, Vec<CheckProblem>>,
     /// What the client chose, as seen on the wire and in the log.

@@ -1,4 +1,4 @@
-//! The fields of each kind of step.
+//! The fields of the steps that write, read, or change a topic.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde::de::{Deserializer, Error};
 
 use crate::base::limits;
 use crate::base::units::{HumanDuration, Size};
-use crate::model::kafka::NodeId;
+use crate::model::kafka::Feature;
 use crate::model::security::Flaw;
 use crate::model::settings::Properties;
 
@@ -27,11 +27,11 @@ pub struct Wait {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct Write {
     /// May be left out where the scenario has one topic.
     pub topic: Option<String>,
-    /// How many; 1 unless given, or one for each of `keys`.
+    /// How many; 1 unless given, or one for each of `keys` or `timestamps`.
     pub records: Option<u32>,
     /// Hands over this many at a time, and waits for their outcome; 1,000 unless given.
     pub batch: Option<std::num::NonZeroU32>,
@@ -39,19 +39,30 @@ pub struct Write {
     pub size: Option<Size>,
     pub key: Content,
     pub value: Content,
+    /// Makes each key this long, with random bytes.
+    pub key_size: Option<Size>,
     /// These keys in turn.
     pub keys: Vec<String>,
     /// All to this partition. Otherwise they go round the partitions.
     pub partition: Option<u16>,
     /// The library's partitioner places them.
-    #[serde(rename = "by-key")]
     pub by_key: bool,
     /// Name to text, or to null.
     pub headers: IndexMap<String, Option<String>>,
+    /// Name to several texts, each in a header of its own.
+    pub repeated_headers: IndexMap<String, Vec<String>>,
     /// Stamps the records this long ago, a millisecond apart.
     pub age: Option<HumanDuration>,
+    /// These timestamps in turn, in milliseconds since 1970.
+    pub timestamps: Vec<u64>,
     /// Writes them in a transaction with this end.
     pub transaction: Option<TransactionEnd>,
+    /// The transaction also commits what this member has consumed.
+    pub offsets_of: Option<String>,
+    /// This many threads share the producer.
+    pub threads: Option<u8>,
+    /// The producer only takes them. A later `flush` or `close` has their outcome.
+    pub enqueue: bool,
     pub expect: Expect,
     /// Names the producer, so that a scenario can have several.
     pub producer: Option<String>,
@@ -61,6 +72,38 @@ pub struct Write {
     pub settings: Properties,
     /// Goes on once the producer has taken them. The topic's next `produce` waits until the log holds them.
     pub unconfirmed: bool,
+    pub within: Option<HumanDuration>,
+}
+
+impl Write {
+    /// How many records it asks for.
+    pub fn total(&self) -> usize {
+        self.records.map_or(self.keys.len().max(self.timestamps.len()).max(1), |records| records as usize)
+    }
+
+    pub fn has_headers(&self) -> bool {
+        !self.headers.is_empty() || !self.repeated_headers.is_empty()
+    }
+
+    pub fn has_timestamps(&self) -> bool {
+        self.age.is_some() || !self.timestamps.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ProducerStep {
+    pub producer: Option<String>,
+    pub within: Option<HumanDuration>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct EndTransaction {
+    pub producer: Option<String>,
+    /// It aborts the transaction. Otherwise it commits.
+    pub abort: bool,
+    pub expect: Expect,
     pub within: Option<HumanDuration>,
 }
 
@@ -82,6 +125,8 @@ pub enum Content {
 pub enum TransactionEnd {
     Commit,
     Abort,
+    /// A later step ends it.
+    Open,
 }
 
 /// What must become of each record of a write.
@@ -128,7 +173,30 @@ pub struct Join {
     pub commit_each_poll: bool,
     /// Where it must begin to read in a partition for which the group has no valid offset; `start` unless given.
     pub starts_at: Option<LogEnd>,
+    /// How it takes records from the library. Otherwise as its driver usually does.
+    pub style: Option<ReadingStyle>,
+    /// The time that it works on each record.
+    pub pace: Option<HumanDuration>,
+    /// Its handler fails the first time that it is given this offset.
+    pub fails_at: Option<u32>,
+    /// It assigns itself every partition, and joins no group.
+    pub without_group: bool,
+    /// It subscribes to this regular expression, which a topic's whole name has to fit.
+    pub pattern: Option<String>,
+    /// It seeks to this offset in each partition before its first record.
+    pub seeks_to: Option<u32>,
+    /// Its offsets are committed in this producer's transactions.
+    pub commits_through: Option<String>,
     pub within: Option<HumanDuration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReadingStyle {
+    Iterator,
+    Batch,
+    Handler,
+    ZeroTimeout,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -180,6 +248,8 @@ pub struct MemberStep {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Commit {
     pub member: String,
+    #[serde(default)]
+    pub how: CommitStyle,
     /// Another thread commits, while the member's own is polling.
     #[serde(default)]
     pub from_another_thread: bool,
@@ -187,6 +257,38 @@ pub struct Commit {
     #[serde(default)]
     pub retries: u8,
     pub within: Option<HumanDuration>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum CommitStyle {
+    /// It names the offsets, and waits.
+    #[default]
+    Offsets,
+    /// It names none, and waits.
+    Position,
+    /// It names none, and polls on until its callback runs.
+    Async,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AutoCommitted {
+    pub member: String,
+    /// Any commit will do. Otherwise the broker has to hold all that the member has read.
+    #[serde(default)]
+    pub partly: bool,
+    pub within: Option<HumanDuration>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Requested {
+    pub api: String,
+    /// 1 unless given.
+    pub times: Option<u32>,
+    /// The step ends after this long even if they have not come.
+    pub or_after: HumanDuration,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -236,7 +338,9 @@ pub struct Seek {
     pub topic: Option<String>,
     #[serde(default)]
     pub partition: u16,
-    pub offset: u32,
+    pub offset: Option<u32>,
+    /// To the first record at or after this timestamp, in place of `offset`.
+    pub time: Option<u64>,
     pub within: Option<HumanDuration>,
 }
 
@@ -288,44 +392,40 @@ pub struct SetOffsets {
     pub offset: u32,
 }
 
-/// Names one node, in one of three ways.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-pub struct NodeStep {
-    pub node: Option<NodeId>,
-    /// The leader of this topic's first partition.
-    pub leader_of: Option<String>,
-    /// The coordinator of this member's group.
-    pub coordinator_of: Option<String>,
-    pub within: Option<HumanDuration>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct RollingUpgrade {
-    /// A release or a prefix; the next line unless given.
-    pub to: Option<String>,
-    pub within: Option<HumanDuration>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct WireFault {
-    /// Only requests of this API, such as `Produce`.
-    pub api: Option<String>,
-    /// Only this member or producer.
-    pub client: Option<String>,
-    /// Only this often. Otherwise until `heal`.
-    pub times: Option<u32>,
-    /// For `delay`.
-    pub by: Option<HumanDuration>,
-    /// For `reply-error`: a name such as `NOT_COORDINATOR`, or a number.
-    pub error: Option<String>,
-}
-
 impl Join {
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.member.iter().chain(&self.members)
+    }
+
+    /// The feature that names its way of reading. Only a handler can fail.
+    pub fn style(&self) -> Option<Feature> {
+        Some(match self.style.or(self.fails_at.map(|_| ReadingStyle::Handler))? {
+            ReadingStyle::Iterator => Feature::Iterator,
+            ReadingStyle::Batch => Feature::Batch,
+            ReadingStyle::Handler => Feature::Handler,
+            ReadingStyle::ZeroTimeout => Feature::ZeroTimeout,
+        })
+    }
+
+    /// What it needs of a library beyond a plain consumer.
+    pub fn features(&self) -> Vec<Feature> {
+        let asked = [
+            self.style(),
+            self.pace.map(|_| Feature::Pace),
+            self.fails_at.map(|_| Feature::HandlerFailure),
+            self.without_group.then_some(Feature::ManualAssignment),
+            self.pattern.as_ref().map(|_| Feature::Pattern),
+            self.seeks_to.map(|_| Feature::StartOffset),
+            self.commits_through.as_ref().map(|_| Feature::TransactionalOffsets),
+        ];
+        asked.into_iter().flatten().collect()
+    }
+
+    /// `pattern`, for topics whose names begin with `prefix`.
+    pub fn pattern_after(&self, prefix: &str) -> Option<String> {
+        let pattern = self.pattern.as_ref()?;
+        // POSIX, which some libraries follow, has no group that captures nothing.
+        Some(if pattern.contains('|') { format!("^{prefix}({pattern})$") } else { format!("^{prefix}{pattern}$") })
     }
 }
 

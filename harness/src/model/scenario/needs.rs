@@ -3,8 +3,10 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
+use std::time::Duration;
+
 use super::Step::{self, *};
-use super::{Content, DEFAULT_PRODUCER, Expect, Write};
+use super::{ADMIN, CommitStyle, Content, DEFAULT_PRODUCER, Expect, Write};
 use crate::base::units::HumanDuration;
 use crate::model::kafka::Feature;
 use crate::model::settings::Properties;
@@ -52,7 +54,9 @@ impl Step {
             | Seek(_) | Rewind(_) | WakeUp(_) | Leave(_) | AddPartitions(_) | AlterTopic(_) | DeleteRecords(_)
             | Compacted(_) | SetOffsets(_) | CopyOffsets(_) | RestoreNodes(_) | ThawMember(_) | StallMember(_)
             | Delay(_) | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_)
-            | Reauthenticated(_) => StepHarm::Nothing,
+            | Reauthenticated(_) | Flush(_) | EndTransaction(_) | Close(_) | AutoCommitted(_) | ReportOffsets(_)
+            | Admin(_) | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_) | Throttle(_)
+            | CloseIdle(_) | DeadBootstrap(_) => StepHarm::Nothing,
         }
     }
 
@@ -66,28 +70,33 @@ impl Step {
             Commit(commit) => Client(commit.within),
             Seek(seek) => Client(seek.within),
             Rewind(rewind) => Client(rewind.within),
-            WakeUp(step) => Client(step.within),
+            WakeUp(step) | ReportOffsets(step) => Client(step.within),
+            Flush(step) | Close(step) => Client(step.within),
+            EndTransaction(step) => Client(step.within),
+            AutoCommitted(step) => Client(step.within),
+            Admin(step) => Client(step.within),
+            Requested(step) => Harness(Some(HumanDuration(step.or_after.0.saturating_add(Duration::from_secs(30))))),
             Leave(leave) => Client(leave.within),
             Refused(refused) => Client(refused.within),
             StopTraffic(wait) | Reauthenticated(wait) => Client(wait.within),
             Traffic(_) | StallMember(_) => Client(None),
-            Heal(wait) => Harness(wait.within),
+            Heal(wait) | CloseIdle(wait) => Harness(wait.within),
             Seed(write) => Harness(write.within),
-            Compacted(step) => Harness(step.within),
+            Compacted(step) | CreateTopic(step) | DeleteTopic(step) | MoveLeader(step) => Harness(step.within),
             StopNode(step) | KillNode(step) | PauseNode(step) | RestartNode(step) => Harness(step.within),
             RestoreNodes(wait) | RollingRestart(wait) => EachNode(wait.within),
             RollingUpgrade(upgrade) => EachNode(upgrade.within),
             AddPartitions(_) | AlterTopic(_) | DeleteRecords(_) | SetOffsets(_) | CopyOffsets(_) | KillMember(_)
-            | FreezeMember(_) | ThawMember(_) | Delay(_) | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_) => {
-                Harness(None)
-            }
+            | FreezeMember(_) | ThawMember(_) | Delay(_) | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_)
+            | Throttle(_) | DeadBootstrap(_) => Harness(None),
         }
     }
 
-    /// The producers or members that the step creates or writes with, each with its role.
+    /// The clients that the step creates or writes with, each with its role.
     pub fn clients(&self) -> Vec<(&str, Option<&str>)> {
         let (name, role) = match self {
             Join(join) => return join.names().map(|name| (name.as_str(), join.role.as_deref())).collect(),
+            Admin(_) => return vec![(ADMIN, None)],
             Produce(write) => (&write.producer, write.role.as_deref()),
             Traffic(step) if step.producer.is_some() || step.role.is_some() => (&step.producer, step.role.as_deref()),
             Seed(_) | Traffic(_) | StopTraffic(_) | Balanced(_) | Consume(_) | Commit(_) | Seek(_) | Rewind(_)
@@ -95,28 +104,47 @@ impl Step {
             | SetOffsets(_) | CopyOffsets(_) | StopNode(_) | KillNode(_) | PauseNode(_) | RestartNode(_)
             | RestoreNodes(_) | RollingRestart(_) | RollingUpgrade(_) | KillMember(_) | FreezeMember(_)
             | ThawMember(_) | StallMember(_) | Delay(_) | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_)
-            | Heal(_) | Refused(_) | Reauthenticated(_) => return Vec::new(),
+            | Heal(_) | Refused(_) | Reauthenticated(_) | Flush(_) | EndTransaction(_) | Close(_)
+            | AutoCommitted(_) | ReportOffsets(_) | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_)
+            | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) => return Vec::new(),
         };
         vec![(name.as_deref().or(role).unwrap_or(DEFAULT_PRODUCER), role)]
     }
 
-    /// The role of the client that the step uses, and the feature that its library must have.
-    pub fn library_need<'a>(&'a self, role_of: impl Fn(&str) -> Option<&'a str>) -> Option<(Option<&'a str>, Feature)> {
-        Some(match self {
-            Produce(write) if write.transaction.is_some() => (write.role.as_deref(), Feature::Transactions),
-            Produce(_) | Traffic(_) => (self.clients().first()?.1, Feature::Produce),
-            Join(join) => (join.role.as_deref(), Feature::Consume),
-            Seek(seek) => (role_of(&seek.member), Feature::Seek),
-            Rewind(step) => {
-                (role_of(&step.member), if step.only_assigned { Feature::Assignment } else { Feature::Seek })
+    /// The role of the client that the step uses, and the features that its library must have.
+    pub fn library_needs<'a>(&'a self, role_of: impl Fn(&str) -> Option<&'a str>) -> (Option<&'a str>, Vec<Feature>) {
+        let of_member = |member: &str, feature| (role_of(member), vec![feature]);
+        match self {
+            Produce(write) => {
+                let asked = [
+                    Some(if write.transaction.is_some() { Feature::Transactions } else { Feature::Produce }),
+                    write.enqueue.then_some(Feature::Enqueue),
+                    write.threads.map(|_| Feature::Threads),
+                    write.offsets_of.as_ref().map(|_| Feature::TransactionalOffsets),
+                ];
+                (write.role.as_deref(), asked.into_iter().flatten().collect())
             }
-            StallMember(stall) => (role_of(&stall.member), if stall.pause { Feature::Pause } else { Feature::Stall }),
+            Traffic(step) => (step.role.as_deref(), self.clients().iter().map(|_| Feature::Produce).collect()),
+            Flush(_) => (None, vec![Feature::Flush]),
+            Admin(step) => (None, vec![Feature::Admin, step.call.feature()]),
+            Join(join) => (join.role.as_deref(), [vec![Feature::Consume], join.features()].concat()),
+            Commit(commit) if commit.how == CommitStyle::Position => of_member(&commit.member, Feature::CommitPosition),
+            Commit(commit) if commit.how == CommitStyle::Async => of_member(&commit.member, Feature::CommitAsync),
+            AutoCommitted(step) => of_member(&step.member, Feature::Pace),
+            ReportOffsets(step) => of_member(&step.member, Feature::ReportOffsets),
+            Seek(seek) => of_member(&seek.member, seek.time.map_or(Feature::Seek, |_| Feature::SeekByTime)),
+            Rewind(step) => {
+                of_member(&step.member, if step.only_assigned { Feature::Assignment } else { Feature::Seek })
+            }
+            StallMember(stall) => of_member(&stall.member, if stall.pause { Feature::Pause } else { Feature::Stall }),
             Seed(_) | StopTraffic(_) | Balanced(_) | Consume(_) | Commit(_) | WakeUp(_) | Leave(_)
             | AddPartitions(_) | AlterTopic(_) | DeleteRecords(_) | Compacted(_) | SetOffsets(_) | CopyOffsets(_)
             | StopNode(_) | KillNode(_) | PauseNode(_) | RestartNode(_) | RestoreNodes(_) | RollingRestart(_)
             | RollingUpgrade(_) | KillMember(_) | FreezeMember(_) | ThawMember(_) | Delay(_) | Cut(_)
-            | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_) => return None,
-        })
+            | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_)
+            | EndTransaction(_) | Close(_) | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_)
+            | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) => (None, Vec::new()),
+        }
     }
 
     /// Completes "An application cannot ...", if the step is one that only a library can carry out.
@@ -125,6 +153,14 @@ impl Step {
             Produce(write) if write.partition.is_some() => Some("be told a record's partition"),
             Produce(Write { expect: Expect::Refused, .. }) => Some("report that one record was refused"),
             Produce(Write { transaction: Some(_), .. }) => Some("be told to begin a transaction"),
+            Produce(Write { enqueue: true, .. } | Write { threads: Some(_), .. }) | Flush(_) => {
+                Some("be told how to send")
+            }
+            EndTransaction(_) => Some("be told to end a transaction"),
+            Admin(_) => Some("make an admin call"),
+            AutoCommitted(_) | ReportOffsets(_) => Some("say where it stands"),
+            DeadBootstrap(_) => Some("be given an address that is down"),
+            Join(join) if !join.features().is_empty() => Some("be told how to read"),
             Produce(write) | Seed(write) => shape(write),
             Traffic(traffic) => (traffic.expect == Expect::Refused).then_some("report that one record was refused"),
             Join(join) => join.commit_each_poll.then_some("be told when to commit"),
@@ -137,16 +173,15 @@ impl Step {
             Reauthenticated(_) => Some("be told from other clients by its client id"),
             FreezeMember(_) | ThawMember(_) => Some("be frozen"),
             Leave(leave) => leave.remove.then_some("be told from other members by its client id"),
-            Delay(fault) | Cut(fault) | BlackHole(fault) | ReplyError(fault) | LoseReply(fault) => {
+            Delay(fault) | Cut(fault) | BlackHole(fault) | ReplyError(fault) | LoseReply(fault) | Throttle(fault) => {
                 fault.client.as_ref().map(|_| "be told from other clients by its client id")
             }
             // An application's records are found in the log by their content, so they have to stay there.
-            DeleteRecords(_) => Some("be followed through a topic whose records are deleted"),
+            DeleteRecords(_) | DeleteTopic(_) => Some("be followed through a topic whose records are deleted"),
             StopTraffic(_) | Balanced(_) | Seek(_) | AddPartitions(_) | AlterTopic(_) | Compacted(_)
             | SetOffsets(_) | CopyOffsets(_) | StopNode(_) | KillNode(_) | PauseNode(_) | RestartNode(_)
-            | RestoreNodes(_) | RollingRestart(_) | RollingUpgrade(_) | KillMember(_) | StallMember(_) | Heal(_) => {
-                None
-            }
+            | RestoreNodes(_) | RollingRestart(_) | RollingUpgrade(_) | KillMember(_) | StallMember(_) | Heal(_)
+            | Close(_) | Requested(_) | CreateTopic(_) | MoveLeader(_) | CloseIdle(_) => None,
         }
     }
 
@@ -155,12 +190,15 @@ impl Step {
             Produce(write) | Seed(write) => StepTrust::IfHarmless(&write.settings),
             Traffic(traffic) => StepTrust::IfHarmless(&traffic.settings),
             Join(join) => StepTrust::IfHarmless(&join.settings),
+            Admin(step) => StepTrust::IfHarmless(&step.config),
             AlterTopic(alter) => StepTrust::IfHarmless(&alter.config),
             StopTraffic(_) | Balanced(_) | Consume(_) | Commit(_) | Seek(_) | Rewind(_) | WakeUp(_) | Leave(_)
             | AddPartitions(_) | DeleteRecords(_) | Compacted(_) | SetOffsets(_) | CopyOffsets(_) | StopNode(_)
             | KillNode(_) | PauseNode(_) | RestartNode(_) | RestoreNodes(_) | RollingRestart(_) | RollingUpgrade(_)
             | KillMember(_) | FreezeMember(_) | ThawMember(_) | StallMember(_) | Delay(_) | Cut(_) | BlackHole(_)
-            | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_) => StepTrust::Always,
+            | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_) | Flush(_)
+            | EndTransaction(_) | Close(_) | AutoCommitted(_) | ReportOffsets(_) | Requested(_) | CreateTopic(_)
+            | DeleteTopic(_) | MoveLeader(_) | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) => StepTrust::Always,
         }
     }
 
@@ -174,22 +212,27 @@ impl Step {
             | Leave(_) | AddPartitions(_) | AlterTopic(_) | DeleteRecords(_) | Compacted(_) | SetOffsets(_)
             | CopyOffsets(_) | StopNode(_) | KillNode(_) | PauseNode(_) | RestartNode(_) | RestoreNodes(_)
             | RollingRestart(_) | RollingUpgrade(_) | KillMember(_) | FreezeMember(_) | ThawMember(_) | Delay(_)
-            | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_) => {
-                StepTimes::Fixed
-            }
+            | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_)
+            | Flush(_) | EndTransaction(_) | Close(_) | AutoCommitted(_) | ReportOffsets(_) | Admin(_)
+            | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_) | Throttle(_) | CloseIdle(_)
+            | DeadBootstrap(_) => StepTimes::Fixed,
         }
     }
 }
 
 fn shape(write: &Write) -> Option<&'static str> {
-    if write.by_key || !write.keys.is_empty() || !matches!(write.key, Content::Unique | Content::Absent) {
+    if write.by_key
+        || !write.keys.is_empty()
+        || write.key_size.is_some()
+        || !matches!(write.key, Content::Unique | Content::Absent)
+    {
         Some("carry a record's key")
     } else if matches!(write.value, Content::Empty | Content::Absent) {
         Some("carry an empty or null value")
-    } else if !write.headers.is_empty() {
+    } else if write.has_headers() {
         Some("carry a record's headers")
     } else {
-        write.age.map(|_| "carry a record's timestamp")
+        write.has_timestamps().then_some("carry a record's timestamp")
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{CopyMethod, Expect, NodeStep, Step, TransactionEnd, Until, WireFault, Write};
+use super::{CommitStyle, CopyMethod, Expect, NodeStep, Step, TransactionEnd, Until, WireFault, Write};
 use crate::base::text::count;
 
 fn part<T: fmt::Display>(label: &str, value: Option<T>) -> String {
@@ -10,15 +10,21 @@ fn part<T: fmt::Display>(label: &str, value: Option<T>) -> String {
 }
 
 fn write(write: &Write) -> String {
-    let records = write.records.map_or(write.keys.len().max(1), |records| records as usize);
-    let transaction = write.transaction.map(|end| if end == TransactionEnd::Commit { "commits" } else { "aborts" });
+    let transaction = write.transaction.map(|end| match end {
+        TransactionEnd::Commit => "commits",
+        TransactionEnd::Abort => "aborts",
+        TransactionEnd::Open => "stays open",
+    });
     [
-        count(records, "record"),
+        count(write.total(), "record"),
         part(" of ", write.size.map(|size| format!("{} bytes", size.0))),
-        part(" with ", (!write.headers.is_empty()).then_some("headers")),
+        part(" with ", write.has_headers().then_some("headers")),
         part(" to ", write.topic.as_ref()),
         part(" as ", write.role.as_ref()),
+        part(" from ", write.threads.map(|threads| count(threads.into(), "thread"))),
+        part(" without ", write.enqueue.then_some("waiting")),
         part(" in a transaction that ", transaction),
+        part(", with the offsets of ", write.offsets_of.as_ref()),
         part(", to be ", (write.expect == Expect::Refused).then_some("refused")),
     ]
     .concat()
@@ -39,6 +45,7 @@ fn wire(fault: &WireFault) -> String {
         part(" of ", fault.client.as_ref()),
         part(" by ", fault.by.map(|by| humantime::format_duration(by.0))),
         part(" with ", fault.error.as_ref()),
+        part(" once it is ", fault.applied.then_some("applied")),
         part(" x", fault.times),
     ]
     .concat()
@@ -49,6 +56,32 @@ impl fmt::Display for Step {
         let topic = |topic: &Option<String>| topic.clone().unwrap_or_default();
         let (verb, rest) = match self {
             Self::Produce(step) => ("produce", write(step)),
+            Self::Flush(step) => ("flush", topic(&step.producer)),
+            Self::Close(step) => ("close", step.producer.clone().unwrap_or("every client".to_owned())),
+            Self::EndTransaction(step) => {
+                let end = if step.abort { "by an abort" } else { "by a commit" };
+                (
+                    "end-transaction",
+                    end.to_owned() + &part(", to be ", (step.expect == Expect::Refused).then_some("refused")),
+                )
+            }
+            Self::AutoCommitted(step) => {
+                ("auto-committed", step.member.clone() + &part(", ", step.partly.then_some("partly")))
+            }
+            Self::ReportOffsets(step) => ("report-offsets", step.member.clone()),
+            Self::Admin(step) => {
+                let refused = part(", to be ", (step.expect == Expect::Refused).then_some("refused"));
+                ("admin", step.call.to_string() + &part(" ", step.topic.as_ref()) + &refused)
+            }
+            Self::Requested(step) => ("requested", step.api.clone() + &part(" x", step.times)),
+            Self::CreateTopic(step) => ("create-topic", topic(&step.topic)),
+            Self::DeleteTopic(step) => ("delete-topic", topic(&step.topic)),
+            Self::MoveLeader(step) => ("move-leader", topic(&step.topic)),
+            Self::Throttle(step) => ("throttle", wire(step)),
+            Self::CloseIdle(_) => ("close-idle", String::new()),
+            Self::DeadBootstrap(step) => {
+                ("dead-bootstrap", part("for ", step.duration.map(|time| humantime::format_duration(time.0))))
+            }
             Self::Seed(step) => ("seed", write(step)),
             Self::Traffic(step) => (
                 "traffic",
@@ -56,7 +89,14 @@ impl fmt::Display for Step {
             ),
             Self::StopTraffic(_) => ("stop-traffic", String::new()),
             Self::Join(step) => {
-                ("join", step.names().cloned().collect::<Vec<_>>().join(", ") + &part(" as ", step.role.as_ref()))
+                let how = [
+                    part(" as ", step.role.as_ref()),
+                    part(" in the style ", step.style()),
+                    part(" without ", step.without_group.then_some("a group")),
+                    part(" by the pattern ", step.pattern.as_ref()),
+                    part(" at offset ", step.seeks_to),
+                ];
+                ("join", step.names().cloned().collect::<Vec<_>>().join(", ") + &how.concat())
             }
             Self::Balanced(step) => ("balanced", topic(&step.group)),
             Self::Consume(step) => {
@@ -65,7 +105,11 @@ impl fmt::Display for Step {
                 ("consume", amount + &part(", by ", step.member.as_ref().or(step.group.as_ref())))
             }
             Self::Commit(step) => {
-                let thread = part(" from ", step.from_another_thread.then_some("another thread"));
+                let thread = match step.how {
+                    CommitStyle::Offsets => part(" from ", step.from_another_thread.then_some("another thread")),
+                    CommitStyle::Position => " without offsets".to_owned(),
+                    CommitStyle::Async => " asynchronously".to_owned(),
+                };
                 (
                     "commit",
                     step.member.clone() + &thread + &part(", ", (step.retries > 0).then_some("again on an error")),
@@ -79,7 +123,9 @@ impl fmt::Display for Step {
                 let shifted = (step.by == CopyMethod::ResetThenShift).then_some("reset-then-shift");
                 ("copy-offsets", format!("to {}", step.to) + &part(" by ", shifted))
             }
-            Self::Seek(step) => ("seek", format!("{} to offset {}", step.member, step.offset)),
+            Self::Seek(step) => {
+                ("seek", step.member.clone() + &part(" to offset ", step.offset) + &part(" to the time ", step.time))
+            }
             Self::Leave(step) => ("leave", step.member.clone()),
             Self::AddPartitions(step) => ("add-partitions", format!("up to {}", step.total)),
             Self::AlterTopic(step) => ("alter-topic", step.config.keys().cloned().collect::<Vec<_>>().join(", ")),

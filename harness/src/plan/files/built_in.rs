@@ -1,9 +1,10 @@
-//! The scenarios that are embedded in the binary: the files at the top of `scenarios/`.
+//! The scenarios that are embedded in the binary: the files at the top of `scenarios/`, and the fault sweep.
 
 use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 
+use super::fault_sweep;
 use super::template::Template;
 use crate::base::InputError;
 use crate::model::scenario::Scenario;
@@ -13,7 +14,10 @@ static FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 /// The suite that holds every scenario.
 pub const ALL: &str = "all";
 
-/// In the order of their file names.
+/// The suites that a gate plays for a client that changed, whatever the matrix lists.
+pub const WIDE: [&str; 3] = ["upgrade", "admin", fault_sweep::SUITE];
+
+/// In the order of their file names, and then of the sweep's table.
 pub fn templates() -> Result<&'static [Template], InputError> {
     static TEMPLATES: LazyLock<Result<Vec<Template>, InputError>> = LazyLock::new(|| {
         let mut files: Vec<_> =
@@ -22,7 +26,8 @@ pub fn templates() -> Result<&'static [Template], InputError> {
         let parse = |file: &include_dir::File<'_>| {
             Template::parse(&format!("scenarios/{}", file.path().display()), &String::from_utf8_lossy(file.contents()))
         };
-        files.into_iter().map(parse).collect()
+        let written = files.into_iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+        Ok([written, fault_sweep::templates(&FOLDER)?].concat())
     });
     TEMPLATES.as_deref().map_err(Clone::clone)
 }
@@ -30,6 +35,12 @@ pub fn templates() -> Result<&'static [Template], InputError> {
 /// Every built-in scenario, with its own parameters.
 pub fn scenarios() -> Result<Vec<Scenario>, InputError> {
     templates()?.iter().map(|template| template.fill(None)).collect()
+}
+
+/// The built-in scenarios that are in any of these suites.
+pub fn in_suites(suites: &[&str]) -> Result<Vec<Scenario>, InputError> {
+    let members = templates()?.iter().filter(|template| template.suites.iter().any(|suite| suites.contains(&&**suite)));
+    members.map(|template| template.fill(None)).collect()
 }
 
 /// The names of the built-in scenarios and of their suites.
@@ -49,7 +60,8 @@ mod tests {
         let scenarios = scenarios().unwrap_or_else(|error| panic!("{error}"));
         assert!(!scenarios.is_empty());
         for scenario in scenarios {
-            assert!(FOLDER.contains(format!("{}.yaml", scenario.name)), "{}", scenario.name);
+            let is_a_case = scenario.variants[0].script.suites == [fault_sweep::SUITE];
+            assert_ne!(FOLDER.contains(format!("{}.yaml", scenario.name)), is_a_case, "{}", scenario.name);
         }
     }
 }

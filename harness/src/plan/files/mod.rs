@@ -2,6 +2,7 @@
 
 pub(crate) mod application;
 pub(crate) mod built_in;
+mod fault_sweep;
 pub(crate) mod matrix;
 mod references;
 pub mod template;

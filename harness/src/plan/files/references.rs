@@ -1,12 +1,16 @@
 //! Checks that a scenario's steps make sense together, before anything starts.
 
+mod faults;
+mod writes;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::units::Size;
 use crate::base::yaml::Node;
 use crate::base::{InputError, Place, Problem, limits};
-use crate::model::kafka::names;
-use crate::model::scenario::{CopyOffsets, DEFAULT_GROUP, Join, NodeStep, Script, Step, WireFault, Write};
+use crate::model::scenario::{
+    AdminCall, AdminStep, CommitStyle, CopyOffsets, DEFAULT_GROUP, DEFAULT_PRODUCER, Join, ReadingStyle, Script, Step,
+};
 use crate::model::settings::Role;
 use crate::settings;
 
@@ -32,6 +36,7 @@ pub fn check(script: &Script, root: &Node) -> Checked {
         gone: BTreeMap::new(),
         frozen: BTreeSet::new(),
         unconfirmed: BTreeMap::new(),
+        producers: BTreeMap::new(),
     };
     for (name, topic) in &script.topics {
         let node = root.at("topics").at(name);
@@ -53,6 +58,9 @@ pub fn check(script: &Script, root: &Node) -> Checked {
         let node = root.at("steps").item(index);
         walk.step(step, node.entries().first().map_or(node, |(_, fields)| fields))
     })?;
+    if let Some(place) = walk.producers.values().find_map(|producer| producer.enqueued.as_ref()) {
+        return Err(place.error("nothing waits for these records").hint("follow it with a `flush` or a `close`"));
+    }
     walk.unconfirmed.values().next().map_or(Ok(()), |place| {
         Err(place.error("nothing waits for these records").hint("follow it with a `produce` to the same topic"))
     })
@@ -83,23 +91,25 @@ struct Walk<'a> {
     frozen: BTreeSet<&'a str>,
     /// By topic: where a write went on without waiting for the log.
     unconfirmed: BTreeMap<&'a str, Place>,
+    producers: BTreeMap<&'a str, writes::OpenProducer>,
 }
 
 impl<'a> Walk<'a> {
     fn step(&mut self, step: &'a Step, node: &Node) -> Checked {
         match step {
-            Step::Produce(write) => {
-                let topic = self.topic(write.topic.as_deref(), node)?;
-                match write.unconfirmed {
-                    true => self.unconfirmed.insert(topic, node.key("unconfirmed").place.clone()),
-                    false => self.unconfirmed.remove(topic),
-                };
-                self.write(write, node)
-            }
-            Step::Seed(write) => self.write(write, node),
+            Step::Produce(write) => self.produce(write, step.clients()[0].0, node),
+            Step::Seed(write) => self.seed(write, node),
+            Step::Flush(step) => self.flush(step, node),
+            Step::Close(step) => self.close(step, node),
+            Step::EndTransaction(step) => self.end_transaction(step, node),
+            Step::Admin(step) => self.admin(step, node),
+            Step::Requested(step) => faults::api(&step.api, node),
             Step::Traffic(traffic) => {
                 self.topic(traffic.topic.as_deref(), node)?;
                 self.role(traffic.role.as_deref(), node)?;
+                for (name, _) in step.clients() {
+                    self.producers.entry(name).or_default();
+                }
                 in_range(traffic.rate.unwrap_or(1), 1, limits::RECORDS_A_SECOND, "rate", node)?;
                 in_range(bytes(traffic.size), 0, limits::RECORD_BYTES, "size", node)?;
                 check_settings(node, "settings", Role::Producer)
@@ -119,13 +129,20 @@ impl<'a> Walk<'a> {
                     None => self.group(consume.group.as_deref(), node),
                 }
             }
+            Step::Commit(step) if step.from_another_thread && step.how != CommitStyle::Offsets => {
+                Err(node.key("how").error("a commit from another thread names its offsets").hint("remove `how`"))
+            }
             Step::Commit(step) => self.member(&step.member, node),
+            Step::AutoCommitted(step) => self.member(&step.member, node),
             Step::Rewind(rewind) => self.member(&rewind.member, node),
-            Step::WakeUp(step) => self.member(&step.member, node),
+            Step::WakeUp(step) | Step::ReportOffsets(step) => self.member(&step.member, node),
             Step::CopyOffsets(copy) => self.copy(copy, node),
             Step::StallMember(stall) => self.member(&stall.member, node),
             Step::Seek(seek) => {
                 self.member(&seek.member, node)?;
+                if seek.offset.is_some() == seek.time.is_some() {
+                    return Err(node.error("a seek must say where to").hint("give one of `offset` and `time`"));
+                }
                 self.partition(self.topic(seek.topic.as_deref(), node)?, seek.partition, node)
             }
             Step::Leave(step) => self.depart(&step.member, node),
@@ -151,7 +168,10 @@ impl<'a> Walk<'a> {
             }
             Step::AlterTopic(step) => self.topic(step.topic.as_deref(), node).map(drop),
             Step::DeleteRecords(step) => self.topic(step.topic.as_deref(), node).map(drop),
-            Step::Compacted(step) => self.topic(step.topic.as_deref(), node).map(drop),
+            Step::Compacted(step) | Step::CreateTopic(step) | Step::DeleteTopic(step) => {
+                self.topic(step.topic.as_deref(), node).map(drop)
+            }
+            Step::MoveLeader(step) => self.movable(self.topic(step.topic.as_deref(), node)?, node),
             Step::SetOffsets(step) => self.topic(step.topic.as_deref(), node).map(drop),
             Step::StopNode(step) | Step::KillNode(step) | Step::PauseNode(step) | Step::RestartNode(step) => {
                 self.node(step, node)
@@ -159,11 +179,11 @@ impl<'a> Walk<'a> {
             Step::RollingUpgrade(upgrade) => upgrade.to.iter().try_for_each(|to| {
                 crate::plan::release::one(to).map(drop).map_err(|problem| node.at("to").refuse(problem))
             }),
-            Step::Delay(fault) => self.fault(fault, Some("by"), node),
+            Step::Delay(fault) | Step::Throttle(fault) => self.fault(fault, Some("by"), node),
             Step::ReplyError(fault) => self.fault(fault, Some("error"), node),
             Step::Cut(fault) | Step::BlackHole(fault) | Step::LoseReply(fault) => self.fault(fault, None, node),
             Step::StopTraffic(_) | Step::RestoreNodes(_) | Step::RollingRestart(_) | Step::Heal(_) => Ok(()),
-            Step::Refused(_) | Step::Reauthenticated(_) => Ok(()),
+            Step::Refused(_) | Step::Reauthenticated(_) | Step::CloseIdle(_) | Step::DeadBootstrap(_) => Ok(()),
         }
     }
 
@@ -256,21 +276,27 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn write(&self, write: &Write, node: &Node) -> Checked {
-        let topic = self.topic(write.topic.as_deref(), node)?;
-        self.role(write.role.as_deref(), node)?;
-        self.partition(topic, write.partition.unwrap_or(0), node)?;
-        if write.partition.is_some() && write.by_key {
-            return Err(node.key("by-key").error("`partition` and `by-key` both place the records").hint("keep one"));
+    fn admin(&mut self, step: &AdminStep, node: &Node) -> Checked {
+        use AdminCall::{AddPartitions, AlterConfig, AlterGroupOffsets, DeleteRecords};
+        let call = step.call;
+        let fields = [
+            ("total", step.total.is_some(), call == AddPartitions),
+            ("offset", step.offset.is_some(), matches!(call, AlterGroupOffsets | DeleteRecords)),
+            ("config", !step.config.is_empty(), call == AlterConfig),
+        ];
+        match fields.into_iter().find(|(_, given, needed)| given != needed) {
+            Some((key, true, _)) => Err(node.key(key).error(format!("`{call}` has no `{key}`")).hint("remove it")),
+            Some((key, ..)) => {
+                Err(node.error(format!("the key `{key}` is missing")).hint(format!("`{call}` needs it")))
+            }
+            None if call.is_about_a_topic() => {
+                let topic = self.topic(step.topic.as_deref(), node)?;
+                let total = step.total.unwrap_or(1);
+                self.partitions.entry(topic).and_modify(|partitions| *partitions = total.max(*partitions));
+                in_range(total, 1, limits::PARTITIONS, "total", node)
+            }
+            None => Ok(()),
         }
-        let records = write.records.unwrap_or(1);
-        in_range(records, 1, limits::RECORDS, "records", node)?;
-        in_range(bytes(write.size), 0, limits::RECORD_BYTES, "size", node)?;
-        if bytes(write.size).saturating_mul(records as usize) > limits::STEP_BYTES {
-            let what = format!("these records together pass the limit of {} GiB a step", limits::STEP_BYTES >> 30);
-            return Err(node.at("records").error(what).hint("write fewer or smaller ones"));
-        }
-        check_settings(node, "settings", Role::Producer)
     }
 
     fn join(&mut self, join: &'a Join, node: &Node) -> Checked {
@@ -281,6 +307,7 @@ impl<'a> Walk<'a> {
         if self.script.topics.is_empty() {
             self.topic(None, node)?;
         }
+        self.way_of_reading(join, node)?;
         if join.names().next().is_none() {
             return Err(node.error("this `join` names nobody").hint("add `member:` or `members:`"));
         }
@@ -294,6 +321,33 @@ impl<'a> Walk<'a> {
         check_settings(node, "settings", Role::Consumer)
     }
 
+    fn way_of_reading(&self, join: &Join, node: &Node) -> Checked {
+        let clashes = [
+            ("pattern", "topics", join.pattern.is_some() && !join.topics.is_empty()),
+            ("pattern", "without-group", join.pattern.is_some() && join.without_group),
+            ("seeks-to", "starts-at", join.seeks_to.is_some() && join.starts_at.is_some()),
+            ("fails-at", "style", join.fails_at.is_some() && join.style.is_some_and(|it| it != ReadingStyle::Handler)),
+        ];
+        if let Some((one, other, _)) = clashes.into_iter().find(|(.., clash)| *clash) {
+            return Err(node.key(one).error(format!("`{one}` does not go with `{other}`")).hint("keep one"));
+        }
+        if let Some(pattern) = join.pattern_after("") {
+            let pattern = regex::Regex::new(&pattern).ok();
+            if !pattern.is_some_and(|pattern| self.script.topics.keys().any(|topic| pattern.is_match(topic))) {
+                let hint = "write a regular expression that the whole name of one of `topics` fits";
+                return Err(node.at("pattern").error("no topic fits this pattern").hint(hint));
+            }
+        }
+        join.commits_through.iter().try_for_each(|name| self.producer(Some(name), node.at("commits-through")).map(drop))
+    }
+
+    /// The name of a producer that is open.
+    fn producer(&self, name: Option<&str>, node: &Node) -> Result<&'a str, InputError> {
+        let name = name.unwrap_or(DEFAULT_PRODUCER);
+        let found = self.producers.get_key_value(name).map(|(name, _)| *name);
+        found.ok_or_else(|| node.error(format!("no producer `{name}` is open")).hint("a `produce` opens one"))
+    }
+
     /// A number that cannot be more than the nodes that the scenario asks for.
     fn on_nodes(&self, number: i32, key: &str, parent: &Node) -> Checked {
         in_range(number, 1, limits::NODES.into(), key, parent)?;
@@ -302,53 +356,6 @@ impl<'a> Walk<'a> {
             return Err(parent.at(key).error(what).hint(format!("add `cluster: {{ nodes: {number} }}`")));
         }
         Ok(())
-    }
-
-    fn node(&self, step: &NodeStep, node: &Node) -> Checked {
-        match (step.node, &step.leader_of, &step.coordinator_of) {
-            (Some(number), None, None) => self.on_nodes(number, "node", node),
-            (None, Some(topic), None) => self.named_topic(topic, node.at("leader-of")).map(drop),
-            (None, None, Some(member)) => self.joined(member, node.at("coordinator-of")),
-            _ => Err(node
-                .error("this step must name one node")
-                .hint("give one of `node`, `leader-of` and `coordinator-of`")),
-        }
-    }
-
-    /// `needs` is the field that only this kind of fault has.
-    fn fault(&self, fault: &WireFault, needs: Option<&str>, node: &Node) -> Checked {
-        for (key, given, example) in
-            [("by", fault.by.is_some(), "500ms"), ("error", fault.error.is_some(), "NOT_COORDINATOR")]
-        {
-            if given && needs != Some(key) {
-                return Err(node.key(key).error(format!("this kind of fault has no `{key}`")).hint("remove it"));
-            } else if !given && needs == Some(key) {
-                return Err(node
-                    .error(format!("the key `{key}` is missing"))
-                    .hint(format!("add `{key}: {example}`, say")));
-            }
-        }
-        if needs == Some("error") && fault.api.is_none() {
-            return Err(node
-                .error("the key `api` is missing")
-                .hint("name the requests to answer, as in `api: Produce`"));
-        }
-        if let Some(api) = fault.api.as_ref().filter(|api| names::api_key(api).is_none()) {
-            return Err(node.at("api").refuse(Problem::unknown("API", api, (0..100).map(names::api_name))));
-        }
-        let unknown = |error: &&String| error.parse::<i16>().is_err() && names::error_code(error).is_none();
-        if let Some(error) = fault.error.as_ref().filter(unknown) {
-            return Err(node.at("error").refuse(Problem::unknown("error", error, (1..140).map(names::error_name))));
-        }
-        in_range(fault.times.unwrap_or(1), 1, limits::RECORDS, "times", node)?;
-        // A fault may be armed before its client starts.
-        let clients: Vec<_> = self.script.steps.iter().flat_map(Step::clients).map(|(name, _)| name).collect();
-        match &fault.client {
-            Some(client) if !clients.contains(&client.as_str()) => {
-                Err(node.at("client").refuse(Problem::unknown("member or producer", client, clients)))
-            }
-            _ => Ok(()),
-        }
     }
 }
 

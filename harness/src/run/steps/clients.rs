@@ -61,6 +61,10 @@ impl ClientHandle {
         Stop { cause, uses: self.uses.clone(), clients: vec![self.client_id.clone()] }
     }
 
+    pub fn misreported(&self, what: &'static str, sentence: String) -> Stop {
+        Stop { clients: vec![self.client_id.clone()], ..Cause::Misreported { what, sentence }.into() }
+    }
+
     /// `doing` completes "... failed".
     pub async fn call(&self, doing: &str, request: Request) -> Result<Reply, Stop> {
         self.driver.call(&self.client_id, request).await.map_err(|error| match error {
@@ -91,6 +95,8 @@ pub struct OpenClients {
     /// What the scenario set for the cell's first producer and first consumer, and the properties that they got.
     first_of_each_kind: BTreeMap<Role, (Properties, Properties)>,
     intruders: u32,
+    /// What new clients are given in place of the cluster's addresses.
+    pub bootstrap: Option<String>,
 }
 
 impl OpenClients {
@@ -162,7 +168,12 @@ impl OpenClients {
                 driver.reach(&probe.bootstrap).await?;
                 (probe.bootstrap.clone(), probe.security.clone(), &probe.preferred)
             }
-            None => (ctx.lease.cluster.bootstrap(ctx.cell.security), credentials(ctx, None), preferred),
+            None => {
+                let bootstrap =
+                    self.bootstrap.clone().unwrap_or_else(|| ctx.lease.cluster.bootstrap(ctx.cell.security));
+                driver.reach(&bootstrap).await?;
+                (bootstrap, credentials(ctx, None), preferred)
+            }
         };
         let (config, prefix) = (ctx.cell.config_of(spec.role), ctx.names.prefix);
         let layers = Layers { preferred, config, scenario: &spec.settings, member: spec.name, cell: prefix };
@@ -187,7 +198,12 @@ impl OpenClients {
         request: impl Fn(Native) -> Request,
     ) -> Result<(ClientHandle, Properties), Stop> {
         let (driver, is_probe) = (handle.driver.clone(), spec.probe.is_some());
-        let doing = if spec.kind == Role::Producer { "Creating the producer" } else { "Creating the consumer" };
+        let is_admin = matches!(request(Native::new()), Request::Admin(_));
+        let doing = match spec.kind {
+            _ if is_admin => "Creating the admin client",
+            Role::Producer => "Creating the producer",
+            Role::Consumer => "Creating the consumer",
+        };
         let library = format!("{} {}", client.request.library, driver.hello().version);
         loop {
             let resolved = offer.resolved();
@@ -212,7 +228,7 @@ impl OpenClients {
                     offer.note_ignored(reply.ignored);
                     let resolved = offer.resolved();
                     self.record_settings(spec.name, &library, &resolved)?;
-                    if !is_probe && spec.role.is_none() {
+                    if !is_probe && !is_admin && spec.role.is_none() {
                         let first = (spec.settings.clone(), resolved.properties.clone());
                         self.first_of_each_kind.entry(spec.kind).or_insert(first);
                     }

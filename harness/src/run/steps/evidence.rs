@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::application::locate_deliveries;
 use super::groups::membership::note_held;
-use super::topics::read_logs;
+use super::topics::{notice_creation, read_logs};
 use super::{AttemptParts, Ctx, HARNESS_DEADLINE, faults, logs, poll_at_most};
 use crate::base::locked;
 use crate::judge::history::dropped::asked_for;
@@ -130,7 +130,11 @@ async fn read_back(ctx: Ctx<'_>, parts: &mut AttemptParts, evidence: &mut Eviden
     let topics = ctx.names.all_topics();
     if ctx.script.harms_cluster() {
         // A record that was read earlier may not have survived.
-        ctx.recorder.state().history.logs.clear();
+        ctx.recorder.state().history.logs.retain(|place, _| !topics.contains(&place.topic));
+    }
+    let written: BTreeSet<_> = ctx.recorder.state().history.sends.iter().map(|send| send.topic.clone()).collect();
+    for topic in written {
+        notice_creation(ctx, &topic).await?;
     }
     // A new leader's high watermark can lag behind what the old one served.
     let caught_up = || async {

@@ -3,20 +3,24 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use tokio::task::JoinSet;
 
+use super::clients::OpenClients;
 use super::groups::Groups;
 use super::{Ctx, Done, poll_until};
 use crate::cluster::NodeAction;
-use crate::judge::verdict::Upgrade;
+use crate::judge::verdict::{Cause, Upgrade};
 use crate::model::kafka::{NodeId, names};
-use crate::model::scenario::{NodeStep, Step, WireFault};
+use crate::model::scenario::{DeadBootstrap, NodeStep, Requested, Step, WireFault};
 use crate::plan::upgrades;
 use crate::wire::tap::{Armed, Effect, Fault};
 
 const OFFSETS_TOPIC: &str = "__consumer_offsets";
 /// A client that is going to send a request at all does so well within this.
 const TIME_TO_FIRE: Duration = Duration::from_secs(15);
+/// For a request that a client may never send: a little over the usual time between two heartbeats.
+const TIME_TO_BE_SENT: Duration = Duration::from_secs(4);
 
 /// The faults that the steps have brought about, on the wire and in the cluster.
 #[derive(Default)]
@@ -24,6 +28,8 @@ pub struct InjectedFaults {
     armed: Vec<(String, Armed)>,
     stopped_nodes: BTreeSet<NodeId>,
     paused_nodes: BTreeSet<NodeId>,
+    /// Each task holds a port that refuses connections.
+    dead_ports: JoinSet<()>,
 }
 
 impl InjectedFaults {
@@ -31,11 +37,19 @@ impl InjectedFaults {
         self.stopped_nodes.len() + self.paused_nodes.len()
     }
 
-    pub fn all_fired(&self) -> Result<()> {
-        match self.armed.iter().find(|(_, armed)| armed.fired() == 0) {
-            Some((fault, _)) => bail!("The fault `{fault}` never fired, so it tested nothing."),
-            None => Ok(()),
-        }
+    fn unfired(&self) -> impl Iterator<Item = &(String, Armed)> {
+        self.armed.iter().filter(|(_, armed)| armed.fired() == 0)
+    }
+
+    pub fn all_fired(&self) -> Done {
+        let Some((step, armed)) = self.unfired().min_by_key(|(_, armed)| armed.fault().where_possible) else {
+            return Ok(());
+        };
+        let api = armed.fault().api.map(|key| names::api_name(key) + " ").unwrap_or_default();
+        Err(match armed.fault().where_possible {
+            true => Cause::NotSent(format!("The client sent no {api}request that the fault could take.")).into(),
+            false => Cause::Harness(format!("The fault `{step}` never fired, so it tested nothing.")).into(),
+        })
     }
 
     /// Notes which nodes are down after this action, and returns the action in words.
@@ -53,14 +67,15 @@ impl InjectedFaults {
     }
 }
 
-pub fn delay(fault: &WireFault) -> Effect {
-    Effect::Delay(fault.by.map_or(Duration::ZERO, |by| by.0))
+pub fn time_of(fault: &WireFault) -> Duration {
+    fault.by.map_or(Duration::ZERO, |by| by.0)
 }
 
 pub fn error_reply(fault: &WireFault) -> Result<Effect> {
     let name = fault.error.as_deref().context("reply-error needs an `error`")?;
     let code = name.parse().ok().or_else(|| names::error_code(name));
-    code.map(Effect::ErrorCode).with_context(|| format!("unknown error `{name}`"))
+    code.map(if fault.applied { Effect::ErrorOnceApplied } else { Effect::ErrorCode })
+        .with_context(|| format!("unknown error `{name}`"))
 }
 
 pub async fn upgrade(ctx: Ctx<'_>, faults: &mut InjectedFaults, to: Option<&str>) -> Done {
@@ -130,19 +145,65 @@ pub fn arm(ctx: Ctx<'_>, faults: &mut InjectedFaults, step: &Step, fault: &WireF
     let key = |name| names::api_key(name).with_context(|| format!("unknown API `{name}`"));
     let api = fault.api.as_deref().map(key).transpose()?;
     let client_id = fault.client.as_ref().map(|name| ctx.names.of(name));
-    faults.armed.push((step.to_string(), ctx.watch.arm(Fault { effect, api, client_id, times: fault.times })?));
+    let armed = Fault { effect, api, client_id, times: fault.times, where_possible: fault.where_possible };
+    faults.armed.push((step.to_string(), ctx.watch.arm(armed)?));
     ctx.recorder.fault(step.to_string());
     Ok(())
 }
 
 pub async fn heal(ctx: Ctx<'_>, faults: &InjectedFaults) -> Done {
-    let ends = Instant::now() + TIME_TO_FIRE * ctx.conditions.deadline_factor;
-    let waited = || async { Ok(faults.all_fired().is_ok() || Instant::now() >= ends) };
+    let began = Instant::now();
+    let waited = || async {
+        let patience = |armed: &Armed| if armed.fault().where_possible { TIME_TO_BE_SENT } else { TIME_TO_FIRE };
+        let longest = faults.unfired().map(|(_, armed)| patience(armed)).max().unwrap_or_default();
+        Ok(began.elapsed() >= longest * ctx.conditions.deadline_factor)
+    };
     poll_until(Duration::from_millis(20), waited).await?;
     faults.all_fired()?;
     ctx.watch.heal();
     ctx.recorder.fault("heal".to_owned());
     Ok(())
+}
+
+pub async fn close_idle(ctx: Ctx<'_>) -> Done {
+    ctx.recorder.fault("idle connections closed".to_owned());
+    let before = ctx.watch.close_idle();
+    // A member's connections are idle only between its requests.
+    let closed_one = || async { Ok(ctx.watch.close_idle() > before) };
+    Ok(poll_until(Duration::from_millis(20), closed_one).await?)
+}
+
+pub fn dead_bootstrap(
+    ctx: Ctx<'_>,
+    faults: &mut InjectedFaults,
+    clients: &mut OpenClients,
+    step: &DeadBootstrap,
+) -> Done {
+    let (cluster, mode) = (&ctx.lease.cluster, ctx.cell.security);
+    let (port, node) = cluster.closed_port(mode)?;
+    let dead = mode.address(port.port());
+    // Some libraries try the addresses in order, and some from the end.
+    clients.bootstrap =
+        Some(step.duration.map_or_else(|| format!("{dead},{},{dead}", cluster.bootstrap(mode)), |_| dead.clone()));
+    ctx.recorder.fault("a bootstrap address is down".to_owned());
+    let down_for = step.duration;
+    faults.dead_ports.spawn(async move {
+        if let Some(time) = down_for {
+            tokio::time::sleep(time.0).await;
+            port.route(Some(node));
+        }
+        std::future::pending().await
+    });
+    Ok(())
+}
+
+/// Waits until the cell's clients have sent further requests of an API, or for the step's time.
+pub async fn requested(ctx: Ctx<'_>, step: &Requested) -> Done {
+    let key = names::api_key(&step.api);
+    let sent = || ctx.watch.totals().iter().filter(|used| Some(used.key) == key).map(|used| used.count).sum::<u64>();
+    let (wanted, began) = (sent() + u64::from(step.times.unwrap_or(1)), Instant::now());
+    let has_come = || async { Ok(sent() >= wanted || began.elapsed() >= step.or_after.0) };
+    Ok(poll_until(Duration::from_millis(20), has_come).await?)
 }
 
 #[cfg(test)]
@@ -154,9 +215,14 @@ mod tests {
     fn a_fault_that_never_fired_is_named() {
         let (mut faults, watch) = (InjectedFaults::default(), Tap::new(true).watch("", Instant::now()));
         assert!(faults.all_fired().is_ok());
-        let cut = Fault { effect: Effect::Cut, api: None, client_id: None, times: None };
-        faults.armed.push(("cut".into(), watch.arm(cut).unwrap()));
-        assert_eq!(faults.all_fired().unwrap_err().to_string(), "The fault `cut` never fired, so it tested nothing.");
+        let cut = Fault { effect: Effect::Cut, api: Some(0), client_id: None, times: None, where_possible: true };
+        faults.armed.push(("cut".into(), watch.arm(cut.clone()).unwrap()));
+        assert!(
+            matches!(faults.all_fired().unwrap_err().cause, Cause::NotSent(why) if why.contains("no Produce request"))
+        );
+        faults.armed.push(("cut".into(), watch.arm(Fault { where_possible: false, ..cut }).unwrap()));
+        let cause = faults.all_fired().unwrap_err().cause;
+        assert!(matches!(cause, Cause::Harness(why) if why == "The fault `cut` never fired, so it tested nothing."));
     }
 
     #[test]

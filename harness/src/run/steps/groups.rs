@@ -1,6 +1,7 @@
 //! The members that are running, and what the steps so far have asked of each group.
 
 pub mod membership;
+pub mod offsets;
 pub mod positions;
 pub mod reading;
 
@@ -41,6 +42,11 @@ struct LiveMember {
 impl Groups {
     pub fn handles(&self) -> impl Iterator<Item = &ClientHandle> {
         self.members.values().map(|member| &member.handle)
+    }
+
+    /// The members that can be told to close.
+    pub fn awake(&self) -> Vec<String> {
+        self.members.iter().filter(|(_, member)| !member.frozen).map(|(name, _)| name.clone()).collect()
     }
 
     pub fn group_of(&mut self, name: &str) -> Result<String> {

@@ -1,5 +1,6 @@
 //! Runs a scenario's steps against a cluster, and records what happens.
 
+mod admin;
 mod application;
 mod clients;
 mod context;
@@ -12,6 +13,7 @@ mod logs;
 mod recorder;
 mod records;
 mod security;
+mod seeding;
 mod topics;
 mod watchdog;
 mod writing;
@@ -27,16 +29,16 @@ use crate::cluster::NodeAction;
 use crate::judge::verdict::{Cause, Stop};
 use crate::model::kafka::Feature;
 use crate::model::report::StepReport;
-use crate::model::scenario::Step;
+use crate::model::scenario::{Leave, Step};
 use crate::wire::tap::Effect;
-use clients::OpenClients;
+use clients::{ClientHandle, OpenClients};
 pub use context::AttemptContext;
 use context::{CLIENT_DEADLINE, HARNESS_DEADLINE, broker_lacks, deadline};
 pub use evidence::Recording;
 use faults::{InjectedFaults, act, node, restart};
-use groups::{Groups, membership, positions, reading};
+use groups::{Groups, membership, offsets, positions, reading};
 use watchdog::Watchdog;
-use writing::Writers;
+use writing::{Writers, queue, transactions};
 
 type Done = Result<(), Stop>;
 /// Steps get the context by shared reference only, so it is read-only to them.
@@ -48,6 +50,7 @@ struct AttemptParts {
     clients: OpenClients,
     writers: Writers,
     groups: Groups,
+    admin: Option<ClientHandle>,
     faults: InjectedFaults,
     /// The features that the scenario requires and the broker lacks.
     lacking: BTreeSet<Feature>,
@@ -102,10 +105,23 @@ impl<'a> StepRunner<'a> {
     }
 
     async fn step(ctx: Ctx<'_>, parts: &mut AttemptParts, step: &Step) -> Done {
-        let AttemptParts { clients, writers, groups, faults, .. } = parts;
+        let AttemptParts { clients, writers, groups, admin, faults, .. } = parts;
         match step {
-            Step::Produce(write) => writing::produce(ctx, clients, writers, write).await,
-            Step::Seed(write) => writing::seed(ctx, write).await,
+            Step::Produce(write) => writing::produce(ctx, clients, writers, groups, write).await,
+            Step::Flush(step) => queue::flush(ctx, writers, step.producer.as_deref()).await,
+            Step::EndTransaction(step) => transactions::end_open(ctx, writers, step).await,
+            Step::Close(step) => match &step.producer {
+                Some(name) => queue::close(ctx, clients, writers, name).await,
+                None => Box::pin(close_every_client(ctx, parts)).await,
+            },
+            Step::Admin(step) => Box::pin(admin::call(ctx, clients, admin, step)).await,
+            Step::AutoCommitted(step) => offsets::auto_committed(ctx, groups, step).await,
+            Step::ReportOffsets(step) => offsets::report_offsets(ctx, groups, &step.member).await,
+            Step::Requested(step) => faults::requested(ctx, step).await,
+            Step::CreateTopic(step) => topics::create_topic(ctx, step).await,
+            Step::DeleteTopic(step) => topics::delete_topic(ctx, step).await,
+            Step::MoveLeader(step) => topics::move_leader(ctx, step).await,
+            Step::Seed(write) => seeding::seed(ctx, write).await,
             Step::Traffic(traffic) => writing::start_traffic(ctx, clients, writers, traffic).await,
             Step::StopTraffic(_) => writing::stop_traffic(ctx, writers).await,
             Step::Join(join) => membership::join(ctx, clients, groups, join).await,
@@ -133,7 +149,10 @@ impl<'a> StepRunner<'a> {
             Step::FreezeMember(step) => membership::freeze(ctx, groups, &step.member, true).await,
             Step::ThawMember(step) => membership::freeze(ctx, groups, &step.member, false).await,
             Step::StallMember(stall) => membership::stall(ctx, groups, stall).await,
-            Step::Delay(fault) => faults::arm(ctx, faults, step, fault, faults::delay(fault)),
+            Step::Delay(fault) => faults::arm(ctx, faults, step, fault, Effect::Delay(faults::time_of(fault))),
+            Step::Throttle(fault) => faults::arm(ctx, faults, step, fault, Effect::Throttle(faults::time_of(fault))),
+            Step::CloseIdle(_) => faults::close_idle(ctx).await,
+            Step::DeadBootstrap(step) => faults::dead_bootstrap(ctx, faults, clients, step),
             Step::Cut(fault) => faults::arm(ctx, faults, step, fault, Effect::Cut),
             Step::BlackHole(fault) => faults::arm(ctx, faults, step, fault, Effect::BlackHole),
             Step::ReplyError(fault) => faults::arm(ctx, faults, step, fault, faults::error_reply(fault)?),
@@ -143,6 +162,18 @@ impl<'a> StepRunner<'a> {
             Step::Reauthenticated(_) => security::reauthenticated(ctx, writers, groups).await,
         }
     }
+}
+
+async fn close_every_client(ctx: Ctx<'_>, parts: &mut AttemptParts) -> Done {
+    let AttemptParts { clients, writers, groups, admin, .. } = parts;
+    writers.abort_traffic().await;
+    for member in groups.awake() {
+        membership::leave(ctx, clients, groups, &Leave { member, remove: false, within: None }).await?;
+    }
+    for name in Vec::from_iter(writers.producers().map(|producer| producer.name.clone())) {
+        queue::close(ctx, clients, writers, &name).await?;
+    }
+    admin::close(ctx, clients, admin).await
 }
 
 /// Checks that the broker and the libraries can run the scenario, and creates its topics.

@@ -9,7 +9,7 @@ use crate::client::driver::payload::SEED_LIMIT;
 use crate::judge::history::{self, Send};
 use crate::model::client::protocol::{Blob, RecordRecipe};
 use crate::model::kafka::{Record, RecordContent};
-use crate::model::scenario::{Content, Write};
+use crate::model::scenario::{Content, TransactionEnd, Write};
 
 const DEFAULT_SIZE: usize = 100;
 
@@ -36,7 +36,7 @@ impl RecordSource {
 
     /// How many the step asks for.
     pub fn total(&self) -> usize {
-        self.write.records.map_or(self.write.keys.len().max(1), |records| records as usize)
+        self.write.total()
     }
 
     pub fn made(&self) -> usize {
@@ -46,7 +46,7 @@ impl RecordSource {
     /// The sizes of the step's batches.
     pub fn batches(&self) -> Vec<usize> {
         // Bounds the memory of a write of many large records.
-        let fitting = ((16 << 20) / self.size().max(1)).clamp(1, 1000);
+        let fitting = ((16 << 20) / (self.size() + self.write.key_size.map_or(0, |size| size.0)).max(1)).clamp(1, 1000);
         let (total, batch) = (self.total(), self.write.batch.map_or(fitting, |batch| batch.get() as usize));
         (0..total).step_by(batch).map(|first| batch.min(total - first)).collect()
     }
@@ -68,17 +68,20 @@ impl RecordSource {
         for serial in batch.sends.clone() {
             let write = &self.write;
             let key = match write.keys.as_slice() {
-                [] => blob(write.key, format!("k{serial}"), None, 0),
+                [] => blob(write.key, format!("k{serial}"), write.key_size.map(|size| size.0), serial % seeds),
                 keys => Some(Blob::text(&keys[self.made % keys.len()])),
             };
             let turn = (self.made % partitions) as i32;
             let headers = write.headers.iter().map(|(name, text)| (name.clone(), text.as_ref().map(Blob::text)));
+            let repeated = (write.repeated_headers.iter())
+                .flat_map(|(name, texts)| texts.iter().map(|text| (name.clone(), Some(Blob::text(text)))));
+            let listed = self.made.checked_rem(write.timestamps.len()).map(|turn| write.timestamps[turn] as i64);
             let mut recipe = RecordRecipe {
                 partition: if write.by_key { None } else { Some(write.partition.map_or(turn, i32::from)) },
                 key,
                 value: blob(write.value, format!("v{serial}:"), Some(self.size()), state.rng.usize(..seeds)),
-                headers: headers.collect(),
-                timestamp: stamp.map(|stamp| stamp + self.made as i64),
+                headers: headers.chain(repeated).collect(),
+                timestamp: listed.or(stamp.map(|stamp| stamp + self.made as i64)),
             };
             if state.envelope.is_some() {
                 recipe = as_text(recipe, self.producer.is_some(), &mut state.rng);
@@ -96,7 +99,10 @@ impl RecordSource {
                 // Below this, a codec's own framing may outweigh what it saves.
                 compressible: write.value == Content::Compressible && self.size() >= 512,
                 background: self.background,
-                transaction: write.transaction,
+                thread: ((serial - first) % usize::from(write.threads.unwrap_or(1))) as u8,
+                transaction: write
+                    .transaction
+                    .map(|end| if self.producer.is_some() { TransactionEnd::Open } else { end }),
                 at_ms,
                 outcome: history::SendOutcome::Unknown,
             });

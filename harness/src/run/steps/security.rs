@@ -13,7 +13,7 @@ use super::writing::Writers;
 use super::{Ctx, Done, poll_until};
 use crate::cluster::recipe::security::lack;
 use crate::judge::verdict::{Cause, Stop, is_denial, is_login, is_refused_login};
-use crate::model::client::protocol::{Blob, ErrorKind, RecordRecipe, Request};
+use crate::model::client::protocol::{Blob, ErrorKind, RecordRecipe, Request, Subscription};
 use crate::model::kafka::TopicPartition;
 use crate::model::kafka::names::api;
 use crate::model::kafka::trace::{Exchange, ExchangeOutcome};
@@ -60,7 +60,7 @@ async fn send_one(ctx: Ctx<'_>, clients: &mut OpenClients, spec: ClientSpec<'_>,
     }
     let value = Some(Blob { text: "knock".into(), ..Blob::default() });
     let records = vec![RecordRecipe { value, ..RecordRecipe::default() }];
-    let reply = producer.call("Sending", Request::Send { topic, records }).await?;
+    let reply = producer.call("Sending", Request::send(topic, records)).await?;
     let error = reply.results.into_iter().find_map(|result| result.error);
     error.map_or(Ok(()), |error| Err(producer.failed("Sending", error)))
 }
@@ -184,7 +184,7 @@ pub async fn meet_brokers_tls(ctx: Ctx<'_>, clients: &mut OpenClients) -> Done {
         }
         let subscribe = |connection| {
             let (group, topics) = (topic.clone(), vec![topic.clone()]);
-            Request::Consumer { connection, group, topics, commit_each_poll: false }
+            Request::Consumer { connection, subscription: Subscription { group, topics, ..Subscription::default() } }
         };
         let (consumer, _) = clients.open(ctx, spec, subscribe).await?;
         ctx.recorder.await_clients([&consumer], "the consumer had not got past its first connection");

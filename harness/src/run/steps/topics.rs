@@ -6,34 +6,99 @@ use anyhow::Result;
 use futures::future::try_join_all;
 
 use super::records::RecordSource;
-use super::writing::append;
-use super::{Ctx, Done, poll_at_most};
+use super::seeding::append;
+use super::{Ctx, Done, poll_at_most, poll_until};
 use crate::judge::history::{Offsets, Send, SendOutcome, Stored, TopicFacts};
+use crate::model::kafka::names::code;
 use crate::model::kafka::{StoredRecord, TransactionState};
 use crate::model::scenario::{AddPartitions, AlterTopic, DeleteRecords, TopicStep, Write};
-use crate::wire::observer::TopicSpec;
+use crate::wire::observer::{TopicSpec, refusal_code};
+
+const POLL: Duration = Duration::from_millis(50);
 
 pub async fn create_topics(ctx: Ctx<'_>) -> Done {
-    let spec = &ctx.lease.spec;
-    let mut topics = Vec::new();
+    let mut present = Vec::new();
     for (name, topic) in &ctx.script.topics {
-        let topic = TopicSpec {
-            name: ctx.names.of(name),
-            partitions: topic.partitions.unwrap_or(1).into(),
-            replicas: topic.replicas.unwrap_or(spec.nodes.min(3)).into(),
-            config: topic.config.clone(),
-        };
-        let setting = |own: &str, broker: &str| topic.config.get(own).or(spec.properties.get(broker));
+        let spec = spec_of(ctx, Some(name));
+        let setting = |own: &str, broker: &str| spec.config.get(own).or(ctx.lease.spec.properties.get(broker));
         let facts = TopicFacts {
-            partitions: topic.partitions,
+            partitions: if topic.absent { 0 } else { spec.partitions },
             compacted: setting("cleanup.policy", "log.cleanup.policy").is_some_and(|policy| policy.contains("compact")),
             recompressed: setting("compression.type", "compression.type").is_some_and(|codec| codec != "producer"),
             trimmed: false,
         };
-        ctx.recorder.state().history.topics.insert(topic.name.clone(), facts);
-        topics.push(topic);
+        ctx.recorder.state().history.topics.insert(spec.name.clone(), facts);
+        present.extend((!topic.absent).then_some(spec));
     }
-    Ok(ctx.lease.cluster.create_topics(&topics).await?)
+    Ok(ctx.lease.cluster.create_topics(&present).await?)
+}
+
+/// A topic as the scenario declares it.
+pub fn spec_of(ctx: Ctx<'_>, name: Option<&str>) -> TopicSpec {
+    let topics = &ctx.script.topics;
+    let topic = name.map_or(topics.values().next(), |name| topics.get(name)).cloned().unwrap_or_default();
+    TopicSpec {
+        name: ctx.names.topic(name),
+        partitions: topic.partitions.unwrap_or(1).into(),
+        replicas: topic.replicas.unwrap_or(ctx.lease.spec.nodes.min(3)).into(),
+        config: topic.config,
+    }
+}
+
+/// A client may have had the broker create a topic that was absent.
+pub async fn notice_creation(ctx: Ctx<'_>, topic: &str) -> Result<()> {
+    if ctx.recorder.state().history.topics.get(topic).is_some_and(|facts| facts.partitions == 0) {
+        let partitions = ctx.observer().partition_count(topic).await?;
+        change_facts(ctx, topic, |facts| facts.partitions = partitions);
+    }
+    Ok(())
+}
+
+pub async fn create_topic(ctx: Ctx<'_>, step: &TopicStep) -> Done {
+    let spec = spec_of(ctx, step.topic.as_deref());
+    // A client may have created it already, and a broker may still be deleting its predecessor.
+    let exists = || async {
+        if ctx.observer().partition_count(&spec.name).await? > 0 {
+            return Ok(true);
+        }
+        match ctx.lease.cluster.create_topics(std::slice::from_ref(&spec)).await {
+            Err(error) if refusal_code(&error) == Some(code::TOPIC_ALREADY_EXISTS) => Ok(false),
+            created => created.map(|()| true),
+        }
+    };
+    poll_until(POLL, exists).await?;
+    let found = ctx.observer().partition_count(&spec.name).await?;
+    if (1..spec.partitions).contains(&found) {
+        ctx.observer().add_partitions(&spec.name, spec.partitions).await?;
+    }
+    let partitions = found.max(spec.partitions);
+    ctx.observer().await_topic(&spec.name, partitions).await?;
+    change_facts(ctx, &spec.name, |facts| facts.partitions = partitions);
+    Ok(())
+}
+
+/// Reads the topic for the last time.
+pub async fn retire(ctx: Ctx<'_>, topic: &str) -> Result<()> {
+    read_logs(ctx, &[topic.to_owned()]).await?;
+    ctx.recorder.state().history.note_deletion(topic);
+    ctx.observer().forget(topic);
+    Ok(())
+}
+
+pub async fn delete_topic(ctx: Ctx<'_>, step: &TopicStep) -> Done {
+    let topic = ctx.names.topic(step.topic.as_deref());
+    retire(ctx, &topic).await?;
+    ctx.recorder.fault(format!("topic {topic} deleted"));
+    ctx.observer().delete_topic(&topic).await?;
+    // A client may have it created again before it is ever seen to be gone.
+    let is_gone = || async { Ok(ctx.observer().partition_count(&topic).await? == 0) };
+    Ok(poll_at_most(40 * ctx.conditions.deadline_factor, POLL, is_gone).await?)
+}
+
+pub async fn move_leader(ctx: Ctx<'_>, step: &TopicStep) -> Done {
+    let topic = ctx.names.topic(step.topic.as_deref());
+    ctx.recorder.fault(format!("leaders of {topic} moved"));
+    Ok(ctx.observer().move_leaders(&topic).await?)
 }
 
 /// Each partition's high watermark.
@@ -87,7 +152,7 @@ pub async fn await_acknowledged(ctx: Ctx<'_>) -> Done {
     Ok(poll_at_most(50 * ctx.conditions.deadline_factor, Duration::from_millis(100), caught_up).await?)
 }
 
-fn change_facts(ctx: Ctx<'_>, topic: &str, change: impl FnOnce(&mut TopicFacts)) {
+pub fn change_facts(ctx: Ctx<'_>, topic: &str, change: impl FnOnce(&mut TopicFacts)) {
     change(ctx.recorder.state().history.topics.entry(topic.to_owned()).or_default());
 }
 

@@ -1,27 +1,29 @@
-//! Steps that write: the client's, the harness's, and traffic in the background.
+//! The client's writes, and traffic in the background.
+
+pub mod queue;
+pub mod transactions;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use futures::future::try_join_all;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::application::await_stored;
 use super::clients::{ClientHandle, ClientSpec, OpenClients};
-use super::context::broker_lacks;
+use super::groups::Groups;
 use super::recorder::Recorder;
 use super::records::{Batch, RecordSource};
-use super::topics::{await_acknowledged, ends, has_open_transaction};
+use super::seeding::append;
+use super::topics::{await_acknowledged, ends, notice_creation};
 use super::{Ctx, Done, poll_until};
 use crate::judge::history::SendOutcome;
-use crate::judge::history::checks::java_partition;
 use crate::judge::verdict::{Cause, Stop};
 use crate::model::client::protocol::{ErrorKind, Request, SendResult};
-use crate::model::kafka::{Feature, Record, TopicPartition};
+use crate::model::kafka::Feature;
 use crate::model::scenario::{DEFAULT_PRODUCER, Expect, Traffic, TransactionEnd, Write};
 use crate::model::settings::{Properties, Role};
 use crate::wire::observer::Observer;
@@ -35,7 +37,11 @@ const TICK_A_PARTITION: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Writers {
-    producers: HashMap<String, ClientHandle>,
+    producers: BTreeMap<String, ClientHandle>,
+    /// By producer: the records that it has taken since its last flush.
+    enqueued: HashMap<String, Vec<queue::Enqueued>>,
+    /// The producers that have a transaction open.
+    in_transaction: BTreeSet<String>,
     /// By topic: how many records its log has yet to reach, after writes that did not wait for it.
     unconfirmed: HashMap<String, i64>,
     traffic: JoinSet<()>,
@@ -54,6 +60,12 @@ impl Writers {
 
     pub async fn abort_traffic(&mut self) {
         self.traffic.shutdown().await;
+    }
+
+    fn open(&self, name: Option<&str>) -> anyhow::Result<ClientHandle> {
+        let name = name.unwrap_or(DEFAULT_PRODUCER);
+        let open = self.producers.get(name).cloned();
+        open.ok_or_else(|| anyhow::anyhow!("The scenario names the producer {name}, which is not open."))
     }
 
     /// The producer that a write names, which is opened at its first write.
@@ -76,21 +88,30 @@ impl Writers {
     }
 }
 
-pub async fn produce(ctx: Ctx<'_>, clients: &mut OpenClients, writers: &mut Writers, write: &Write) -> Done {
+pub async fn produce(
+    ctx: Ctx<'_>,
+    clients: &mut OpenClients,
+    writers: &mut Writers,
+    groups: &mut Groups,
+    write: &Write,
+) -> Done {
     let topic = ctx.names.topic(write.topic.as_deref());
     let before: i64 = match writers.unconfirmed.remove(&topic) {
         Some(due) => due,
         None => ends(ctx, std::slice::from_ref(&topic)).await?.values().sum(),
     };
     let mut producer = writers.producer(ctx, clients, write).await?;
-    producer.uses.extend((!write.headers.is_empty()).then_some(Feature::Headers));
-    producer.uses.extend(write.age.map(|_| Feature::Timestamps));
+    producer.uses.extend(write.has_headers().then_some(Feature::Headers));
+    producer.uses.extend(write.has_timestamps().then_some(Feature::Timestamps));
+    let mut source = RecordSource::new(write.clone(), &topic, Some(&producer.name));
+    if write.enqueue {
+        return queue::enqueue(ctx, writers, &producer, source, before).await;
+    }
 
-    if write.transaction.is_some() {
+    if write.transaction.is_some() && writers.in_transaction.insert(producer.name.clone()) {
         ctx.recorder.await_clients([&producer], "the transaction had not begun");
         producer.call("Beginning a transaction", Request::Begin).await?;
     }
-    let mut source = RecordSource::new(write.clone(), &topic, Some(&producer.name));
     let mut accepted = 0;
     for count in source.batches() {
         let open = source.total() - source.made();
@@ -98,51 +119,46 @@ pub async fn produce(ctx: Ctx<'_>, clients: &mut OpenClients, writers: &mut Writ
         ctx.recorder.await_clients([&producer], state);
         accepted += send(&ctx.recorder, &producer, &mut source, count).await?;
     }
-    if let Some(end) = write.transaction {
-        ctx.recorder.await_clients([&producer], "the transaction had not ended");
-        producer.call("Ending a transaction", Request::End { commit: end == TransactionEnd::Commit }).await?;
+    let mut offsets = None;
+    if let Some(member) = &write.offsets_of {
+        offsets = Some(transactions::send_offsets(ctx, groups, &producer, member).await?);
+    }
+    let commit = write.transaction.filter(|end| *end != TransactionEnd::Open).map(|end| end == TransactionEnd::Commit);
+    if let Some(commit) = commit {
+        transactions::end(ctx, writers, &producer, commit).await?;
     }
 
     if write.unconfirmed {
         writers.unconfirmed.insert(topic, before + accepted);
         return Ok(());
     }
-    // With `acks=0`, or a producer that works in the background, its word comes before the write.
-    let stored = || async {
-        let stored = ends(ctx, std::slice::from_ref(&topic)).await?.values().sum::<i64>() - before;
-        let (missing, sent) = (accepted - stored, accepted - stored.min(0));
-        let state = format!("{missing} of {sent} records that the producer reported as sent were not in the log");
-        Ok(ctx.recorder.settled([&producer], (missing > 0).then_some(state)))
-    };
-    poll_until(POLL, stored).await?;
+    await_log(ctx, &producer, &topic, before, accepted).await?;
     await_stored(ctx, writers).await?;
-    if write.transaction.is_some() {
-        ctx.recorder.await_clients([&producer], "the transaction that the producer reported as ended was still open");
-        poll_until(POLL, || async { Ok(!has_open_transaction(ctx, &topic).await?) }).await?;
+    match commit {
+        Some(commit) => transactions::await_end(ctx, &producer, &topic, offsets, commit).await,
+        None => Ok(()),
     }
-    Ok(())
 }
 
-pub async fn seed(ctx: Ctx<'_>, write: &Write) -> Done {
-    let needs =
-        [(!write.headers.is_empty()).then_some(Feature::Headers), write.transaction.map(|_| Feature::Transactions)];
-    if let Some(feature) = ctx.lease.lacks(needs.into_iter().flatten()).await?.first() {
-        return Err(broker_lacks(feature.in_words()));
-    }
-    let mut source = RecordSource::new(write.clone(), &ctx.names.topic(write.topic.as_deref()), None);
-    let Some(end) = write.transaction else {
-        for count in source.batches() {
-            append(&ctx.recorder, ctx.observer(), &mut source, count).await?;
-        }
+/// With `acks=0`, or a producer that works in the background, its word comes before the write.
+async fn await_log(ctx: Ctx<'_>, producer: &ClientHandle, topic: &str, before: i64, accepted: i64) -> Done {
+    // With `acks=0` a fault may cost any record.
+    if is_unacknowledged(&ctx.recorder, producer) && !ctx.recorder.state().history.faults.is_empty() {
         return Ok(());
-    };
-    let batch = source.next(source.total(), &ctx.recorder);
-    let (sends, writes): (Vec<_>, Vec<_>) = by_partition(&ctx.recorder, &source, batch).into_iter().unzip();
-    let offsets = ctx.observer().transact(&ctx.names.of("seeder"), &writes, end == TransactionEnd::Commit).await?;
-    for (sends, offsets) in sends.iter().zip(offsets) {
-        acknowledge(&ctx.recorder, sends, offsets);
     }
-    Ok(())
+    let stored = || async {
+        notice_creation(ctx, topic).await?;
+        let stored = ends(ctx, &[topic.to_owned()]).await?.values().sum::<i64>() - before;
+        let (missing, sent) = (accepted - stored, accepted - stored.min(0));
+        let state = format!("{missing} of {sent} records that the producer reported as sent were not in the log");
+        Ok(ctx.recorder.settled([producer], (missing > 0).then_some(state)))
+    };
+    Ok(poll_until(POLL, stored).await?)
+}
+
+fn is_unacknowledged(recorder: &Recorder, producer: &ClientHandle) -> bool {
+    let history = &recorder.state().history;
+    history.producers.get(&producer.name).and_then(|properties| properties.get("acks")).is_some_and(|acks| acks == "0")
 }
 
 pub async fn start_traffic(ctx: Ctx<'_>, clients: &mut OpenClients, writers: &mut Writers, traffic: &Traffic) -> Done {
@@ -214,22 +230,31 @@ async fn send(
     count: usize,
 ) -> Result<i64, Stop> {
     let Batch { sends, recipes, .. } = source.next(count, recorder);
-    let expect = source.write.expect;
-    let results =
-        match producer.call("Sending", Request::Send { topic: source.topic.to_string(), records: recipes }).await {
-            Ok(reply) => reply.results,
-            Err(Stop { cause: Cause::ClientError { error, .. }, .. }) => {
-                vec![SendResult { error: Some(error), ..SendResult::default() }; count]
-            }
-            Err(stop) => return Err(stop),
-        };
+    let request = Request::Send { topic: source.topic.to_string(), records: recipes, threads: source.write.threads };
+    let results = match producer.call("Sending", request).await {
+        Ok(reply) => reply.results,
+        Err(Stop { cause: Cause::ClientError { error, .. }, .. }) => {
+            vec![SendResult { error: Some(error), ..SendResult::default() }; count]
+        }
+        Err(stop) => return Err(stop),
+    };
     if results.len() != count {
         return Err(Cause::Harness(format!("The driver gave {} results for {count} records.", results.len())).into());
     }
+    note_outcomes(recorder, producer, "Sending", (sends, source.write.expect), results)
+}
+
+/// Enters a result for each of these sends in the history, and returns how many the producer reported as sent.
+fn note_outcomes(
+    recorder: &Recorder,
+    producer: &ClientHandle,
+    doing: &str,
+    (sends, expect): (Range<usize>, Expect),
+    results: Vec<SendResult>,
+) -> Result<i64, Stop> {
+    let (count, unacknowledged) = (sends.len(), is_unacknowledged(recorder, producer));
     {
         let history = &mut recorder.state().history;
-        let acks = history.producers.get(&producer.name).and_then(|properties| properties.get("acks"));
-        let unacknowledged = acks.is_some_and(|acks| acks == "0");
         for (send, result) in history.sends[sends].iter_mut().zip(&results) {
             send.outcome = match result.error {
                 // Other errors, such as a timeout, leave open whether the broker applied the write.
@@ -248,45 +273,13 @@ async fn send(
     if let Some(error) = errors.into_iter().next() {
         recorder.handed(&producer.name, error.clone());
         if expect == Expect::Accepted || error.kind != ErrorKind::Client {
-            return Err(producer.failed("Sending", error));
+            return Err(producer.failed(doing, error));
         }
     }
     if expect == Expect::Refused && accepted > 0 {
         return Err(Cause::Wrong("The client reported a record as sent that had to be refused.".to_owned()).into());
     }
     Ok(accepted as i64)
-}
-
-type Share = (Vec<usize>, (TopicPartition, Vec<Record>));
-
-fn by_partition(recorder: &Recorder, source: &RecordSource, batch: Batch) -> Vec<Share> {
-    let partitions = recorder.state().history.topics.get(&*source.topic).map_or(1, |topic| topic.partitions);
-    let mut shares: BTreeMap<i32, Share> = BTreeMap::new();
-    for ((send, recipe), record) in batch.sends.zip(batch.recipes).zip(batch.records) {
-        let partition =
-            recipe.partition.unwrap_or_else(|| java_partition(record.key.as_deref().unwrap_or_default(), partitions));
-        let place = || TopicPartition { topic: source.topic.to_string(), partition };
-        let (sends, (_, records)) = shares.entry(partition).or_insert_with(|| (Vec::new(), (place(), Vec::new())));
-        sends.push(send);
-        records.push(record);
-    }
-    shares.into_values().collect()
-}
-
-fn acknowledge(recorder: &Recorder, sends: &[usize], offsets: Vec<i64>) {
-    let history = &mut recorder.state().history;
-    for (send, offset) in sends.iter().zip(offsets) {
-        history.sends[*send].outcome = SendOutcome::Acknowledged { partition: None, offset: Some(offset) };
-    }
-}
-
-pub async fn append(recorder: &Recorder, observer: &Observer, source: &mut RecordSource, count: usize) -> Result<()> {
-    let batch = source.next(count, recorder);
-    let appends = by_partition(recorder, source, batch).into_iter().map(|(sends, (place, records))| async move {
-        acknowledge(recorder, &sends, observer.append(&place, &records).await?);
-        anyhow::Ok(())
-    });
-    try_join_all(appends).await.map(drop)
 }
 
 #[cfg(test)]

@@ -7,13 +7,15 @@ mod framer;
 mod refusal;
 mod reply;
 mod request;
+mod rewrite;
 #[cfg(test)]
 pub(super) mod tests;
 
 pub use framer::Framer;
-pub use refusal::{can_refuse, refusal};
+pub use refusal::{can_refuse, could_give, refusal};
 pub use reply::WireReply;
 pub use request::WireRequest;
+pub use rewrite::{throttled, with_partition_error};
 
 use super::reader::Reader;
 use super::records::batch_heads;
@@ -39,6 +41,17 @@ fn flexible(key: i16, version: i16) -> Option<bool> {
         _ => return None,
     };
     Some(version >= since)
+}
+
+/// Whether the body of a reply begins with the time for which the client is throttled.
+fn leads_with_throttle(key: i16, version: i16) -> bool {
+    match key {
+        api::PRODUCE | api::API_VERSIONS | api::SASL_HANDSHAKE | api::SASL_AUTHENTICATE => false,
+        api::FETCH | api::FIND_COORDINATOR | api::HEARTBEAT | api::LEAVE_GROUP | api::SYNC_GROUP => version >= 1,
+        api::LIST_OFFSETS | api::JOIN_GROUP | api::OFFSET_FOR_LEADER_EPOCH => version >= 2,
+        api::METADATA | api::OFFSET_COMMIT | api::OFFSET_FETCH => version >= 3,
+        _ => true,
+    }
 }
 
 /// Whether this version gives a topic's id in place of its name.

@@ -26,6 +26,22 @@ pub fn can_refuse(key: i16) -> bool {
     newest(key).is_some()
 }
 
+/// Whether a broker could answer this very request with the error, given that it can for some request of the API.
+pub fn could_give(request: &WireRequest, error: i16) -> bool {
+    match (request.header.key, error) {
+        // A broker waits for its followers only under `acks=all`.
+        (
+            api::PRODUCE,
+            code::NOT_ENOUGH_REPLICAS | code::NOT_ENOUGH_REPLICAS_AFTER_APPEND | code::REQUEST_TIMED_OUT,
+        ) => request.facts.acks == Some(-1),
+        (api::FETCH, code::FETCH_SESSION_ID_NOT_FOUND | code::INVALID_FETCH_SESSION_EPOCH) => request.in_session,
+        (api::FETCH, code::FENCED_LEADER_EPOCH | code::UNKNOWN_LEADER_EPOCH) => request.names_epoch,
+        // A fetch within a session may name no partition, and these errors are a partition's.
+        (api::FETCH, _) => !request.topics.is_empty(),
+        _ => true,
+    }
+}
+
 /// A whole frame. `None` where the version is too new, or the reply would have no place for the code.
 pub fn refusal(request: &WireRequest, error: i16) -> Option<Vec<u8>> {
     let Header { key, version, correlation, .. } = request.header;

@@ -3,7 +3,7 @@
 mod admin;
 
 use super::super::reader::Reader;
-use super::{flexible, note_batches, text, uses_topic_ids, width};
+use super::{flexible, leads_with_throttle, note_batches, text, uses_topic_ids, width};
 use crate::model::kafka::names::{api, code};
 use crate::model::kafka::trace::BatchFacts;
 
@@ -21,8 +21,21 @@ pub struct WireReply {
 impl WireReply {
     /// From a whole frame, with the length field. `None` for an API that is not read, or bytes that do not fit it.
     pub fn read(frame: &[u8], key: i16, version: i16) -> Option<Self> {
+        Walk::through(frame, key, version).map(|walk| walk.reply)
+    }
+}
+
+/// Where in a frame each partition's error code begins.
+pub(super) fn partition_codes(frame: &[u8], key: i16, version: i16) -> Vec<usize> {
+    let walk = Walk::through(frame, key, version);
+    walk.iter().flat_map(|walk| &walk.partition_codes).map(|left| frame.len() - left).collect()
+}
+
+impl Walk {
+    fn through(frame: &[u8], key: i16, version: i16) -> Option<Self> {
         let mut reader = Reader::new(frame.get(8..)?);
-        let mut walk = Walk { reply: Self::default(), topic_ids: uses_topic_ids(key, version) };
+        let topic_ids = uses_topic_ids(key, version);
+        let mut walk = Walk { reply: WireReply::default(), topic_ids, partition_codes: Vec::new() };
         if key == api::API_VERSIONS {
             // The header of an ApiVersions reply never has tagged fields.
             walk.code(&mut reader)?;
@@ -36,7 +49,7 @@ impl WireReply {
             walk.body(&mut reader, key, version)?;
         }
         walk.reply.errors.sort_unstable();
-        Some(walk.reply)
+        Some(walk)
     }
 }
 
@@ -55,18 +68,13 @@ fn subscriptions(r: &mut Reader, v: i16) -> Option<u32> {
 struct Walk {
     reply: WireReply,
     topic_ids: bool,
+    /// How many bytes were left at each partition's error code.
+    partition_codes: Vec<usize>,
 }
 
 impl Walk {
     fn body(&mut self, r: &mut Reader, key: i16, v: i16) -> Option<()> {
-        let throttled = match key {
-            api::PRODUCE | api::SASL_HANDSHAKE | api::SASL_AUTHENTICATE => false,
-            api::FETCH | api::FIND_COORDINATOR | api::HEARTBEAT | api::LEAVE_GROUP | api::SYNC_GROUP => v >= 1,
-            api::LIST_OFFSETS | api::JOIN_GROUP | api::OFFSET_FOR_LEADER_EPOCH => v >= 2,
-            api::METADATA | api::OFFSET_COMMIT | api::OFFSET_FETCH => v >= 3,
-            _ => true,
-        };
-        r.skip(width([(throttled, 4)]))?;
+        r.skip(width([(leads_with_throttle(key, v), 4)]))?;
         match key {
             api::PRODUCE => self.produce(r, v)?,
             api::FETCH => self.fetch(r, v)?,
@@ -147,6 +155,7 @@ impl Walk {
             r.string()?;
             r.skip(width([(v >= 10, 16), (v >= 1, 1)]))?;
             r.each(|r| {
+                self.partition_codes.push(r.rest().len());
                 self.code(r)?;
                 r.skip(width([(true, 8), (v >= 7, 4)]))?;
                 (0..if v >= 5 { 3 } else { 2 }).try_for_each(|_| r.skip_array(4))
@@ -175,6 +184,7 @@ impl Walk {
             self.topic(r)?;
             r.each(|r| {
                 r.skip(4)?;
+                self.partition_codes.push(r.rest().len());
                 self.code(r)?;
                 rest(self, r)
             })

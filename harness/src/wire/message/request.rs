@@ -37,6 +37,10 @@ pub struct WireRequest<'a> {
     pub keys: Vec<&'a [u8]>,
     /// Only a broker sends this. Before 0.10.2 brokers reach each other through the tap.
     pub from_broker: bool,
+    /// A Fetch names a session that it has had before.
+    pub in_session: bool,
+    /// A Fetch names the leader's epoch for its first partition.
+    pub names_epoch: bool,
     /// The body was read as far as it is wanted.
     pub understood: bool,
 }
@@ -148,12 +152,20 @@ impl<'a> WireRequest<'a> {
 
     fn fetch(&mut self, r: &mut Reader<'a>, v: i16) -> Option<()> {
         self.from_broker = v <= 14 && r.i32()? >= 0 && self.is_from_fetcher();
-        r.skip(width([(true, 8), (v >= 3, 4), (v >= 4, 1), (v >= 7, 8)]))?;
-        self.read_topics(r, |r, facts| {
-            r.skip(width([(v >= 9, 4), (true, 8), (v >= 12, 4), (v >= 5, 8)]))?;
+        r.skip(width([(true, 8), (v >= 3, 4), (v >= 4, 1)]))?;
+        if v >= 7 {
+            let (session, epoch) = (r.i32()?, r.i32()?);
+            self.in_session = session != 0 && epoch > 0;
+        }
+        let mut first_epoch = None;
+        let read = self.read_topics(r, |r, facts| {
+            first_epoch.get_or_insert(if v >= 9 { r.i32()? } else { -1 });
+            r.skip(width([(true, 8), (v >= 12, 4), (v >= 5, 8)]))?;
             facts.fetch_limit = facts.fetch_limit.max(Some(r.i32()?));
             Some(())
-        })
+        });
+        self.names_epoch = first_epoch >= Some(0);
+        read
     }
 
     fn offset_fetch(&mut self, r: &mut Reader<'a>, v: i16) -> Option<()> {

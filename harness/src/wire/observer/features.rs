@@ -35,7 +35,9 @@ impl Observer {
                         && !(speaks(api::JOIN_GROUP, 4) && self.is_held_below(&[2, 1]).await?)
                 }
                 F::Idempotence => speaks(api::INIT_PRODUCER_ID, 0) && format().await? == 2,
-                F::Transactions | F::ReadCommitted => speaks(api::END_TXN, 0) && format().await? == 2,
+                F::Transactions | F::TransactionalOffsets | F::ReadCommitted => {
+                    speaks(api::END_TXN, 0) && format().await? == 2
+                }
                 F::StaticMembership => speaks(api::JOIN_GROUP, 5) && !self.is_held_below(&[2, 3]).await?,
                 F::ConsumerProtocol => {
                     speaks(api::CONSUMER_GROUP_HEARTBEAT, 0) && self.runs_consumer_protocol().await?
@@ -43,6 +45,15 @@ impl Observer {
                 F::OldMessageFormat => self.keeps_old_format().await?,
                 F::DeleteRecords => speaks(api::DELETE_RECORDS, 0),
                 F::AddPartitions => speaks(api::CREATE_PARTITIONS, 0),
+                F::CreateTopic => speaks(api::CREATE_TOPICS, 0),
+                // Before 1.0 deletion is off by default, and before 0.11 a broker cannot be asked.
+                F::DeleteTopic => speaks(api::DESCRIBE_CONFIGS, 0) && self.is_on("delete.topic.enable").await?,
+                F::AutoCreation => !speaks(api::DESCRIBE_CONFIGS, 0) || self.is_on("auto.create.topics.enable").await?,
+                F::DescribeConfig => speaks(api::DESCRIBE_CONFIGS, 0),
+                F::AlterConfig => speaks(api::ALTER_CONFIGS, 0),
+                F::Acls => speaks(api::CREATE_ACLS, 0),
+                F::SeekByTime => speaks(api::LIST_OFFSETS, 1) && format().await? >= 1,
+                F::Reassignment => speaks(api::ALTER_PARTITION_REASSIGNMENTS, 0),
                 F::SaslPlain => speaks(api::SASL_HANDSHAKE, 0),
                 // No request lists the mechanisms that a broker could offer, so these go by APIs that came with them.
                 F::SaslScram256 | F::SaslScram512 => {
@@ -85,6 +96,10 @@ impl Observer {
     /// A broker that speaks an older protocol to its peers still advertises the requests whose features it refuses.
     async fn is_held_below(&self, release: &[u32]) -> Result<bool> {
         Ok(self.broker_setting(PROTOCOL_SETTING).await?.is_some_and(|protocol| is_below(&protocol, release)))
+    }
+
+    async fn is_on(&self, setting: &str) -> Result<bool> {
+        Ok(self.broker_setting(setting).await?.is_none_or(|value| value != "false"))
     }
 
     async fn predates_batches(&self) -> Result<bool> {

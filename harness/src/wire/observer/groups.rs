@@ -8,7 +8,7 @@ use kafka_protocol::messages::offset_commit_request::{OffsetCommitRequestPartiti
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestTopic;
 use kafka_protocol::messages::{
     ConsumerGroupDescribeRequest, DescribeGroupsRequest, FindCoordinatorRequest, GroupId, LeaveGroupRequest,
-    OffsetCommitRequest, OffsetFetchRequest,
+    ListGroupsRequest, OffsetCommitRequest, OffsetFetchRequest,
 };
 
 use super::retry::{accept, accept_with, only};
@@ -47,6 +47,20 @@ impl Observer {
                 return Ok(classic);
             }
             Ok(self.consumer_group(node, group).await?.unwrap_or(classic))
+        })
+        .await
+    }
+
+    /// The names of all groups, on every running node.
+    pub async fn groups(&self) -> Result<Vec<String>> {
+        self.retry("list the groups", || async {
+            let mut names = Vec::new();
+            for node in self.nodes() {
+                let reply = self.call(node, |_| ListGroupsRequest::default()).await?;
+                accept(reply.error_code)?;
+                names.extend(reply.groups.iter().map(|group| group.group_id.to_string()));
+            }
+            Ok(names)
         })
         .await
     }

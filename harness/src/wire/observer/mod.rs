@@ -2,10 +2,12 @@
 //!
 //! Every call retries what is retriable, such as a change of leader or a node that is down, up to a deadline.
 
+mod acls;
 mod append;
 mod connection;
 mod features;
 mod groups;
+mod lifecycle;
 mod read;
 mod retry;
 mod topics;
@@ -22,6 +24,7 @@ use kafka_protocol::protocol::{Request, StrBytes};
 use tokio::sync::OnceCell;
 
 pub use connection::BrokerConnection;
+pub use retry::refusal_code;
 
 use super::Shared;
 use super::records::Sequence;

@@ -128,13 +128,19 @@ impl Observer {
 
     /// The value in force, or `None` where the broker cannot be asked.
     pub async fn topic_setting(&self, topic: &str, name: &str) -> Result<Option<String>> {
+        Ok(self.topic_config(topic).await?.and_then(|mut config| config.remove(name)?))
+    }
+
+    /// Every setting in force, or `None` where the broker cannot be asked.
+    pub async fn topic_config(&self, topic: &str) -> Result<Option<BTreeMap<String, Option<String>>>> {
         if self.highest_version(api::DESCRIBE_CONFIGS).await?.is_none() {
             return Ok(None);
         }
         let what = format!("read the settings of {topic}");
         let settings = self.retry(&what, || async { self.settings(self.any_node()?, topic).await }).await?;
-        let setting = settings.into_iter().find(|setting| setting.name.as_str() == name);
-        Ok(setting.and_then(|setting| setting.value).map(|value| value.to_string()))
+        Ok(Some(
+            settings.into_iter().map(|it| (it.name.to_string(), it.value.map(|value| value.to_string()))).collect(),
+        ))
     }
 
     /// The value in force on any one node, which must have DescribeConfigs. `None` where it has no such setting.
@@ -175,7 +181,7 @@ impl Observer {
         attempt(leader).await.inspect_err(|_| _ = self.known.leaders.lock().remove(of))
     }
 
-    async fn partitions_at(&self, node: NodeId, topic: &str) -> Result<Vec<PartitionState>> {
+    pub(super) async fn partitions_at(&self, node: NodeId, topic: &str) -> Result<Vec<PartitionState>> {
         // Before v4, naming a topic creates it, so ask for all.
         let request = |version| match version {
             0 => MetadataRequest::default().with_topics(Some(Vec::new())),
@@ -203,7 +209,7 @@ impl Observer {
         Ok(states)
     }
 
-    async fn controller(&self) -> Result<NodeId> {
+    pub(super) async fn controller(&self) -> Result<NodeId> {
         let reply = self.call(self.any_node()?, |_| MetadataRequest::default().with_topics(Some(Vec::new()))).await?;
         Ok(Some(reply.controller_id.0).filter(|&node| node >= 0).ok_or_else(|| NotYet("no controller".into()))?)
     }

@@ -1,7 +1,8 @@
 //! Follows one connection: pairs replies with requests, and says what to do with each piece of the stream. No I/O.
 
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -54,7 +55,8 @@ enum Fate {
     Ordinary,
     Delayed,
     Refused(Vec<u8>, i16),
-    ReplyLost(Claim),
+    /// The broker applies it, and the fault takes its reply.
+    Intercepted(Claim),
 }
 
 /// One direction. A frame is held only while a fault could take it; otherwise its pieces pass as they come.
@@ -101,6 +103,10 @@ pub struct Conversation {
     /// How many raw SASL tokens have passed, while more may come.
     tokens: Option<u32>,
     black_hole: Option<CancellationToken>,
+    /// A broker reads nothing from a client that it has throttled.
+    muted_until: Option<Instant>,
+    /// How often its cell had been told to close idle connections, at the last request.
+    idle_sweeps: u32,
 }
 
 impl Conversation {
@@ -115,6 +121,8 @@ impl Conversation {
             last_write: None,
             tokens: None,
             black_hole: None,
+            muted_until: None,
+            idle_sweeps: 0,
         }
     }
 
@@ -142,6 +150,14 @@ impl Conversation {
     /// Bytes of this side that were held for a frame which will not be followed to its end.
     pub fn held(&mut self, side: Peer) -> Vec<u8> {
         if side == Peer::Client { self.requests.held() } else { self.replies.held() }
+    }
+
+    /// Whether the connection is to be closed for idleness now. It is then counted as closed.
+    pub fn falls_idle(&self) -> bool {
+        let is_idle = self.following && self.in_flight.is_empty() && self.requests.framer.is_idle();
+        let cell =
+            self.journal.cell().filter(|cell| is_idle && cell.idle_sweeps.load(Ordering::SeqCst) > self.idle_sweeps);
+        cell.map(|cell| cell.closed_idle.fetch_add(1, Ordering::SeqCst)).is_some()
     }
 
     pub fn is_black_holed(&self) -> bool {
@@ -202,7 +218,7 @@ impl Conversation {
 
     fn hear_client(&mut self, input: &[u8]) -> (usize, StreamAction) {
         if self.requests.framer.is_idle() {
-            self.requests.holding = self.journal.faces_faults();
+            self.requests.holding = self.journal.faces_faults() || self.muted_until.is_some();
         }
         let taken = self.requests.framer.feed(input);
         let step = if self.requests.framer.size() > Some(LONGEST_FRAME) || self.in_flight.len() >= MOST_IN_FLIGHT {
@@ -239,9 +255,12 @@ impl Conversation {
         let cell = self.journal.cell().filter(|_| held && self.black_hole.is_none());
         let claim = cell.and_then(|cell| cell.faults.claim(&request, self.journal.client_id()));
         let expects_reply = request.expects_reply();
-        let (fate, step) = match claim {
-            Some(claim) => self.inflict(claim, frame),
-            None => (Fate::Ordinary, pass(frame)),
+        self.idle_sweeps = self.journal.cell().map_or(0, |cell| cell.idle_sweeps.load(Ordering::SeqCst));
+        let muted = self.muted_until.take().and_then(|until| until.checked_duration_since(Instant::now()));
+        let (fate, step) = match (claim, muted.filter(|_| held)) {
+            (Some(claim), _) => self.inflict(claim, frame),
+            (None, Some(time)) => (Fate::Delayed, StreamAction::Delay(frame, time, CancellationToken::new())),
+            (None, None) => (Fate::Ordinary, pass(frame)),
         };
         let cut = matches!(step, StreamAction::Cut);
         if expects_reply || cut {
@@ -257,7 +276,9 @@ impl Conversation {
     fn inflict(&mut self, mut claim: Claim, frame: Vec<u8>) -> (Fate, StreamAction) {
         match claim.effect {
             Effect::Delay(by) => (Fate::Delayed, StreamAction::Delay(frame, by, claim.fire())),
-            Effect::LoseReply => (Fate::ReplyLost(claim), StreamAction::Release(frame)),
+            Effect::LoseReply | Effect::ErrorOnceApplied(_) | Effect::Throttle(_) => {
+                (Fate::Intercepted(claim), StreamAction::Release(frame))
+            }
             Effect::Cut => {
                 claim.fire();
                 (Fate::Ordinary, StreamAction::Cut)
@@ -291,7 +312,7 @@ impl Conversation {
 
     fn hear_broker(&mut self, input: &[u8]) -> (usize, StreamAction) {
         if self.replies.framer.is_idle() {
-            self.replies.holding = self.in_flight.iter().any(|request| matches!(request.fate, Fate::ReplyLost(_)));
+            self.replies.holding = self.in_flight.iter().any(|request| matches!(request.fate, Fate::Intercepted(_)));
         }
         let taken = self.replies.framer.feed(input);
         let step = if self.replies.framer.size() > Some(LONGEST_FRAME) {
@@ -309,19 +330,30 @@ impl Conversation {
 
     fn whole_reply(&mut self) -> StreamAction {
         let size = self.replies.framer.size().unwrap_or_default();
-        let (held, frame) = (std::mem::take(&mut self.replies.holding), self.replies.framer.take());
+        let (held, mut frame) = (std::mem::take(&mut self.replies.holding), self.replies.framer.take());
         let pass = |frame| if held { StreamAction::Release(frame) } else { StreamAction::Forward };
         let Some(mut request) = self.answered_by(&frame) else { return pass(frame) };
-        if let Fate::ReplyLost(claim) = std::mem::replace(&mut request.fate, Fate::Ordinary)
+        let mut injected = false;
+        if let Fate::Intercepted(claim) = std::mem::replace(&mut request.fate, Fate::Ordinary)
             && held
             && !claim.is_healed()
         {
-            claim.fire();
-            self.in_flight.push_front(request);
-            return StreamAction::Cut;
+            if claim.effect == Effect::LoseReply {
+                claim.fire();
+                self.in_flight.push_front(request);
+                return StreamAction::Cut;
+            }
+            if let Some(rewritten) = claim.rewritten(&frame, request.key, request.version) {
+                if let Effect::Throttle(time) = claim.effect {
+                    self.muted_until = Some(Instant::now() + time);
+                }
+                (frame, injected) = (rewritten, true);
+                claim.fire();
+            }
         }
         let reply = request.correlation.and_then(|_| WireReply::read(&frame, request.key, request.version));
         self.journal.settle(&request.entry, ExchangeOutcome::Answered, |exchange| {
+            exchange.injected |= injected;
             exchange.unread = request.correlation.is_some() && reply.is_none();
             let WireReply { errors, error_message, batch, subscriptions } = reply.unwrap_or_default();
             (exchange.response_bytes, exchange.errors) = (size as u64, errors);

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use tokio_util::sync::CancellationToken;
 
-use crate::model::kafka::names::{api_name, code};
+use crate::model::kafka::names::{api, api_name, code};
 use crate::wire::Shared;
-use crate::wire::message::{WireRequest, can_refuse, refusal};
+use crate::wire::message::{WireRequest, can_refuse, could_give, refusal, throttled, with_partition_error};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -20,6 +20,8 @@ pub struct Fault {
     pub client_id: Option<String>,
     /// Disarm after firing this often.
     pub times: Option<u32>,
+    /// Only requests that a real broker could treat so.
+    pub where_possible: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,10 @@ pub enum Effect {
     ErrorCode(i16),
     /// Let the broker apply the request, then close the connection in place of its reply.
     LoseReply,
+    /// Let the broker apply the request, then answer with this error code.
+    ErrorOnceApplied(i16),
+    /// Name this time in the reply, and hold the connection's next request until it is over.
+    Throttle(Duration),
 }
 
 /// A handle on an armed fault.
@@ -48,6 +54,10 @@ struct State {
 }
 
 impl Armed {
+    pub fn fault(&self) -> &Fault {
+        &self.0.fault
+    }
+
     pub fn fired(&self) -> u32 {
         self.0.fired.load(Ordering::SeqCst)
     }
@@ -64,10 +74,22 @@ impl Armed {
             return None;
         }
         let (effect, reply) = match fault.effect {
+            Effect::ErrorCode(error) | Effect::ErrorOnceApplied(error)
+                if fault.where_possible && !could_give(request, error) =>
+            {
+                return None;
+            }
+            // Under `acks=1` a broker answers as soon as it has appended.
+            Effect::ErrorOnceApplied(_) if fault.where_possible && request.facts.acks == Some(1) => return None,
             // A broker refuses a write with `acks=0` by closing the connection.
             Effect::ErrorCode(_) if !request.expects_reply() => (Effect::Cut, Vec::new()),
             Effect::ErrorCode(error) => (fault.effect, refusal(request, error)?),
-            Effect::LoseReply if !request.expects_reply() => return None,
+            Effect::LoseReply | Effect::ErrorOnceApplied(_) | Effect::Throttle(_) if !request.expects_reply() => {
+                return None;
+            }
+            Effect::ErrorOnceApplied(error) if !keeps_its_reply(request.header.key) => {
+                (fault.effect, refusal(request, error)?)
+            }
             effect => (effect, Vec::new()),
         };
         self.0.claimed.fetch_add(1, Ordering::SeqCst);
@@ -92,9 +114,23 @@ impl Claim {
         self.state.healed.clone()
     }
 
+    /// What the client gets in place of the broker's reply. `None` where the fault cannot take this one.
+    pub fn rewritten(&self, frame: &[u8], key: i16, version: i16) -> Option<Vec<u8>> {
+        match self.effect {
+            Effect::Throttle(time) => throttled(frame, key, version, time.as_millis().try_into().ok()?),
+            Effect::ErrorOnceApplied(error) if keeps_its_reply(key) => with_partition_error(frame, key, version, error),
+            _ => Some(self.reply.clone()),
+        }
+    }
+
     pub fn is_healed(&self) -> bool {
         self.state.healed.is_cancelled()
     }
+}
+
+/// Whether an error that comes after the request is applied leaves the rest of the reply as it is.
+fn keeps_its_reply(key: i16) -> bool {
+    matches!(key, api::PRODUCE | api::METADATA)
 }
 
 impl Drop for Claim {
@@ -110,7 +146,7 @@ pub struct Faults(Shared<Vec<Armed>>);
 
 impl Faults {
     pub fn arm(&self, fault: Fault) -> Result<Armed> {
-        if let Effect::ErrorCode(error) = fault.effect {
+        if let Effect::ErrorCode(error) | Effect::ErrorOnceApplied(error) = fault.effect {
             ensure!(error != code::NONE, "0 is not an error code");
             if let Some(key) = fault.api {
                 ensure!(can_refuse(key), "the tap cannot answer {} with an error code", api_name(key));

@@ -11,11 +11,12 @@ mod tests;
 mod tls;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::Notify;
 
 pub use fault::{Armed, Effect, Fault};
 pub use port::TapPort;
@@ -26,7 +27,6 @@ use super::Shared;
 use super::message::WireRequest;
 use crate::model::kafka::NodeId;
 use crate::model::kafka::trace::{ApiUse, Trace};
-/// Whether `Effect::ErrorCode` can be armed for this API.
 use conversation::Conversation;
 use fault::Faults;
 use ledger::Ledger;
@@ -40,6 +40,8 @@ struct Inner {
     cells: Shared<Vec<Arc<Cell>>>,
     connections: AtomicU64,
     requests: AtomicU64,
+    /// Has each connection look whether its cell wants it closed for idleness.
+    idle_sweep: Notify,
 }
 
 /// All that the tap holds for one watch.
@@ -47,6 +49,8 @@ struct Cell {
     prefix: String,
     ledger: Shared<Ledger>,
     faults: Faults,
+    idle_sweeps: AtomicU32,
+    closed_idle: AtomicU32,
 }
 
 /// Where a connection leads.
@@ -60,7 +64,13 @@ pub struct Link {
 impl Tap {
     /// Without `trace` it only copies bytes.
     pub fn new(trace: bool) -> Self {
-        Self(Arc::new(Inner { traces: trace, cells: Shared::default(), connections: 1.into(), requests: 0.into() }))
+        Self(Arc::new(Inner {
+            traces: trace,
+            cells: Shared::default(),
+            connections: 1.into(),
+            requests: 0.into(),
+            idle_sweep: Notify::new(),
+        }))
     }
 
     /// Takes a loopback port for one listener of a node, and keeps it until the result is dropped.
@@ -74,7 +84,13 @@ impl Tap {
     /// prefixes fit the longest wins, and the empty one takes every client that is left.
     pub fn watch(&self, prefix: &str, began: Instant) -> Watch {
         let ledger = Shared::new(Ledger::new(began));
-        let cell = Arc::new(Cell { prefix: prefix.to_owned(), ledger, faults: Faults::default() });
+        let cell = Arc::new(Cell {
+            prefix: prefix.to_owned(),
+            ledger,
+            faults: Faults::default(),
+            idle_sweeps: 0.into(),
+            closed_idle: 0.into(),
+        });
         self.0.cells.lock().push(cell.clone());
         Watch { tap: self.clone(), cell }
     }
@@ -87,7 +103,7 @@ impl Tap {
         link: Link,
     ) -> Ending {
         let connection = self.0.connections.fetch_add(1, Ordering::Relaxed);
-        relay::relay(client, broker, Conversation::new(self.clone(), connection, link)).await
+        relay::relay(client, broker, Conversation::new(self.clone(), connection, link), &self.0.idle_sweep).await
     }
 
     fn cell_of(&self, request: &WireRequest) -> Option<Arc<Cell>> {
@@ -126,6 +142,14 @@ impl Watch {
     pub fn arm(&self, fault: Fault) -> Result<Armed> {
         ensure!(self.tap.0.traces, "a fault on the wire needs the tap to trace");
         self.cell.faults.arm(fault)
+    }
+
+    /// Has each connection closed that has no request in flight. Returns how many were closed so before this call.
+    pub fn close_idle(&self) -> u32 {
+        let closed = self.cell.closed_idle.load(Ordering::SeqCst);
+        self.cell.idle_sweeps.fetch_add(1, Ordering::SeqCst);
+        self.tap.0.idle_sweep.notify_waiters();
+        closed
     }
 
     /// Disarms every fault, ends delays, and closes the connections that were black-holed.

@@ -43,6 +43,7 @@ pub async fn relay(
     client: impl AsyncRead + AsyncWrite + Unpin,
     broker: impl AsyncRead + AsyncWrite + Unpin,
     conversation: Conversation,
+    idle_sweep: &Notify,
 ) -> Ending {
     let relay = Relay { conversation: Shared::new(conversation), intervene: Notify::new() };
     let ((from_client, to_client), (from_broker, to_broker)) = (tokio::io::split(client), tokio::io::split(broker));
@@ -52,6 +53,7 @@ pub async fn relay(
     let stops = tokio::select! {
         stop = &mut requests => [stop, if waits(stop) { replies.await } else { stop }],
         stop = &mut replies => [stop, if waits(stop) { requests.await } else { stop }],
+        () = relay.fallen_idle(idle_sweep) => [Stop::Cut; 2],
     };
     if stops.contains(&Stop::Cut) {
         // To the client, it is the broker that closed.
@@ -61,6 +63,15 @@ pub async fn relay(
 }
 
 impl Relay {
+    async fn fallen_idle(&self, sweep: &Notify) {
+        loop {
+            sweep.notified().await;
+            if self.conversation.lock().falls_idle() {
+                return;
+            }
+        }
+    }
+
     async fn pump(&self, sender: Peer, mut from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> Stop {
         let mut buffer = vec![0; CHUNK];
         loop {

@@ -36,7 +36,9 @@ impl Bench {
     }
 
     fn arm(&self, effect: Effect, api: i16) -> Armed {
-        self.watch.arm(Fault { effect, api: Some(api), client_id: None, times: Some(1) }).unwrap()
+        self.watch
+            .arm(Fault { effect, api: Some(api), client_id: None, times: Some(1), where_possible: false })
+            .unwrap()
     }
 
     fn each<T>(&self, pick: impl Fn(&Exchange) -> T) -> Vec<T> {
@@ -290,7 +292,8 @@ async fn a_delay_and_a_black_hole_last_until_they_are_healed() {
 #[tokio::test]
 async fn a_fault_takes_only_its_own_client_and_what_it_can_do() {
     let bench = Bench::new().await;
-    let fault = |effect, api| Fault { effect, api, client_id: Some("km1-b".into()), times: None };
+    let fault =
+        |effect, api| Fault { effect, api, client_id: Some("km1-b".into()), times: None, where_possible: false };
     let armed = bench.watch.arm(fault(Effect::Cut, None)).unwrap();
     let (mut client, mut broker) = bench.connect().await;
     passes(&mut client, &mut broker, &beat(1)).await;

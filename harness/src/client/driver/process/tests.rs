@@ -38,7 +38,7 @@ async fn retired_during(driver: &Driver, request: Request) -> Retired {
 
 fn send(bytes: usize) -> Request {
     let record = RecordRecipe { value: Some(Blob::text("x".repeat(bytes))), ..RecordRecipe::default() };
-    Request::Send { topic: "t".into(), records: vec![record] }
+    Request::send("t".into(), vec![record])
 }
 
 fn count_events(driver: &Driver) -> Arc<Mutex<usize>> {

@@ -58,6 +58,7 @@ pub fn starts_hold(history: &History) -> CheckResult {
         let latest = log.readable_from(start.offset).next().map_or(i64::MAX, |stored| stored.offset);
         let (right, wanted) = match start.reason {
             StartReason::Committed => ((start.offset..=latest).contains(&began), "the group had committed"),
+            StartReason::Sought => ((start.offset..=latest).contains(&began), "it had sought"),
             StartReason::LogStart => (began <= latest, "the log starts at"),
             StartReason::LogEnd => (began >= start.offset, "it was to start at the end, which was"),
         };

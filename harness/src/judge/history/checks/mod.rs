@@ -1,5 +1,6 @@
 //! Checks over a history. Each names the first thing that is wrong, for each way in which it can fail.
 
+mod closing;
 mod groups;
 mod placement;
 mod reads;
@@ -35,6 +36,14 @@ pub enum Damage {
     RebalancedOnRestart,
     RevokedInVain,
     WrongCommit,
+    /// An automatic commit covers records that were not delivered, so the next member skips them.
+    CommittedAhead,
+    /// A close did not commit all that was delivered.
+    CommittedBehind,
+    StayedInGroup,
+    ReadWhilePaused,
+    /// A member was given a topic that it did not ask for.
+    UnaskedRead,
     WrongPosition,
     Misplaced,
     TooSlow,
@@ -95,6 +104,15 @@ pub fn run(check: Check, history: &History, matching: &Matching<'_>, figures: &F
         Check::NoDuplicates => vec![writes::stored_once(matching), reads::delivered_once(history)],
         Check::NoDuplicateWrites => vec![writes::stored_once(matching)],
         Check::InOrder => vec![writes::in_order(history, matching), reads::in_order(history)],
+        Check::AsPromised => vec![
+            writes::stored_once(matching),
+            writes::in_order(history, matching),
+            reads::delivered_once(history),
+            reads::in_order(history),
+        ],
+        Check::AutoCommits => closing::automatic_commits(history),
+        Check::LeavesOnClose => vec![closing::left_the_group(history)],
+        Check::QuietWhilePaused => vec![reads::none_while_paused(history, matching)],
         Check::CommittedOffsets => vec![groups::commits_hold(history), groups::starts_hold(history)],
         Check::OneOwner => vec![groups::one_owner(history)],
         Check::NoRestartRebalance => vec![rebalances::none_on_restart(history)],
@@ -114,6 +132,10 @@ pub fn name(check: Check) -> &'static str {
         Check::NoDuplicates => "no-duplicates",
         Check::NoDuplicateWrites => "no-duplicate-writes",
         Check::InOrder => "in-order",
+        Check::AsPromised => "as-promised",
+        Check::AutoCommits => "auto-commits",
+        Check::LeavesOnClose => "leaves-on-close",
+        Check::QuietWhilePaused => "quiet-while-paused",
         Check::CommittedOffsets => "committed-offsets",
         Check::OneOwner => "one-owner",
         Check::NoRestartRebalance => "no-restart-rebalance",

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::writes::describe;
 use super::{CheckResult, Damage, found, found_in};
+use crate::judge::history::deletion::name_on_the_broker;
 use crate::judge::history::locate::NOWHERE;
-use crate::judge::history::{Delivery, History, StartReason, Stored, label};
+use crate::judge::history::{Delivery, History, Matching, StartReason, Stored, label};
 use crate::model::client::protocol::Digest;
 use crate::model::kafka::TransactionState;
 
@@ -24,6 +25,7 @@ pub fn intact(history: &History, timestamps: bool) -> impl Iterator<Item = Check
                 format!("The client delivered a transaction marker as if it were a record, at {}.", at(delivery)),
             )],
             Some(stored) => vec![
+                was_asked_for(history, delivery),
                 same_bytes("value", delivery, given.value, stored.content.value),
                 same_bytes("key", delivery, given.key, stored.content.key),
                 same_headers(delivery, stored),
@@ -32,6 +34,40 @@ pub fn intact(history: &History, timestamps: bool) -> impl Iterator<Item = Check
         }
     };
     history.deliveries.iter().flat_map(of_delivery).chain([seeks_land(history)])
+}
+
+fn was_asked_for(history: &History, delivery: &Delivery) -> CheckResult {
+    let (member, topic) = (&history.members[delivery.member], name_on_the_broker(&delivery.record.topic));
+    if member.topics.iter().any(|asked| asked == topic) {
+        return Ok(());
+    }
+    found(
+        Damage::UnaskedRead,
+        format!("Member {} was given a record of {topic}, which it had not asked for.", member.name),
+    )
+}
+
+pub fn none_while_paused(history: &History, matching: &Matching<'_>) -> CheckResult {
+    let mut measured = false;
+    for pause in &history.pauses {
+        let during = pause.from_ms..pause.until_ms;
+        let written = history.sends.iter().zip(&matching.copies).filter(|(send, _)| during.contains(&send.at_ms));
+        let written: HashSet<_> =
+            written.flat_map(|(_, copies)| copies).map(|(place, stored)| ((*place).clone(), stored.offset)).collect();
+        measured |= !written.is_empty();
+        let mut given = history.deliveries.iter().filter(|it| it.member == pause.member && during.contains(&it.at_ms));
+        if let Some(delivery) = given.find(|it| written.contains(&(it.place(), it.record.offset))) {
+            let name = &history.members[pause.member].name;
+            return found(
+                Damage::ReadWhilePaused,
+                format!("Member {name} was given {} while it was paused.", at(delivery)),
+            );
+        }
+    }
+    if measured {
+        return Ok(());
+    }
+    found(Damage::Unmeasured, "Pauses are checked, but nothing was written while a member was paused.".to_owned())
 }
 
 fn not_held(delivery: &Delivery) -> CheckResult {

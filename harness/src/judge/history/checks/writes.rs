@@ -91,7 +91,8 @@ pub fn describe(digest: Option<crate::model::client::protocol::Digest>) -> Strin
 }
 
 fn promised(send: &Send) -> bool {
-    matches!(send.outcome, SendOutcome::Acknowledged { .. }) && send.transaction != Some(TransactionEnd::Abort)
+    matches!(send.outcome, SendOutcome::Acknowledged { .. })
+        && send.transaction.is_none_or(|end| end == TransactionEnd::Commit)
 }
 
 /// The indexes of the sends that were reported as sent, and are not in the log.
@@ -157,7 +158,8 @@ pub fn in_order(history: &History, matching: &Matching<'_>) -> CheckResult {
         else {
             continue;
         };
-        if let Some(earlier) = last.insert((producer, *place), stored.offset).filter(|earlier| *earlier > stored.offset)
+        if let Some(earlier) =
+            last.insert((producer, send.thread, *place), stored.offset).filter(|earlier| *earlier > stored.offset)
         {
             let sentence = format!(
                 "In {}, the record at offset {} was sent after the one at offset {earlier}.",

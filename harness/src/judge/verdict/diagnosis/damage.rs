@@ -105,6 +105,19 @@ pub fn explain(case: &Case<'_>, violation: &Violation) -> Explained {
             return Explained::new("needless-revocation", title, &violation.sentence, remedy).tentative();
         }
         Damage::WrongCommit => ("wrong-commit", "A commit is lost or goes back", another),
+        Damage::CommittedAhead => (
+            "wrong-commit",
+            "An automatic commit covers records that were not delivered",
+            "Commit only what has been processed, with enable.auto.commit=false.",
+        ),
+        Damage::CommittedBehind => (
+            "wrong-commit",
+            "A close does not commit all that was read",
+            "Commit before closing, or tolerate duplicates after each restart.",
+        ),
+        Damage::StayedInGroup => ("stays-in-group", "A member closes without leaving its group", another),
+        Damage::ReadWhilePaused => ("read-while-paused", "A paused member is given records", another),
+        Damage::UnaskedRead => ("unasked-read", "A member is given a topic that it did not ask for", another),
         Damage::WrongPosition => ("wrong-position", "A member reads from the wrong offset", another),
         Damage::Misplaced if history.sends.iter().all(|send| send.placed_by.is_none()) => {
             ("partitioning", "Records land on other partitions", another)

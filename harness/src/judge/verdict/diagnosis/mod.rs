@@ -171,6 +171,14 @@ fn stopped(case: &Case<'_>, cause: &Cause) -> Explained {
             sentence,
             "This says nothing about the client. Exclude the scenario for this broker if you do not want to see it.",
         ),
+        Cause::NotSent(sentence) => {
+            let remedy = "This says nothing about the client, which never met the fault.";
+            Explained::new("not-sent", "The client sends no request that the fault could take", sentence, remedy)
+        }
+        Cause::Misreported { what, sentence } => {
+            Explained::new("misreported", format!("The client misreports {what}"), sentence, case.another_version())
+                .shown_by(case.last_requests())
+        }
         Cause::GotIn(flaw) => auth::got_in(case, *flaw, seen).shown_by(case.last_requests()),
         Cause::Crash(what) => crash::explain(case, what),
         Cause::Wrong(_) | Cause::ClientError { .. } | Cause::Deadline { .. } | Cause::Repeating { .. } => {

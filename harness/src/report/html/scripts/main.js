@@ -55,6 +55,7 @@ function buildHero() {
     ...nodes([
       el("div", { class: "shares", "aria-hidden": "true" }, shares),
       el("div", "row", links, el("span", "quiet", scope.filter(Boolean).join(" · "))),
+      outline.comparison?.new_refusals?.map((refusal) => el("p", "notice", `Warning: ${refusal}`)),
       warnings.length > 2
         ? el("details", "", el("summary", "quiet", count(warnings.length, "warning")), warnings)
         : warnings,

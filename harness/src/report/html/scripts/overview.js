@@ -69,12 +69,18 @@ function comparedParts(cells, { changes }) {
     const shown = cards.filter((card) => card.cells.length > 0);
     return { blocks: shown.some((card) => !card.cells[0].expected), list: cardList(title, shown) };
   });
-  const changed = table(["Client", "What", "Old", "New", "Seen on"], changes, (change) =>
-    tableRow([change.client, change.what, change.old, el("b", "", change.new), someOf(change.brokers, 8)]),
-  );
+  /** @type {(routine: boolean) => Child} */
+  const changed = (routine) =>
+    table(
+      ["Client", "What", "Old", "New", "Seen on"],
+      changes.filter((change) => Boolean(change.routine) === routine),
+      (change) => tableRow([change.client, change.what, change.old, el("b", "", change.new), someOf(change.brokers, 8)]),
+    );
+  const versions = changed(true);
+  const folded = versions && el("details", "", el("summary", "quiet", "Other versions of requests"), versions);
   /** @type {(blocks: boolean) => Child} */
   const lists = (blocks) => parts.filter((part) => part.blocks === blocks).map((part) => part.list);
-  return [lists(true), section("What changed", changed), lists(false)];
+  return [lists(true), section("What changed", changed(false), folded), lists(false)];
 }
 
 /** Whether a sentence is about why the cell did not pass. @type {(cell: Cell, sentence: string) => boolean} */

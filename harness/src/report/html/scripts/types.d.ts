@@ -95,7 +95,8 @@ interface Comparison {
     second_run?: { verdict: Verdict; summary: string };
   }[];
   together: { cell: string; blocks: boolean; why: string }[];
-  changes: { client: string; what: string; old: string; new: string; brokers: string[] }[];
+  changes: { client: string; what: string; old: string; new: string; brokers: string[]; routine?: boolean }[];
+  new_refusals?: string[];
 }
 
 interface Difference {

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Groups, LiveMember, imbalance};
-use crate::judge::history::{HeldOffsets, Member, Start, StartReason};
-use crate::model::client::protocol::Request;
+use crate::judge::history::{CommitLook, HeldOffsets, Member, Offsets, Pause, Start, StartReason};
+use crate::model::client::protocol::{Position, Request, Subscription};
 use crate::model::kafka::names::api::JOIN_GROUP;
-use crate::model::scenario::{Balanced, Join, Leave, LogEnd, Stall, Step};
+use crate::model::scenario::{Balanced, Check, Join, Leave, LogEnd, Stall, Step};
 use crate::model::settings::{Properties, Role};
 use crate::run::steps::clients::{ClientSpec, OpenClients};
-use crate::run::steps::{Ctx, Done, poll_until};
+use crate::run::steps::{Ctx, Done, poll_at_most, poll_until};
+use crate::wire::observer::GroupMember;
 
 /// The longest default of any library, and the broker's own under KIP-848.
 const USUAL_SESSION: Duration = Duration::from_secs(45);
@@ -25,7 +26,7 @@ fn member_settings(ctx: Ctx<'_>, join: &Join, name: &str) -> Properties {
         Step::Consume(consume) => consume.member.as_deref() == Some(name) && consume.records.is_some(),
         _ => false,
     });
-    if commits_itself || join.commit_each_poll {
+    if commits_itself || join.commit_each_poll || join.without_group || join.commits_through.is_some() {
         settings.insert("enable.auto.commit".to_owned(), "false".to_owned());
     }
     settings.extend(ctx.script.settings.consumer.clone().into_iter().chain(join.settings.clone()));
@@ -42,10 +43,29 @@ pub async fn join(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups, 
     if topics.is_empty() {
         topics = ctx.names.all_topics();
     }
+    let pattern = join.pattern_after(ctx.names.prefix);
+    if let Some(pattern) = &pattern {
+        let pattern = regex::Regex::new(pattern).map_err(anyhow::Error::from)?;
+        topics.retain(|topic| pattern.is_match(topic));
+    }
+    let places = ctx.recorder.partitions(&topics);
+    let sought: Offsets = places.iter().filter_map(|place| Some((place.clone(), join.seeks_to?.into()))).collect();
+    let subscription = Subscription {
+        group: group.clone(),
+        topics: topics.clone(),
+        commit_each_poll: join.commit_each_poll,
+        style: join.style(),
+        pace_ms: join.pace.map(|pace| pace.0.as_millis() as u64),
+        fail_at: join.fails_at,
+        assign: if join.without_group { places } else { Vec::new() },
+        pattern,
+        start_at: Position::all(&sought),
+        producer: join.commits_through.as_ref().map(|producer| ctx.names.of(producer)),
+    };
     for name in join.names() {
         let settings = member_settings(ctx, join, name);
         if !groups.members.values().any(|member| member.group == group) {
-            note_starts(ctx, &group, &topics, settings["auto.offset.reset"] == "latest").await?;
+            note_starts(ctx, &group, &topics, settings["auto.offset.reset"] == "latest", &sought).await?;
         }
         let joined_ms = ctx.recorder.now_ms();
         groups.unsettled.entry(group.clone()).or_insert(joined_ms);
@@ -54,10 +74,7 @@ pub async fn join(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups, 
         ctx.recorder.state().history.members.push(Member { topics: topics.clone(), ..member });
         let (role, commit_each_poll) = (join.role.as_deref(), join.commit_each_poll);
         let spec = ClientSpec { name, role, kind: Role::Consumer, settings, member: Some(index), probe: None };
-        let subscribe = |connection| {
-            let (group, topics) = (group.clone(), topics.clone());
-            Request::Consumer { connection, group, topics, commit_each_poll }
-        };
+        let subscribe = |connection| Request::Consumer { connection, subscription: subscription.clone() };
         let (handle, properties) = clients.open(ctx, spec, subscribe).await?;
         {
             let known = &mut ctx.recorder.state().history.members[index];
@@ -79,7 +96,7 @@ pub async fn join(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups, 
 }
 
 /// Asks the broker where the next member of an empty group has to begin.
-async fn note_starts(ctx: Ctx<'_>, group: &str, topics: &[String], from_end: bool) -> Result<()> {
+async fn note_starts(ctx: Ctx<'_>, group: &str, topics: &[String], from_end: bool, sought: &Offsets) -> Result<()> {
     ctx.recorder.await_harness();
     let places = ctx.recorder.partitions(topics);
     let committed = ctx.observer().committed(group, &places).await?;
@@ -88,6 +105,7 @@ async fn note_starts(ctx: Ctx<'_>, group: &str, topics: &[String], from_end: boo
         let commit = committed.get(&place).copied();
         let log = if from_end || commit.is_some() { ctx.observer().offsets(&place).await? } else { 0..0 };
         let (offset, reason) = match commit.filter(|offset| (log.start..=log.end).contains(offset)) {
+            _ if sought.contains_key(&place) => (sought[&place], StartReason::Sought),
             Some(offset) => (offset, StartReason::Committed),
             None if from_end => (log.end, StartReason::LogEnd),
             None => (log.start, StartReason::LogStart),
@@ -97,10 +115,10 @@ async fn note_starts(ctx: Ctx<'_>, group: &str, topics: &[String], from_end: boo
     Ok(())
 }
 
-pub async fn note_held(ctx: Ctx<'_>, group: &str) -> Result<()> {
+pub async fn note_held(ctx: Ctx<'_>, group: &str) -> Result<Offsets> {
     let offsets = ctx.observer().committed(group, &ctx.recorder.partitions(&ctx.names.all_topics())).await?;
-    ctx.recorder.state().history.held.push(HeldOffsets { group: group.to_owned(), offsets });
-    Ok(())
+    ctx.recorder.state().history.held.push(HeldOffsets { group: group.to_owned(), offsets: offsets.clone() });
+    Ok(offsets)
 }
 
 pub fn note_joins(ctx: Ctx<'_>) {
@@ -127,7 +145,8 @@ pub async fn balanced(ctx: Ctx<'_>, groups: &mut Groups, step: &Balanced) -> Don
         let now = ctx.recorder.now_ms();
         ctx.recorder.state().history.rebalances.push((since, now));
     }
-    Ok(note_held(ctx, group).await?)
+    note_held(ctx, group).await?;
+    Ok(())
 }
 
 pub async fn leave(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups, leave: &Leave) -> Done {
@@ -138,7 +157,14 @@ pub async fn leave(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups,
     member.set_aside(&mut ctx.recorder.state().history);
     closed?;
     ctx.recorder.await_harness();
+    let is_listed = |listed: &GroupMember| listed.client_id == member.handle.client_id && listed.instance_id.is_none();
+    if ctx.script.checks.contains(&Check::LeavesOnClose) {
+        // A library need not wait for the broker's answer to its goodbye.
+        let has_left = || async { Ok(!ctx.observer().group(&member.group).await?.members.iter().any(is_listed)) };
+        poll_at_most(40 * ctx.conditions.deadline_factor, Duration::from_millis(50), has_left).await?;
+    }
     let state = ctx.observer().group(&member.group).await?;
+    ctx.recorder.state().history.members[member.index].stayed = state.members.iter().any(is_listed);
     let listed = state.members.iter().find(|listed| listed.client_id == member.handle.client_id);
     match listed.map(|listed| &listed.instance_id) {
         Some(Some(instance)) if leave.remove => ctx.observer().remove_member(&member.group, instance).await?,
@@ -148,7 +174,11 @@ pub async fn leave(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups,
         }
         None => {}
     }
-    Ok(note_held(ctx, &member.group).await?)
+    let held = note_held(ctx, &member.group).await?;
+    let history = &mut ctx.recorder.state().history;
+    let (alone, deliveries) = (groups.members_of(&member.group).count() == 0, history.deliveries.len());
+    history.commit_looks.push(CommitLook { member: member.index, closed: true, alone, held, deliveries });
+    Ok(())
 }
 
 pub async fn kill(ctx: Ctx<'_>, clients: &mut OpenClients, groups: &mut Groups, name: &str) -> Done {
@@ -179,7 +209,13 @@ pub async fn stall(ctx: Ctx<'_>, groups: &mut Groups, stall: &Stall) -> Done {
     groups.disturb(&ctx.recorder, name, format!("member {name} {how} for {time:?}"))?;
     let handle = groups.member(name)?.handle.clone();
     ctx.recorder.await_clients([&handle], format!("the poll of member {name} had not returned"));
+    // The pause begins between the request and the reply, and lasts at least this long.
+    let until_ms = ctx.recorder.now_ms() + time.as_secs_f64() * 1e3;
     handle.call("Stalling", Request::Stall { ms: time.as_millis() as u64, pause: stall.pause }).await?;
+    if stall.pause {
+        let pause = Pause { member: groups.member(name)?.index, from_ms: ctx.recorder.now_ms(), until_ms };
+        ctx.recorder.state().history.pauses.push(pause);
+    }
     groups.member(name)?.stalled_until = Some(Instant::now() + time);
     ctx.recorder.allow(time);
     Ok(())

@@ -1,0 +1,19 @@
+name: close-after-deletion
+about: A member whose topic was deleted still closes in time.
+suites: [lifecycle, upgrade]
+requires-of-broker: [delete-topic]
+topics:
+  orders: {}
+settings:
+  consumer: { metadata.max.age.ms: 1000, allow.auto.create.topics: false }
+prefer:
+  consumer: { fetch.max.wait.ms: 200 }
+within: 10s
+steps:
+  - seed: { records: 10 }
+  - join: { member: reader }
+  - consume: { member: reader }
+  - delete-topic
+  - requested: { api: Fetch, times: 100, or-after: 4s }
+  - close
+checks: [no-loss]

@@ -1,0 +1,21 @@
+about: A new member resumes at its group's offsets
+topics:
+  orders: { partitions: 2 }
+prefer:
+  consumer:
+    fetch.max.wait.ms: 100
+    heartbeat.interval.ms: 200
+    session.timeout.ms: 6000
+    retry.backoff.ms: 20
+    reconnect.backoff.ms: 20
+    fetch.error.backoff.ms: 20
+within: 10s
+steps:
+  - seed: { records: 20 }
+  - set-offsets: { offset: 4 }
+  - inject
+  - join: { member: reader }
+  - consume
+  - heal
+  - close
+checks: [committed-offsets, no-loss, as-promised]

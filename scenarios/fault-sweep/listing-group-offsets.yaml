@@ -1,0 +1,12 @@
+about: An admin client gives a group's offsets
+topics:
+  orders: { partitions: 2 }
+prefer:
+  producer: { linger.ms: 5, retry.backoff.ms: 20, reconnect.backoff.ms: 20 }
+within: 10s
+steps:
+  - set-offsets: { offset: 3 }
+  - inject
+  - admin: { call: list-group-offsets }
+  - heal
+  - close

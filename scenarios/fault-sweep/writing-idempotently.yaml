@@ -1,0 +1,19 @@
+about: An idempotent producer stores each record once, in order
+requires: [idempotence]
+requires-of-broker: [idempotence]
+topics:
+  orders: { partitions: 2 }
+settings:
+  producer: { enable.idempotence: true, acks: all }
+prefer:
+  producer: { linger.ms: 5, retry.backoff.ms: 20, reconnect.backoff.ms: 20 }
+within: 10s
+steps:
+  - produce: { records: 4 }
+  - inject
+  # Several batches for each partition, so that some wait behind the one that fails.
+  - produce: { records: 60, size: 2KB }
+  - heal
+  - produce: { records: 4 }
+  - close
+checks: [no-loss, as-promised]

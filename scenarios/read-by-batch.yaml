@@ -1,0 +1,22 @@
+name: read-by-batch
+about: A member that takes records in batches reads everything, and its successor resumes where it closed.
+suites: [consuming, upgrade]
+topics:
+  orders: { partitions: 2 }
+settings:
+  consumer: { enable.auto.commit: true }
+prefer:
+  consumer: { fetch.max.wait.ms: 200 }
+within: 10s
+steps:
+  - seed: { records: 600 }
+  - join: { member: first, style: batch }
+  - consume: { member: first }
+  - seed: { records: 6 }
+  - consume: { member: first }
+  - leave: { member: first, remove: true }
+  - seed: { records: 6 }
+  - join: { member: second, style: batch }
+  - consume: { member: second }
+  - close
+checks: [no-loss, no-duplicates, in-order, auto-commits]

@@ -1,0 +1,19 @@
+name: repeated-header
+about: Headers that share a name all arrive, in order.
+suites: [records, upgrade]
+variants:
+  # Apart, so that a library which cannot write a header still has to read it.
+  by: [produce, seed]
+requires: [headers]
+topics:
+  events: {}
+prefer:
+  producer: { linger.ms: 5 }
+  consumer: { fetch.max.wait.ms: 200 }
+within: 10s
+steps:
+  - $by: { records: 3, repeated-headers: { via: [first, second, first] } }
+  - join: { member: reader }
+  - consume: { member: reader }
+  - close
+checks: [no-loss, no-duplicates, in-order]
