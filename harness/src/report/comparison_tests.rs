@@ -8,7 +8,7 @@ use crate::model::report::Verdict::*;
 use crate::model::report::comparison::{Axis, ClientAccount, Coverage, Pair, PairOutcome};
 use crate::model::report::fixture::{cell, expecting, report};
 use crate::model::report::observations::{CheckProblem, Observations, Stopped};
-use crate::model::report::{CellReport, CheckReport, Exit, Report, StepReport, Verdict};
+use crate::model::report::{CellReport, CheckReport, Diagnosis, Exit, Report, StepReport, Verdict};
 
 const OLD: &str = "py@1";
 const NEW: &str = "py@2";
@@ -221,7 +221,21 @@ fn of_many_cells_with_one_problem_only_two_are_repeated_in_full() {
     let gate = Comparer::new(report(side(OLD, Pass)), report(side(NEW, Fail)), Axis::Client, None).with_repeats();
     let pairs = repeat(gate, |id| all.iter().find(|cell| cell.id == id).unwrap().clone()).comparison.unwrap().pairs;
     assert!(pairs.iter().all(|pair| pair.outcome == PairOutcome::Regressed));
-    assert_eq!(Vec::from_iter(pairs.iter().map(|pair| pair.differences[0].new.runs)), [7, 7, 2, 2, 2, 2, 2, 2, 2, 2]);
+    assert_eq!(Vec::from_iter(pairs.iter().map(|pair| pair.differences[0].new.runs)), [7, 7, 1, 1, 1, 1, 1, 1, 1, 1]);
+}
+
+#[test]
+fn flakes_that_share_a_cause_with_a_regression_do_not_hide_it() {
+    let of = |client, n: u32, verdict| {
+        let seen = if verdict == Pass { found(&[]) } else { stopped(1) };
+        observing(cell("3.9.1", client, &n.to_string(), verdict), "", verdict, seen)
+    };
+    let side = |client, verdict| (0..6).map(move |n| of(client, n, verdict));
+    let gate = Comparer::new(report(side(OLD, Pass)), report(side(NEW, Fail)), Axis::Client, None).with_repeats();
+    let again: Vec<_> = side(OLD, Pass).chain((0..6).map(|n| of(NEW, n, if n == 5 { Fail } else { Pass }))).collect();
+    let pairs = repeat(gate, |id| again.iter().find(|cell| cell.id == id).unwrap().clone()).comparison.unwrap().pairs;
+    let outcomes: Vec<_> = pairs.iter().map(|pair| pair.outcome).collect();
+    assert_eq!(outcomes, [&[PairOutcome::Flaky; 5][..], &[PairOutcome::Regressed]].concat());
 }
 
 #[test]
@@ -378,4 +392,64 @@ fn old_and_new_together_block_only_where_the_old_version_alone_does_better() {
             "{all_old}"
         );
     }
+}
+
+#[test]
+fn a_case_whose_request_one_side_never_sends_is_not_compared_unless_records_are_damaged() {
+    let untried = |client| once(client, Unsupported, Observations { untried: true, ..stopped(2) });
+    for (old, new) in [(passing(OLD)(0), untried(NEW)), (untried(OLD), once(NEW, Fail, stopped(1)))] {
+        let report = gate(|_| old.clone(), |_| new.clone());
+        assert_eq!((pair(&report).outcome, report.exit()), (PairOutcome::NotCompared, Exit::Success));
+        assert!(terminal(&report).contains("1 not compared"), "{}", terminal(&report));
+    }
+    blocks(untried(OLD), once(NEW, Fail, found(&[("no-loss", "lost!")])), "lost! was seen");
+}
+
+#[test]
+fn the_wide_part_blocks_a_feature_that_is_lost_and_not_a_new_one_that_fails() {
+    let outcome = |old: CellReport, new: CellReport| {
+        let mut gate = Comparer::new(beside(old), beside(new.clone()), Axis::Client, None);
+        gate.mark_wide([new.id].into());
+        pair(&gate.conclude()).outcome
+    };
+    let lacking = |client| once(client, Unsupported, stopped(0));
+    assert_eq!(outcome(lacking(OLD), once(NEW, Fail, stopped(3))), PairOutcome::NotCompared);
+    assert_eq!(outcome(passing(OLD)(0), lacking(NEW)), PairOutcome::Regressed);
+}
+
+fn choosing(client: &str, fact: &str, value: &str) -> CellReport {
+    once(client, Pass, Observations { facts: [(fact.into(), value.into())].into(), ..found(&[]) })
+}
+
+#[test]
+fn a_weaker_default_blocks_and_a_stronger_one_does_not() {
+    let weaker =
+        [("acks", "all", "1", "acks=1"), ("acks", "1", "0", "acks=0"), ("idempotence", "true", "false", "idempotent")];
+    for (fact, strong, weak, says) in weaker {
+        blocks(choosing(OLD, fact, strong), choosing(NEW, fact, weak), says);
+        for new in [weak, strong] {
+            let report = diff(choosing(OLD, fact, weak), choosing(NEW, fact, new));
+            assert_eq!(pair(&report).outcome, PairOutcome::StillPassing);
+        }
+    }
+}
+
+#[test]
+fn a_weaker_promise_that_the_matrix_asks_for_or_accepts_does_not_block() {
+    let (old, mut new) = (choosing(OLD, "acks", "all"), choosing(NEW, "acks", "1"));
+    let accepted = gate_with(&[Scope::Setting("acks".into())], |_| old.clone(), |_| new.clone());
+    assert_eq!(pair(&accepted).outcome, PairOutcome::Accepted);
+    new.detail.settings.entry("producer".into()).or_default().properties.insert("acks".into(), "1".into());
+    assert_eq!(diff(old, new).exit(), Exit::Success);
+}
+
+#[test]
+fn a_refusal_that_only_the_new_side_makes_is_the_first_line() {
+    let mut old = once(OLD, Fail, stopped(1));
+    let title = "The client got in with a broker certificate for another host".to_owned();
+    old.detail.diagnosis = Some(Diagnosis { cause: "got-in".into(), title, ..Diagnosis::default() });
+    let report = diff(old, passing(NEW)(0));
+    let first = "warning: py 2 no longer connects with a broker certificate for another host, as py 1 did.";
+    assert!(terminal(&report).starts_with(first), "{}", terminal(&report));
+    assert_eq!(report.exit(), Exit::Success);
 }

@@ -66,7 +66,9 @@ fn doubt_about(judged: &Judgement, stop: Option<&Stop>, starvation: Starvation, 
         return (judged.verdict == Verdict::Fail && may_be_a_timeout && starvation.is_severe())
             .then_some(Doubt::StarvedWithCause { starvation, cause });
     }
-    if starvation.casts_doubt() {
+    // A deadline that has passed was already lengthened for the load.
+    let is_overdue = stop.is_some_and(|stop| matches!(stop.cause, Cause::Deadline { .. }));
+    if starvation.trips_timeouts() || (starvation.casts_doubt() && !is_overdue) {
         return Some(Doubt::Starved { starvation, spinning });
     }
     let why = "Some client was spinning in the process that it shared with other cells.";

@@ -1,9 +1,6 @@
 //! When a verdict cannot be trusted, and under which conditions its variant runs again. Pure.
 
-use super::starvation::Starvation;
-
-/// How much longer deadlines are on a busy machine.
-const BUSY_FACTOR: u32 = 3;
+use super::starvation::{BUSY_FACTOR, Starvation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Conditions {

@@ -1,6 +1,17 @@
 //! How starved of processor time an attempt was, and what that means for its verdict.
 
 use std::fmt;
+use std::time::Duration;
+
+/// From this slowdown on, deadlines that suit an idle machine may be too short.
+const BUSY: f64 = 2.0;
+/// How much longer deadlines are on a busy machine.
+pub const BUSY_FACTOR: u32 = 3;
+
+/// How much of this time does not count towards a deadline.
+pub fn time_lost(time: Duration, slowdown: f64) -> Duration {
+    if slowdown < BUSY { Duration::ZERO } else { time - time.div_f64(slowdown.min(BUSY_FACTOR.into())) }
+}
 
 /// How many times longer than on an idle machine processor work took during an attempt.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,12 +33,17 @@ impl Starvation {
 
     /// Deadlines that suit an idle machine may have been too short.
     pub fn shortens_deadlines(self) -> bool {
-        self.typical >= 2.0
+        self.typical >= BUSY
     }
 
     /// One failure is not enough to blame the client.
     pub fn casts_doubt(self) -> bool {
-        self.shortens_deadlines() || self.peak >= 8.0
+        self.shortens_deadlines() || self.trips_timeouts()
+    }
+
+    /// A library's own timeouts may have run out, which no deadline of a step makes up for.
+    pub fn trips_timeouts(self) -> bool {
+        self.peak.max(self.typical) >= 8.0
     }
 
     /// No number of failures is enough: longer deadlines do not lengthen a library's own timeouts.
@@ -63,5 +79,11 @@ mod tests {
         let busy = Starvation::of(vec![4.0, 9.0, 5.0, 4.0]);
         assert!(busy.shortens_deadlines() && !busy.is_severe());
         assert!(Starvation::of(vec![21.0]).is_severe());
+    }
+
+    #[test]
+    fn a_deadline_grows_with_the_slowdown_up_to_threefold() {
+        let lost = |slowdown| time_lost(Duration::from_secs(6), slowdown).as_secs();
+        assert_eq!([1.0, 1.9, 2.0, 3.0, 50.0].map(lost), [0, 0, 3, 4, 4]);
     }
 }

@@ -14,7 +14,7 @@ use crate::plan::Plan;
 use crate::run::{Runner, batch, starting_facts};
 
 /// Enough for a cell to have an answer, to meet the old version in every role, and to get each look at its counts.
-const MOST_ROUNDS: usize = 6;
+const MOST_ROUNDS: usize = 7;
 
 impl Gate {
     /// No cell has to run.

@@ -89,6 +89,7 @@ impl<'a> StepRunner<'a> {
         watchdog.guard(HARNESS_DEADLINE * factor, Box::pin(prepare(ctx, parts))).await?;
         // A client may yet give up with an error, which such a scenario must wait to see.
         watchdog.may_end_early = parts.lacking.is_empty() && script.flaws().next().is_none();
+        watchdog.allows_for_load = factor == 1;
         for step in &script.steps {
             let within = deadline(script, step, ctx.lease.spec.nodes) * factor;
             // Each future around an unboxed step holds copies of it, which overflows the stack of a debug build.

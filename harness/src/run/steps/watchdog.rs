@@ -7,6 +7,8 @@ use super::Done;
 use super::clients::retirement;
 use super::recorder::Recorder;
 use crate::judge::verdict::{self, Cause, Stop};
+use crate::machine::load;
+use crate::run::starvation;
 use crate::wire::tap::Watch;
 
 const TICK: Duration = Duration::from_millis(50);
@@ -17,13 +19,15 @@ pub struct Watchdog {
     recorder: Arc<Recorder>,
     watch: Arc<Watch>,
     pub may_end_early: bool,
+    /// Deadlines grow while the machine is busy. In a second attempt they are longer from the start.
+    pub allows_for_load: bool,
     /// A process shared with other cells kept most of a core busy while a step was overdue.
     pub shared_spinning: bool,
 }
 
 impl Watchdog {
     pub fn new(recorder: Arc<Recorder>, watch: Arc<Watch>) -> Self {
-        Self { recorder, watch, may_end_early: false, shared_spinning: false }
+        Self { recorder, watch, may_end_early: false, allows_for_load: false, shared_spinning: false }
     }
 
     pub async fn guard(&mut self, deadline: Duration, step: impl Future<Output = Done>) -> Done {
@@ -48,14 +52,18 @@ impl Watchdog {
 
     async fn trouble(&mut self, deadline: Duration) -> Stop {
         let began = Instant::now();
-        let (mut looked, mut cpu_time) = (began, None);
+        let (mut looked, mut cpu_time, mut lost) = (began, None, Duration::ZERO);
         loop {
+            let ticked = Instant::now();
             tokio::time::sleep(TICK).await;
             if let Some(stop) = self.alarm() {
                 return stop;
             }
             let grace = self.recorder.state().grace.unwrap_or(began);
-            if Instant::now() >= began.max(grace) + deadline {
+            if self.allows_for_load && ticked >= grace {
+                lost += starvation::time_lost(ticked.elapsed(), load::slowdown());
+            }
+            if Instant::now() >= began.max(grace) + deadline + lost {
                 return self.overdue(began, deadline);
             }
             if looked.elapsed() < LOOK_EVERY {

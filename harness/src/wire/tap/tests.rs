@@ -301,3 +301,41 @@ async fn a_fault_takes_only_its_own_client_and_what_it_can_do() {
     assert!(bench.watch.arm(fault(Effect::ErrorCode(6), Some(api::CREATE_TOPICS))).is_err());
     assert!(Tap::new(false).watch("km1-", Instant::now()).arm(fault(Effect::Cut, None)).is_err());
 }
+
+#[tokio::test]
+async fn an_error_once_applied_reaches_the_broker_and_replaces_its_reply() {
+    let bench = Bench::new().await;
+    bench.arm(Effect::ErrorOnceApplied(16), api::HEARTBEAT);
+    let (mut client, mut broker) = bench.connect().await;
+    client.write_all(&beat(1)).await.unwrap();
+    assert_eq!(receive(&mut broker, beat(1).len()).await, beat(1));
+    broker.write_all(&beat_reply(1, 0)).await.unwrap();
+    assert_eq!(receive(&mut client, beat_reply(1, 16).len()).await, beat_reply(1, 16));
+    assert_eq!(bench.each(|one| (one.errors.clone(), one.injected)), [(vec![16], true)]);
+}
+
+#[tokio::test]
+async fn a_fault_where_possible_passes_over_a_request_that_no_broker_would_refuse_so() {
+    let bench = Bench::new().await;
+    let too_few_replicas = Effect::ErrorCode(19);
+    let fault = Fault { effect: too_few_replicas, api: None, client_id: None, times: Some(1), where_possible: true };
+    bench.watch.arm(fault).unwrap();
+    let (mut client, mut broker) = bench.connect().await;
+    client.write_all(&[write(1, 1), write(2, -1), write(3, -1)].concat()).await.unwrap();
+    let forwarded = [write(1, 1), write(3, -1)].concat();
+    assert_eq!(receive(&mut broker, forwarded.len()).await, forwarded);
+}
+
+#[tokio::test]
+async fn only_a_connection_with_nothing_in_flight_is_closed_as_idle() {
+    let bench = Bench::new().await;
+    let (mut client, mut broker) = bench.connect().await;
+    client.write_all(&beat(1)).await.unwrap();
+    receive(&mut broker, beat(1).len()).await;
+    bench.watch.close_idle();
+    tokio::task::yield_now().await;
+    broker.write_all(&beat_reply(1, 0)).await.unwrap();
+    assert_eq!(receive(&mut client, beat_reply(1, 0).len()).await, beat_reply(1, 0));
+    assert_eq!(bench.watch.close_idle(), 0);
+    assert_eq!((rest(&mut client).await, bench.watch.close_idle()), (Ok(vec![]), 1));
+}
