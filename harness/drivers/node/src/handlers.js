@@ -29,7 +29,7 @@ function delivered({ topic, partition }, { offset, key, value, timestamp, header
  * @param {import('./protocol').Report} report
  * @param {(next: import('./protocol').Position) => Promise<void>} done Told how far each call of the handler came.
  */
-function createHandler({ style = 'batch', pace_ms: pace, fail_at: failAt }, report, done) {
+function createHandler({ style = 'batch', pace_ms: pace, fail_at: failAt, settings = {} }, report, done) {
   if (style !== 'batch' && style !== 'handler') throw new Unsupported(`kafkajs has no style ${style}`)
   let stalled = Promise.resolve()
   /** @type {Set<Promise<void>>} */
@@ -60,16 +60,18 @@ function createHandler({ style = 'batch', pace_ms: pace, fail_at: failAt }, repo
   }
 
   /**
-   * Slow work on a batch has to send its own heartbeats, and say how far it came in case it is cut short.
+   * Slow work on a batch has to ask for heartbeats and automatic commits, and say how far it came in case it is cut short.
    *
    * @type {import('kafkajs').EachBatchHandler}
    */
-  async function pacedBatch({ batch, resolveOffset, heartbeat, isRunning, isStale }) {
+  async function pacedBatch({ batch, resolveOffset, commitOffsetsIfNecessary, heartbeat, isRunning, isStale }) {
     for (const message of batch.messages) {
       if (!isRunning() || isStale()) return
       report('records', { records: [delivered(batch, message)] })
       await sleep(pace)
       resolveOffset(message.offset)
+      // This call heeds autoCommitInterval even where autoCommit is off.
+      if (settings.autoCommit !== false) await commitOffsetsIfNecessary()
       await heartbeat()
     }
     await doneWith(batch, batch.lastOffset())

@@ -13,18 +13,18 @@ const BATCH_BYTES = 16384
  * @returns {Message}
  */
 function toMessage({ partition, key, value, headers = [], timestamp }) {
-  /** @type {Record<string, any>} */
-  const byName = {}
+  /** @type {Map<string, any>} */
+  const byName = new Map()
   for (const [name, recipe] of headers) {
     // A repeated header is a list.
-    byName[name] = name in byName ? [byName[name], bytes(recipe)].flat() : bytes(recipe)
+    byName.set(name, byName.has(name) ? [byName.get(name), bytes(recipe)].flat() : bytes(recipe))
   }
   // What the record leaves open is left out, as kafkajs may tell that from an empty value.
   return {
     key: bytes(key),
     value: bytes(value),
     ...(partition !== undefined && { partition }),
-    ...(headers.length > 0 && { headers: byName }),
+    ...(headers.length > 0 && { headers: Object.fromEntries(byName) }),
     ...(timestamp !== undefined && { timestamp: String(timestamp) }),
   }
 }
