@@ -50,7 +50,7 @@ settings:
     - { role: consumer, to: Net.ReadTimeout, unit: duration }
   retry.backoff.ms:
     - { role: producer, to: Producer.Retry.Backoff, unit: duration }
-    - { role: consumer, to: [Consumer.Retry.Backoff, Consumer.Group.Rebalance.Retry.Backoff], unit: duration }
+    - { role: consumer, to: Consumer.Retry.Backoff, unit: duration }
   socket.timeout.ms: { to: [Net.ReadTimeout, Net.WriteTimeout], unit: duration }
   socket.connection.setup.timeout.ms: { to: Net.DialTimeout, unit: duration }
   metadata.max.age.ms: { to: Metadata.RefreshFrequency, unit: duration }
