@@ -96,7 +96,8 @@ class Admin(BaseAdmin):
             {"client_id": member.client_id, "partitions": list(map(_place, member.assignment.topic_partitions))}
             for member in group.members
         ]
-        return {"state": group.state.name, "members": members}
+        # The library's PREPARING_REBALANCING is Kafka's PreparingRebalance.
+        return {"state": group.state.name.replace("REBALANCING", "REBALANCE"), "members": members}
 
     def list_group_offsets(self, request: Json) -> Json:
         asked = confluent_kafka.ConsumerGroupTopicPartitions(request["group"], _partitions(request))
