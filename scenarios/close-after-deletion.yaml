@@ -7,7 +7,8 @@ topics:
 settings:
   consumer: { metadata.max.age.ms: 1000, allow.auto.create.topics: false }
 prefer:
-  consumer: { fetch.max.wait.ms: 200 }
+  # A library may try to commit for the deleted topic for as long as a request may take.
+  consumer: { fetch.max.wait.ms: 200, request.timeout.ms: 3000 }
 within: 10s
 steps:
   - seed: { records: 10 }

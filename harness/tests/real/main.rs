@@ -26,4 +26,5 @@ mod spans;
 mod starvation;
 mod support;
 mod upgrade;
+mod wide_suites;
 mod wire;

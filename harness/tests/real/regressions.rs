@@ -60,18 +60,21 @@ steps:
 checks: [no-loss, in-order]
 ";
 
+/// Makes a copy of the library that runs this code once it is imported.
+pub fn plant(copy: &Path, code: &str) {
+    let pip = ["-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "kafka-python==2.3.3", "--target"];
+    assert!(Command::new("python3").args(pip).arg(copy).status().unwrap().success());
+    let init = copy.join("kafka/__init__.py");
+    fs::write(&init, format!("{}\n{code}", fs::read_to_string(&init).unwrap())).unwrap();
+    fs::write(copy.join("pyproject.toml"), PROJECT).unwrap();
+}
+
 /// A folder with a copy of the library for each set of faults, such as `no-codec+no-null`.
 fn planted(copies: &[&str]) -> tempfile::TempDir {
     let dir = tempfile::tempdir().unwrap();
     for faults in copies {
-        let copy = dir.path().join(faults);
-        let pip = ["-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "kafka-python==2.3.3", "--target"];
-        assert!(Command::new("python3").args(pip).arg(&copy).status().unwrap().success());
-        let (init, mark) = (copy.join("kafka/__init__.py"), dir.path().join(format!("{faults}.seen")));
-        let names: Vec<_> = faults.split('+').collect();
-        let sound = fs::read_to_string(&init).unwrap();
-        fs::write(init, format!("{sound}\nFAULTS, MARK = {names:?}, {mark:?}\n{FAULTS}")).unwrap();
-        fs::write(copy.join("pyproject.toml"), PROJECT).unwrap();
+        let (names, mark) = (Vec::from_iter(faults.split('+')), dir.path().join(format!("{faults}.seen")));
+        plant(&dir.path().join(faults), &format!("FAULTS, MARK = {names:?}, {mark:?}\n{FAULTS}"));
     }
     fs::write(dir.path().join("few.yaml"), SCENARIO).unwrap();
     dir
@@ -79,7 +82,7 @@ fn planted(copies: &[&str]) -> tempfile::TempDir {
 
 /// `matrix` has all but the broker and the client.
 #[track_caller]
-fn gate(dir: &Path, matrix: &str, arguments: &str, exit: i32, phrases: &[&str]) {
+pub fn gate(dir: &Path, matrix: &str, arguments: &str, exit: i32, phrases: &[&str]) {
     fs::write(dir.join("kmatrix.yaml"), format!("brokers: [2.8.2]\nclients: [kafka-python]\n{matrix}")).unwrap();
     let ran = kmatrix().arg("gate").args(arguments.split(' ')).current_dir(dir).output().unwrap();
     let text = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();

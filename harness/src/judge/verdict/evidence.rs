@@ -9,7 +9,7 @@ use crate::model::client::protocol::ClientError;
 use crate::model::kafka::trace::{ApiVersions, Trace};
 use crate::model::kafka::{Feature, NodeId};
 use crate::model::report::LogLine;
-use crate::model::scenario::Script;
+use crate::model::scenario::{Script, Step};
 use crate::model::security::{Flaw, SecurityMode};
 use crate::model::settings::{Native, Properties};
 
@@ -37,14 +37,21 @@ pub struct Evidence {
     /// Each topic's `max.message.bytes`, where it is known.
     pub size_limits: BTreeMap<String, u64>,
     pub security: Option<SecurityMode>,
-    /// The last step was one in which a client had to be turned away.
-    pub awaited_refusal: bool,
+    /// The last of the scenario's steps that began.
+    pub last_step: Option<Step>,
     /// The scenario's steps held, and clients were then sent to the broker's own TLS stack.
     pub met_brokers_tls: bool,
     /// The client is a whole program, so its config and its own code are suspects as well as its library.
     pub application: bool,
     pub broker_log: Vec<LogLine>,
     pub client_log: Vec<LogLine>,
+}
+
+impl Evidence {
+    /// Whether the last step was one in which a client had to be turned away.
+    pub fn awaited_refusal(&self) -> bool {
+        matches!(self.last_step, Some(Step::Refused(_)))
+    }
 }
 
 /// A node was started as another release.

@@ -15,7 +15,6 @@ use crate::judge::verdict::{Cause, Evidence, Stop, Upgrade};
 use crate::machine::trouble::unloadable_codec;
 use crate::model::kafka::Feature;
 use crate::model::report::StepReport;
-use crate::model::scenario::Step;
 use crate::model::settings::Resolved;
 use crate::run::HeldCell;
 
@@ -67,7 +66,7 @@ pub(super) async fn collect_evidence(
         client_log,
         application: ctx.is_application(),
         security: Some(ctx.cell.security),
-        awaited_refusal: matches!(ctx.script.steps.get(steps.len().wrapping_sub(1)), Some(Step::Refused(_))),
+        last_step: ctx.script.steps.get(steps.len().wrapping_sub(1)).cloned(),
         met_brokers_tls: steps.len() > ctx.script.steps.len(),
         ..Evidence::default()
     };
@@ -169,6 +168,9 @@ async fn size_limits(ctx: Ctx<'_>) -> BTreeMap<String, u64> {
     let mut limits = BTreeMap::new();
     for (name, topic) in &ctx.script.topics {
         let name = ctx.names.of(name);
+        if ctx.recorder.partitions(std::slice::from_ref(&name)).is_empty() {
+            continue;
+        }
         let asked = ctx.observer().topic_setting(&name, "max.message.bytes").await.ok().flatten();
         let set = topic.config.get("max.message.bytes").or(ctx.lease.spec.properties.get("message.max.bytes"));
         limits.extend(asked.as_ref().or(set).and_then(|limit| limit.parse().ok()).map(|limit| (name, limit)));

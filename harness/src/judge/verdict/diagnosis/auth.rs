@@ -194,7 +194,7 @@ pub fn tls_handshake(case: &Case<'_>) -> Option<Explained> {
 
 /// This rule comes first, as other rules would take the refusal itself for the fault.
 pub fn refusal_not_reported(case: &Case<'_>) -> Option<Explained> {
-    let summary = case.stop.filter(|_| case.evidence.awaited_refusal)?.cause.to_string();
+    let summary = case.stop.filter(|_| case.evidence.awaited_refusal())?.cause.to_string();
     let remedy = "An application with this mistake would wait and not know why. Give its sends a timeout, and watch the library's log.";
     let explained = Explained::new("refusal-not-reported", "A refused client does not say so", summary, remedy);
     Some(explained.shown_by(case.last_requests()).tentative())

@@ -26,6 +26,7 @@ use crate::judge::history::checks::{Damage, Violation};
 use crate::model::client::protocol::ErrorKind;
 use crate::model::kafka::trace::Exchange;
 use crate::model::report::Diagnosis;
+use crate::model::scenario::Step;
 pub use auth::{is_denial, is_login, is_refused_login};
 use case::{Case, closed_over, on_the_wire};
 pub use loops::hopeless;
@@ -183,10 +184,26 @@ fn stopped(case: &Case<'_>, cause: &Cause) -> Explained {
         Cause::Crash(what) => crash::explain(case, what),
         Cause::Wrong(_) | Cause::ClientError { .. } | Cause::Deadline { .. } | Cause::Repeating { .. } => {
             let found = unsent::lead(case, RULES.iter().find_map(|rule| rule(case)));
-            let explained = found.unwrap_or_else(|| unexplained(case, cause));
+            let explained = naming_the_wait(case, cause, found.unwrap_or_else(|| unexplained(case, cause)));
             explained.shown_by([format!("Application: {seen}")]).shown_by(logs::lines(case))
         }
     }
+}
+
+/// The rules tell why records do not flow. Where a step waited for something else, that comes first.
+fn naming_the_wait(case: &Case<'_>, cause: &Cause, mut explained: Explained) -> Explained {
+    let (Cause::Deadline { state, .. } | Cause::Repeating { state }) = cause else { return explained };
+    explained.diagnosis.title = match &case.evidence.last_step {
+        Some(Step::Leave(_) | Step::Close(_)) => "The client does not close in time",
+        Some(Step::AutoCommitted(_)) => "Automatic commits do not keep up with what was read",
+        Some(Step::Admin(_)) if explained.diagnosis.cause == "unexplained" => "An admin call does not take effect",
+        _ => return explained,
+    }
+    .to_owned();
+    if !explained.summary.contains(state.as_str()) {
+        explained.summary = format!("{cause} {}", explained.summary);
+    }
+    explained
 }
 
 fn library_lacks(case: &Case<'_>, sentence: &str) -> Explained {
