@@ -1,8 +1,8 @@
-# Every built-in scenario, with two libraries that also play each other's peer.
+# These suites on an old and a new broker, with two libraries that also play each other's peer. wide.yaml has the rest.
 name: scenarios
 brokers: [2.8, 4.4]
 clients: [rdkafka, java]
-scenarios: [all]
+scenarios: [core, records, groups, scaling, delivery, faults, failover, interop, applications]
 expect:
   - client: rdkafka
     scenario: java-partitioning

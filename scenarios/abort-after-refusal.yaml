@@ -1,6 +1,6 @@
 name: abort-after-refusal
 about: After the broker has refused one of its records, a transaction aborts and the next one commits.
-suites: [delivery, upgrade]
+suites: [exactly-once, upgrade]
 requires: [transactions]
 topics:
   payments: { config: { max.message.bytes: 20000 } }

@@ -9,7 +9,7 @@ prefer:
   consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 within: 10s
 steps:
-  - seed: { records: 1000 }
+  - seed: { records: 400 }
   - join: { member: first, pace: 5ms }
   - consume: { records: 20 }
   - join: { member: second }

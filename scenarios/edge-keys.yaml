@@ -1,6 +1,6 @@
 name: edge-keys
 about: Keys and values of one byte, of random bytes and of sizes at which their lengths take another byte arrive unchanged.
-suites: [records, upgrade]
+suites: [edge-values, upgrade]
 topics:
   orders: {}
 prefer:

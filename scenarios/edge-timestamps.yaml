@@ -1,6 +1,6 @@
 name: edge-timestamps
 about: Timestamps that go back within a batch, lie decades apart or are 1 ms after 1970 arrive unchanged.
-suites: [records, upgrade]
+suites: [edge-values, upgrade]
 variants:
   by: [produce, seed]
 requires: [timestamps]

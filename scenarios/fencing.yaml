@@ -1,6 +1,6 @@
 name: fencing
 about: Once a new producer has taken its transactional id, the old one cannot commit, and is told so.
-suites: [delivery, upgrade]
+suites: [exactly-once, upgrade]
 depends-on: [broker]
 requires: [transactions]
 topics:

@@ -1,6 +1,6 @@
 name: flaky-network
 about: A member reads on through a slow link and a cut connection, and nothing is lost.
-suites: [faults]
+suites: [faults, upgrade]
 topics:
   orders: { partitions: 2 }
 prefer:

@@ -1,6 +1,6 @@
 name: header-names
 about: Headers whose names are not ASCII, or that a language uses for itself, arrive as sent.
-suites: [records, upgrade]
+suites: [edge-values, upgrade]
 variants:
   # Apart, so that a library which cannot write a header still has to read it.
   by: [produce, seed]

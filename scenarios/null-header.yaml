@@ -1,6 +1,6 @@
 name: null-header
 about: A header without a value is stored and delivered as null.
-suites: [records, upgrade]
+suites: [edge-values, upgrade]
 variants:
   # Apart, so that a library which cannot write a header still has to read it.
   by: [produce, seed]

@@ -1,6 +1,6 @@
 name: read-process-write
 about: The offsets that a transaction holds are committed with it, and not when it aborts.
-suites: [delivery, upgrade]
+suites: [exactly-once, upgrade]
 depends-on: [broker]
 requires: [transactions, transactional-offsets]
 topics:

@@ -1,6 +1,6 @@
 name: repeated-header
 about: Headers that share a name all arrive, in order.
-suites: [records, upgrade]
+suites: [edge-values, upgrade]
 variants:
   # Apart, so that a library which cannot write a header still has to read it.
   by: [produce, seed]
