@@ -25,6 +25,9 @@ settings:
   # The library commits only what has been marked as processed.
   enable.auto.commit: { to: automatically_mark_as_processed }
   auto.commit.interval.ms: { to: offset_commit_interval, unit: seconds }
+  # How often a pattern is matched against the cluster's topics. By default it never is again.
+  metadata.max.age.ms:
+    - { role: consumer, to: refresh_topic_interval, unit: seconds }
   fetch.min.bytes: { to: min_bytes }
   fetch.max.bytes: { to: max_bytes }
   fetch.max.wait.ms: { to: max_wait_time, unit: seconds }

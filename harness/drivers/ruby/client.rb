@@ -3,7 +3,7 @@
 require_relative 'protocol'
 
 module Driver
-  # One producer or consumer, which carries out its requests in order on its own thread.
+  # One producer, consumer or admin client, which carries out its requests in order on its own thread.
   # A subclass has a method `on_VERB` for each verb that it knows.
   class Client
     STALL_STEP = 0.02
@@ -34,7 +34,7 @@ module Driver
     private
 
     def answer(request)
-      verb = "on_#{request[:op]}"
+      verb = "on_#{request[:op].tr('-', '_')}"
       raise Unsupported, "this client cannot #{request[:op]}" unless respond_to?(verb, true)
 
       @closed = request[:op] == 'close'
@@ -67,6 +67,28 @@ module Driver
 
     def stall(milliseconds)
       @stalled_until = now + (milliseconds / 1000.0)
+    end
+
+    # Record i goes to thread i modulo `count`. The block turns one thread's records into their results.
+    def in_threads(records, count)
+      shares = records.group_by.with_index { |_, index| index % count }.values
+      results = shares.map { |share| Thread.new { yield share } }.map(&:value)
+      records.each_index.map { |index| results[index % count][index / count] }
+    end
+
+    # Reports the records, and spends `pace_ms` on each.
+    def work_on(records)
+      return report(records) unless @pace_ms
+
+      records.each do |record|
+        report([record])
+        sleep @pace_ms / 1000.0
+      end
+    end
+
+    # A consumer answers requests only when it has reported all that it was given.
+    def on_settle(_request)
+      Protocol::DONE
     end
 
     def report(records)

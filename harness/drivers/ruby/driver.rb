@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# The driver for ruby-kafka and rdkafka-ruby, as docs/driver-protocol.md describes it.
+# The driver for ruby-kafka and rdkafka-ruby, as docs/driver-protocol.md and docs/driver-features.md describe it.
 # Usage: driver.rb LIBRARY [GEM:VERSION ...]
 
 library, *gems = ARGV

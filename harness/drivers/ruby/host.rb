@@ -46,7 +46,7 @@ module Driver
       name = request[:client]
       case request[:op]
       when 'ping' then return Protocol.emit({ id: request[:id], ok: Protocol::DONE })
-      when 'producer', 'consumer'
+      when 'producer', 'consumer', 'admin'
         @clients[name] = @library.client(request)
         Threads.new(@clients[name]).start
       end

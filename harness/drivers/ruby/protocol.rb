@@ -95,6 +95,8 @@ module Driver
       # A slip in these files, or a library that does not fit this Ruby, says nothing about Kafka.
       def kind(error)
         return 'unsupported' if error.is_a?(Unsupported)
+        # The gem returns some of its errors, which the driver then raises.
+        return 'client' if error.class.name.start_with?('Rdkafka::')
 
         ours = error.backtrace&.first&.start_with?(__dir__)
         ours || error.message.start_with?('wrong number of arguments') ? 'driver' : 'client'

@@ -11,19 +11,33 @@ require_relative 'ruby_kafka/options'
 require_relative 'ruby_kafka/producer'
 require_relative 'ruby_kafka/async_producer'
 require_relative 'ruby_kafka/consumer'
+require_relative 'ruby_kafka/reader'
+require_relative 'ruby_kafka/admin'
 
 module Driver
   # The ruby-kafka gem.
   module RubyKafka
+    ALWAYS = %w[produce timestamps enqueue flush threads consume seek stall batch handler handler-failure pace
+                manual-assignment start-offset commit-position admin list-topics tls mtls].freeze
+    # Features, by a method of Kafka::Client.
+    CALLS = {
+      'add-partitions' => :create_partitions_for, 'delete-topic' => :delete_topic, 'describe-config' => :describe_topic,
+      'alter-config' => :alter_topic, 'list-groups' => :groups, 'describe-group' => :describe_group,
+      'list-group-offsets' => :fetch_group_offsets
+    }.freeze
+
     class << self
       def hello
-        { version: Kafka::VERSION, features: %w[produce consume timestamps seek stall tls mtls] + probed_features }
+        { version: Kafka::VERSION, features: ALWAYS + probed_features + probed_calls }
       end
 
       def client(request)
-        return Consumer.new(request[:client]) if request[:op] == 'consumer'
-
-        (request[:api] == 'async' ? AsyncProducer : Producer).new(request[:client])
+        kind = case request[:op]
+               when 'admin' then Admin
+               when 'consumer' then request[:assign] ? Reader : Consumer
+               else request[:api] == 'async' ? AsyncProducer : Producer
+               end
+        kind.new(request[:client])
       end
 
       def keywords(owner, method)
@@ -40,6 +54,15 @@ module Driver
       end
 
       private
+
+      def probed_calls
+        features = CALLS.select { |_, call| Kafka::Client.method_defined?(call) }.keys
+        features << 'create-topic' if keywords(Kafka::Client, :create_topic).include?(:config)
+        features << 'transactional-offsets' if Kafka::Producer.method_defined?(:send_offsets_to_transaction)
+        features << 'pattern' if Kafka::Consumer.instance_method(:subscribe).parameters.include?(%i[req topic_or_regex])
+        features << 'pattern-discovery' if keywords(Kafka::Client, :consumer).include?(:refresh_topic_interval)
+        features
+      end
 
       def probed_features
         options = keywords(Kafka::Client, :initialize) + keywords(Kafka::Client, :producer) +

@@ -4,10 +4,7 @@ module Driver
   module RdkafkaRuby
     # A member that polls, and is its own rebalance listener.
     class Consumer < Client
-      # A poll cannot be interrupted, so this is also the longest that a request waits.
-      POLL_MS = 50
-      # The library gives one record at a time. Those that are ready together count as one poll, up to this many.
-      BATCH = 500
+      include Styles
 
       # Older releases pass the consumer before the list.
       def on_partitions_assigned(*, list)
@@ -27,43 +24,55 @@ module Driver
         @owned = []
         @paused = []
         @batch = []
-        @commit_each_poll = request[:commit_each_poll]
+        @commit_each_poll, @style, @pace_ms = request.values_at(:commit_each_poll, :style, :pace_ms)
         consumer = Configuration.create(request) do |config|
           config.consumer_rebalance_listener = self
           config.consumer
         end
-        consumer.subscribe(*request[:topics])
+        subscribe(consumer, request)
         @consumer = consumer
         Protocol::DONE
       end
 
-      def poll_until_closing
-        loop do
-          between_polls
-          break if @closing
+      def subscribe(consumer, request)
+        return consumer.assign(Offsets.starts(request)) if request[:assign]
 
-          resume if @paused_until && now >= @paused_until
-          poll
-        end
+        # The caret is what tells librdkafka a pattern from a name.
+        consumer.subscribe(*(request[:pattern]&.sub(/\A\^?/, '^') || request[:topics]))
       end
 
-      def poll
-        message = @consumer.poll(POLL_MS)
-        while message
-          @batch << Protocol.record(message, message.payload, message.timestamp)
-          message = @batch.size < BATCH && @consumer.poll(0)
-        end
-      rescue Rdkafka::RdkafkaError => e
-        raise if e.code == :fatal
+      def poll_until_closing
+        read while go_on?
+      end
 
-        failed(e) unless e.is_partition_eof?
+      # Carries out what has come in, and tells whether to poll again.
+      def go_on?
+        between_polls
+        resume if @paused_until && now >= @paused_until
+        !@closing
+      end
+
+      def read
+        read_in_style
+      rescue Rdkafka::RdkafkaError => e
+        poll_failed(e)
       ensure
         finish_batch
       end
 
+      def poll_failed(error)
+        raise error if error.code == :fatal
+
+        failed(error) unless error.is_partition_eof?
+      end
+
+      def take(message)
+        @batch << Protocol.record(message, message.payload, message.timestamp)
+      end
+
       def finish_batch
         records = @batch.slice!(0..)
-        report(records)
+        work_on(records)
         return unless @commit_each_poll && records.any?
 
         on_commit({ offsets: records.map { |record| record.merge(offset: record[:offset] + 1) } })
@@ -72,12 +81,25 @@ module Driver
       end
 
       def on_commit(request)
-        list = Rdkafka::Consumer::TopicPartitionList.new
-        request[:offsets].group_by { |position| position[:topic] }.each do |topic, positions|
-          list.add_topic_and_partitions_with_offsets(topic, positions.to_h { |one| one.values_at(:partition, :offset) })
-        end
-        @consumer.commit(list, false)
+        @consumer.commit(Offsets.list(request[:offsets]), false)
         Protocol::DONE
+      end
+
+      # librdkafka's manual says that having nothing new to commit is not an error.
+      def on_commit_position(_request)
+        @consumer.commit
+        Protocol::DONE
+      rescue Rdkafka::RdkafkaError => e
+        e.code == :no_offset ? Protocol::DONE : raise
+      end
+
+      def on_report_offsets(request)
+        { offsets: Offsets.report(@consumer, request[:partitions]) }
+      end
+
+      def on_seek_by_time(request)
+        found = @consumer.offsets_for_times(Offsets.list([request.merge(offset: request[:timestamp])]), FOREVER_MS)
+        on_seek(request.merge(offset: Offsets.find(found, request)))
       end
 
       def on_seek(request)

@@ -27,20 +27,33 @@ module Driver
         end
       end
 
-      def buffer(record, errors)
+      def buffer(record)
         produce(record)
         @full_since = nil
       rescue Kafka::BufferOverflow => e
-        @full_since ||= now
-        return errors[record[:create_time]] = { error: Protocol.failure(e) } if now > @full_since + PATIENCE
+        full_since = @full_since ||= now
+        return @errors[record[:create_time]] = { error: Protocol.failure(e) } if now > full_since + PATIENCE
 
         sleep RETRY_STEP
         retry
       end
 
       # With neither a threshold nor an interval, nothing is sent until the application asks.
-      def deliver(_errors)
+      def deliver
         @producer.deliver_messages unless @delivers_itself
+      end
+
+      def send_from_threads(records, count)
+        in_threads(records, count) { |share| send_all(share) }
+      end
+
+      def on_flush(_request)
+        raise Unsupported, "the async producer's deliver_messages does not wait"
+      end
+
+      # `shutdown` delivers what is queued.
+      def shut_down
+        @producer.shutdown
       end
     end
   end

@@ -2,8 +2,11 @@
 
 module Driver
   module RubyKafka
-    # A member that reads with `each_batch`. The library does not tell it its partitions.
+    # A member that reads with `each_batch` or `each_message`. The library does not tell it its partitions.
     class Consumer < Client
+      # What the application's handler raises at `fail_at`.
+      class HandlerFailure < StandardError; end
+
       private
 
       def on_consumer(request)
@@ -13,20 +16,50 @@ module Driver
         subscription = options.take(Kafka::Consumer, :subscribe)
         @fetching = options.take(Kafka::Consumer, :each_batch)
         options.refuse_the_rest
-        @subscribe = -> { request[:topics].each { |topic| consumer.subscribe(topic, **subscription) } }
-        @commit_each_poll = request[:commit_each_poll]
+        @subscribe = -> { subscribe(consumer, request, subscription) }
+        @commit_each_poll, @style, @pace_ms, @fail_at = request.values_at(:commit_each_poll, :style, :pace_ms, :fail_at)
+        @last_reported = {}
         @consumer = consumer
         Protocol::DONE
+      end
+
+      def subscribe(consumer, request, options)
+        topics = request[:pattern] ? [Regexp.new(request[:pattern])] : request[:topics]
+        topics.each { |topic| consumer.subscribe(topic, **options) }
+        request[:start_at]&.each { |position| on_seek(position) }
       end
 
       def poll_until_closing
         # This already talks to the cluster, so the reply does not wait for it.
         @subscribe.call
         interpose
-        @consumer.each_batch(**@fetching) do |batch|
-          report(batch.messages.map { |message| Protocol.record(message, message.value, message.create_time) })
-          commit_batch(batch) if @commit_each_poll && batch.messages.any?
+        # A batch has no limit on its records, so a slow application takes them singly.
+        @style == 'handler' || (@pace_ms && !@style) ? read_messages : read_batches
+      end
+
+      def read_batches
+        @consumer.each_batch(**@fetching) { |batch| process(batch.messages) if batch.messages.any? }
+      end
+
+      # A failure ends the library's loop, and the application enters it again.
+      def read_messages
+        @consumer.each_message(**@fetching) do |message|
+          if message.offset == @fail_at
+            @fail_at = nil
+            raise HandlerFailure
+          end
+          process([message])
+          between_fetches if @pace_ms
         end
+      rescue Kafka::ProcessingError => e
+        e.cause.is_a?(HandlerFailure) ? retry : raise
+      end
+
+      def process(messages)
+        work_on(messages.map { |message| Protocol.record(message, message.value, message.create_time) })
+        last = messages.last
+        @last_reported[[last.topic, last.partition]] = last
+        commit_through(last) if @commit_each_poll
       end
 
       # The library owns the loop, yields only when it has records, and is not safe to call from another thread.
@@ -43,8 +76,8 @@ module Driver
         !@closing
       end
 
-      def commit_batch(batch)
-        @consumer.mark_message_as_processed(batch.messages.last)
+      def commit_through(message)
+        @consumer.mark_message_as_processed(message)
         @consumer.commit_offsets
       rescue Kafka::Error => e
         failed(e)
@@ -59,7 +92,15 @@ module Driver
         Protocol::DONE
       end
 
+      # Without automatic marking, it is the application that tells the library what it has consumed.
+      def on_commit_position(_request)
+        @last_reported.each_value { |message| @consumer.mark_message_as_processed(message) }
+        @consumer.commit_offsets
+        Protocol::DONE
+      end
+
       def on_seek(request)
+        @last_reported.delete(request.values_at(:topic, :partition))
         @consumer.seek(*request.values_at(:topic, :partition, :offset))
         Protocol::DONE
       end

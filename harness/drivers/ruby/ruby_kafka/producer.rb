@@ -11,6 +11,8 @@ module Driver
         @kafka = options.kafka
         @producer = create(options)
         options.refuse_the_rest
+        @enqueued = []
+        @errors = {}.compare_by_identity
         Protocol::DONE
       end
 
@@ -19,11 +21,40 @@ module Driver
       end
 
       def on_send(request)
-        records = request[:records].map { |recipe| arguments(recipe).merge(topic: request[:topic]) }
-        errors = {}.compare_by_identity
-        records.each { |record| buffer(record, errors) }
-        deliver(errors)
-        { results: records.map { |record| errors.fetch(record[:create_time], Protocol::DONE) } }
+        records = records_of(request)
+        return { results: send_from_threads(records, request[:threads]) } if request[:threads]
+
+        { results: send_all(records) }
+      end
+
+      def send_all(records)
+        records.each { |record| buffer(record) }
+        deliver
+        results(records)
+      end
+
+      def send_from_threads(_records, _count)
+        raise Unsupported, 'threads may share only the async producer'
+      end
+
+      def on_enqueue(request)
+        records = records_of(request)
+        records.each { |record| buffer(record) }
+        @enqueued.concat(records)
+        Protocol::DONE
+      end
+
+      def on_flush(_request)
+        deliver
+        { results: results(@enqueued.slice!(0..)) }
+      end
+
+      def results(records)
+        records.map { |record| @errors.delete(record[:create_time]) || Protocol::DONE }
+      end
+
+      def records_of(request)
+        request[:records].map { |recipe| arguments(recipe).merge(topic: request[:topic]) }
       end
 
       # The library keeps each record's `create_time` object, by which its failure is traced back to it.
@@ -43,21 +74,21 @@ module Driver
         @producer.produce(record[:value], **record.reject { |name, _| name == :value })
       end
 
-      def buffer(record, errors)
+      def buffer(record)
         produce(record)
       rescue Kafka::BufferOverflow => e
-        return errors[record[:create_time]] = { error: Protocol.failure(e) } if @producer.buffer_size.zero?
+        return @errors[record[:create_time]] = { error: Protocol.failure(e) } if @producer.buffer_size.zero?
 
-        deliver(errors)
+        deliver
         retry
       end
 
       # What is still in the buffer has failed. Only DeliveryFailed carries that list, so the producer is asked.
-      def deliver(errors)
+      def deliver
         @producer.deliver_messages
       rescue StandardError => e
         result = { error: Protocol.failure(e) }
-        @producer.send(:buffer_messages).each { |message| errors[message.create_time] = result }
+        @producer.send(:buffer_messages).each { |message| @errors[message.create_time] = result }
         @producer.clear_buffer
       end
 
@@ -70,15 +101,32 @@ module Driver
         Protocol::DONE
       end
 
+      # The library takes each position from a batch, and knows nothing of the group's metadata.
+      def on_send_offsets(request)
+        request[:offsets].each do |position|
+          batch = Kafka::FetchedBatch.new(**position.slice(:topic, :partition),
+                                          messages: [], last_offset: position[:offset] - 1,
+                                          highwater_mark_offset: position[:offset], leader_epoch: -1)
+          @producer.send_offsets_to_transaction(batch: batch, group_id: request[:group])
+        end
+        Protocol::DONE
+      end
+
       def on_end(request)
         request[:commit] ? @producer.commit_transaction : @producer.abort_transaction
         Protocol::DONE
       end
 
       def on_close(_request)
-        @producer&.shutdown
+        shut_down if @producer
         @kafka&.close
-        Protocol::DONE
+        { results: results(@enqueued || []) }
+      end
+
+      # `shutdown` only disconnects.
+      def shut_down
+        deliver if @enqueued&.any?
+        @producer.shutdown
       end
     end
   end
