@@ -17,6 +17,7 @@ steps:
   - requested: { api: OffsetCommit, or-after: 1s }
   - auto-committed: { member: first, partly: true }
   - leave: { member: first, remove: true }
+  - seed: { records: 5 }
   - join: { member: second }
   - consume: { member: second }
 checks: [auto-commits, no-loss]

@@ -18,4 +18,4 @@ steps:
   - seed: { records: 6 }
   - join: { member: second }
   - consume: { member: second }
-checks: [auto-commits, no-loss, no-duplicates]
+checks: [auto-commits, committed-offsets, no-loss]

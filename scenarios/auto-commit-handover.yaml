@@ -15,5 +15,6 @@ steps:
   - join: { member: second }
   - balanced
   - leave: { member: first, remove: true }
+  - seed: { records: 4 }
   - consume
 checks: [no-loss, in-order]

@@ -15,6 +15,7 @@ steps:
   - commit: { member: first }
   - requested: { api: OffsetCommit, or-after: 500ms }
   - leave: { member: first, remove: true }
+  - seed: { records: 5 }
   - join: { member: second }
   - consume: { member: second }
 checks: [committed-offsets, no-loss, no-duplicates]

@@ -16,8 +16,10 @@ fn never_ahead(history: &History, look: &CommitLook) -> CheckResult {
     let reached = history.reached(look.deliveries, |other| history.members[other].group == member.group);
     // A member that closes while others run cannot be told from one that has taken over.
     for (place, held) in look.held.iter().filter(|_| look.alone || !look.closed) {
-        let starts = history.starts_in(&member.group, place).map(|start| start.offset);
-        let jumps = history.jumps_in(&member.group, place).map(|jump| jump.to);
+        // A later member starts wherever the commit stands, which must not excuse the commit.
+        let starts = history.starts_in(&member.group, place).filter(|start| start.member <= look.member);
+        let jumps = history.jumps_in(&member.group, place).filter(|jump| jump.after <= look.deliveries);
+        let (starts, jumps) = (starts.map(|start| start.offset), jumps.map(|jump| jump.to));
         let next = starts.chain(jumps).chain(reached.get(place).copied()).max().unwrap_or(0);
         if held > history.positions_after(place, next).end() {
             let when = if look.closed {
@@ -72,12 +74,15 @@ pub fn left_the_group(history: &History) -> CheckResult {
 mod tests {
     use super::*;
     use crate::judge::history::fixture::{deliver, join, place, written};
+    use crate::judge::history::{Start, StartReason};
 
     /// A member has read offsets 0 to 2 of 5.
     fn damage(held: Option<i64>, closed: bool, alone: bool) -> Vec<Damage> {
         let mut history = written();
         let member = join(&mut history, "a");
         deliver(&mut history, member, 0..5);
+        let (group, reason) = (history.members[member].group.clone(), StartReason::Committed);
+        history.starts.extend(held.map(|offset| Start { group, member: member + 1, place: place(), offset, reason }));
         let held = held.map(|held| (place(), held)).into_iter().collect();
         history.commit_looks.push(CommitLook { member, closed, alone, held, deliveries: 3 });
         automatic_commits(&history).into_iter().filter_map(Result::err).map(|found| found.damage).collect()
