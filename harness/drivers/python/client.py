@@ -5,7 +5,8 @@ from __future__ import annotations
 import queue
 import threading
 from abc import ABC, abstractmethod
-from typing import Any, Tuple
+from concurrent.futures import Future
+from typing import Any, Callable, Tuple
 
 import logs
 from protocol import Json, UnsupportedError, error_of, write
@@ -61,6 +62,19 @@ class Client(ABC):
         logs.open_clients.add(self.name)
         threading.Thread(target=self._serve, args=(first,), name=self.name, daemon=True).start()
 
+    def on_own_thread(self, work: Callable[[], Any]) -> Any:
+        """Does `work` between this client's requests and polls, for another client's thread, which waits."""
+        result: Future[Any] = Future()
+
+        def errand() -> None:
+            try:
+                result.set_result(work())
+            except Exception as error:
+                result.set_exception(error)
+
+        self.inbox.put({"op": "errand", "errand": errand})
+        return result.result()
+
     def emit(self, event: str, **fields: Any) -> None:
         with logs.gate:
             if self.name in logs.open_clients:
@@ -75,7 +89,10 @@ class Client(ABC):
     def _serve(self, request: Json) -> None:
         logs.current_client.set(self.name)
         while request["op"] != "close":
-            write(self._reply(request))
+            if "errand" in request:
+                request["errand"]()
+            else:
+                write(self._reply(request))
             request = self.next_request() if self.opened else self.inbox.get()
         reply = self._reply(request)
         with logs.gate:

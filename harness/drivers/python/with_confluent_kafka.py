@@ -172,7 +172,8 @@ class Consumer(BaseConsumer):
         self.consumer.commit(asynchronous=True)
 
     def group_metadata(self) -> Any:
-        return self.consumer.consumer_group_metadata()
+        # Newer releases let one thread at a time into a consumer, and a polling loop can keep others out for good.
+        return self.on_own_thread(self.consumer.consumer_group_metadata)
 
     def seek_by_time(self, partition: Partition, timestamp: int) -> None:
         (found,) = checked(self.consumer.offsets_for_times(positions({partition: timestamp})))
