@@ -41,7 +41,7 @@ async function createConsumer(request, report) {
   async function moveTo(position) {
     seek(position)
     // eachMessage cannot tell that the record in its hands is from before the seek.
-    if (request.style === 'handler') await handler.settle()
+    if (handler.style === 'handler') await handler.settle()
   }
 
   const { GROUP_JOIN, REBALANCING, CRASH } = consumer.events

@@ -29,7 +29,9 @@ function delivered({ topic, partition }, { offset, key, value, timestamp, header
  * @param {import('./protocol').Report} report
  * @param {(next: import('./protocol').Position) => Promise<void>} done Told how far each call of the handler came.
  */
-function createHandler({ style = 'batch', pace_ms: pace, fail_at: failAt, settings = {} }, report, done) {
+function createHandler({ style: asked, pace_ms: pace, fail_at: failAt, settings = {} }, report, done) {
+  // eachBatch is handed a whole fetch, which is too much at a time for slow work.
+  const style = asked ?? (pace ? 'handler' : 'batch')
   if (style !== 'batch' && style !== 'handler') throw new Unsupported(`kafkajs has no style ${style}`)
   let stalled = Promise.resolve()
   /** @type {Set<Promise<void>>} */
@@ -91,6 +93,8 @@ function createHandler({ style = 'batch', pace_ms: pace, fail_at: failAt, settin
   const batchOptions = pace ? { eachBatch: tracked(pacedBatch), eachBatchAutoResolve: false } : { eachBatch: tracked(wholeBatch) }
 
   return {
+    style,
+
     /** What `run` is given. */
     options: style === 'handler' ? { eachMessage: tracked(eachMessage) } : batchOptions,
 
