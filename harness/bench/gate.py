@@ -25,7 +25,7 @@ def gate(options: argparse.Namespace, axes: str) -> Run:
         timed([options.kmatrix, "fetch", str(matrix), "--runtime", "process"])
         matrix.write_text(f"clients: [{options.client}@{options.old}]\n{axes}\n")
         measured = run([options.kmatrix, "gate", str(matrix), "--to", options.new, "--runtime", "process"])
-    print(f"{cells(measured)} cells: {measured.wall:.0f} s, CPU {measured.cpu:.0f} s {dict(measured.cpu_of)}", flush=True)
+    print(f"{cells(measured)} cells: {measured.wall:.0f} s, CPU {measured.cpu:.0f} s {dict(measured.cpu_of)}")
     return measured
 
 

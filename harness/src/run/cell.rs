@@ -162,7 +162,11 @@ impl Job<'_> {
     }
 
     async fn variant(&self, variant: &Variant) -> Ran {
-        let mut conditions = Conditions { alone: self.cell.client.application().is_some(), ..Conditions::FIRST };
+        // An admin call that meets a fault is where libraries crash, and a crash makes every neighbour run again.
+        let has = |is: fn(&Step) -> bool| variant.script.steps.iter().any(is);
+        let is_risky = has(|step| matches!(step, Step::Admin(_))) && has(|step| matches!(step, Step::ReplyError(_)));
+        let mut conditions =
+            Conditions { alone: is_risky || self.cell.client.application().is_some(), ..Conditions::FIRST };
         let (mut attempts, mut doubt_before) = (Vec::<Attempt>::new(), None);
         let mut shared_crash: Option<(Witness<'_>, Crash, CellResult, usize)> = None;
         loop {

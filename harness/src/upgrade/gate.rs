@@ -80,7 +80,7 @@ impl Gate {
         if self.is_narrowed {
             return Ok(self);
         }
-        let uses: Vec<ScenarioUse> = built_in::in_suites(&built_in::WIDE)?.into_iter().map(Into::into).collect();
+        let uses = wide::scenarios()?;
         let place = |cell: &Cell| {
             let Cell { client, broker, config, security, scenario, .. } = cell;
             (client.name.clone(), broker.name.clone(), config.name.clone(), *security, scenario.name.clone())

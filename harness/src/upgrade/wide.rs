@@ -8,6 +8,16 @@ use crate::plan::{Cell, Filters, Matrix, Plan, ScenarioUse, Selector};
 /// The built-in scenarios in this suite show what a rolling deploy does.
 pub const ROLLING_DEPLOY: &str = "rolling-deploy";
 
+/// The wide suites. Where a broker lacks what one of their scenarios requires, no application can be relying on it, so
+/// the scenario is `unsupported` at once.
+pub fn scenarios() -> Result<Vec<ScenarioUse>, InputError> {
+    let mut scenarios = built_in::in_suites(&WIDE)?;
+    for script in scenarios.iter_mut().flat_map(|scenario| &mut scenario.variants).map(|variant| &mut variant.script) {
+        script.requires_of_broker.extend(&script.requires);
+    }
+    Ok(scenarios.into_iter().map(Into::into).collect())
+}
+
 /// The matrix with the gate's scenarios that `--scenario` names and that it does not list. A word that fits one of
 /// the matrix's own means only those, unless it is one of the wide suites.
 pub fn with_named(matrix: &Matrix, filters: &Filters) -> Result<Matrix, InputError> {
@@ -21,8 +31,9 @@ pub fn with_named(matrix: &Matrix, filters: &Filters) -> Result<Matrix, InputErr
     if filters.scenario.is_empty() {
         return Ok(matrix);
     }
-    let scenarios = built_in::in_suites(&[&WIDE[..], &[ROLLING_DEPLOY]].concat())?;
-    let uses: Vec<ScenarioUse> = scenarios.into_iter().filter(|it| named.names(it)).map(Into::into).collect();
+    let mut uses = scenarios()?;
+    uses.extend(built_in::in_suites(&[ROLLING_DEPLOY])?.into_iter().map(ScenarioUse::from));
+    uses.retain(|used| named.names(&used.scenario));
     let own_lists = matrix.clients.iter_mut().filter_map(|entry| entry.scenarios.as_mut());
     for list in own_lists.chain([&mut matrix.scenarios]) {
         let is_new = |used: &&ScenarioUse| list.iter().all(|listed| listed.scenario.name != used.scenario.name);
