@@ -38,6 +38,10 @@ module Driver
       Protocol.emit({ event: 'hello', protocol: 1, library: @name, runtime: "Ruby #{RUBY_VERSION}", **@library.hello })
       $stdin.set_encoding(Encoding::UTF_8).each_line { |line| route(JSON.parse(line, symbolize_names: true)) }
       exit!(0)
+    rescue StandardError, ScriptError => e
+      # An ordinary exit would wait for each client's `ensure` clauses, and a crash would look like a hang.
+      warn e.full_message
+      exit!(1)
     end
 
     private

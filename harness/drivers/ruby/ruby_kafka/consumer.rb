@@ -7,6 +7,20 @@ module Driver
       # What the application's handler raises at `fail_at`.
       class HandlerFailure < StandardError; end
 
+      # An error that ends the fetcher's thread, such as for a missing codec, is raised in the main thread, where an
+      # application consumes. Here that thread serves all clients, so the error goes to the fetcher's own consumer.
+      module ContainedFetcher
+        private
+
+        def loop
+          super
+        rescue StandardError, ScriptError => e
+          queue << [:exception, e]
+          Thread.exit
+        end
+      end
+      Kafka::Fetcher.prepend(ContainedFetcher) if defined?(Kafka::Fetcher)
+
       private
 
       def on_consumer(request)
