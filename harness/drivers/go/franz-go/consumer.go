@@ -35,6 +35,9 @@ func newConsumer(request *driver.Request, events *driver.Events) (driver.Client,
 	skipped, subscription := []string{"ProducerOpt", "GroupOpt"}, assignOptions(c.Subscription)
 	if len(c.Assign) == 0 {
 		skipped, subscription = []string{"ProducerOpt"}, groupOptions(request, events)
+	} else if request.Settings.Text("DisableAutoCommit") == "true" {
+		// Without a group the client never commits, and it refuses the option.
+		delete(request.Settings, "DisableAutoCommit")
 	}
 	all, err := options(request, events, skipped...)
 	if err != nil {
