@@ -8,5 +8,7 @@ topics:
 within: 10s
 steps:
   - seed: { records: 20 }
+  # An admin client may need to have heard of the topic.
+  - admin: { call: describe-topic }
   - admin: { call: delete-records, offset: 4 }
   - admin: { call: delete-records, offset: 500, expect: refused }

@@ -5,10 +5,10 @@ requires-of-broker: [delete-topic]
 topics:
   orders: {}
 settings:
-  consumer: { metadata.max.age.ms: 1000, allow.auto.create.topics: false }
+  consumer: { metadata.max.age.ms: 1000 }
 prefer:
   # A library may try to commit for the deleted topic for as long as a request may take.
-  consumer: { fetch.max.wait.ms: 200, request.timeout.ms: 3000 }
+  consumer: { allow.auto.create.topics: false, fetch.max.wait.ms: 200, request.timeout.ms: 3000 }
 within: 10s
 steps:
   - seed: { records: 10 }

@@ -6,7 +6,7 @@ topics:
 settings:
   consumer: { enable.auto.commit: true }
 prefer:
-  consumer: { fetch.max.wait.ms: 200 }
+  consumer: { fetch.max.wait.ms: 200, auto.commit.interval.ms: 1000 }
 within: 10s
 steps:
   - seed: { records: 600 }

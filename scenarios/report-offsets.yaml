@@ -12,10 +12,8 @@ steps:
   - seed: { records: 41 }
   - delete-records: { before: 3 }
   - join: { member: reader }
-  - consume: { member: reader }
-  - report-offsets: { member: reader }
+  - consume: { member: reader, records: 10 }
   - commit: { member: reader }
-  - seed: { records: 9 }
   - consume: { member: reader }
   - report-offsets: { member: reader }
 checks: [committed-offsets, no-loss]

@@ -4,9 +4,9 @@ suites: [lifecycle, upgrade]
 topics:
   orders: { absent: true }
 settings:
-  consumer: { metadata.max.age.ms: 500, allow.auto.create.topics: false }
+  consumer: { metadata.max.age.ms: 500 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
+  consumer: { allow.auto.create.topics: false, fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 within: 10s
 steps:
   - join: { member: reader }

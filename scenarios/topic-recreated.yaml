@@ -5,9 +5,9 @@ requires-of-broker: [delete-topic]
 topics:
   orders: {}
 settings:
-  consumer: { metadata.max.age.ms: 500, allow.auto.create.topics: false }
+  consumer: { metadata.max.age.ms: 500 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
+  consumer: { allow.auto.create.topics: false, fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 within: 10s
 steps:
   - seed: { records: 50 }

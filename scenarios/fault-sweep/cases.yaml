@@ -80,6 +80,9 @@ transacting:
     - throttle
     - cut
     - lose-reply
+aborting:
+  Produce: [lose-reply]
+  EndTxn: [NOT_COORDINATOR, lose-reply]
 transforming:
   AddOffsetsToTxn: [NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, CONCURRENT_TRANSACTIONS, lose-reply]
   TxnOffsetCommit: [NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, REQUEST_TIMED_OUT applied, cut]
