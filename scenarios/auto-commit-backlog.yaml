@@ -5,9 +5,9 @@ depends-on: [config]
 topics:
   orders: {}
 settings:
-  consumer: { enable.auto.commit: true, auto.commit.interval.ms: 200, max.poll.records: 10 }
+  consumer: { enable.auto.commit: true, auto.commit.interval.ms: 200 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200 }
+  consumer: { max.poll.records: 10, fetch.max.wait.ms: 200 }
 within: 10s
 steps:
   - seed: { records: 1000 }

@@ -4,9 +4,9 @@ suites: [commits, upgrade]
 topics:
   orders: { partitions: 2 }
 settings:
-  consumer: { enable.auto.commit: true, auto.commit.interval.ms: 60000, max.poll.records: 10 }
+  consumer: { enable.auto.commit: true, auto.commit.interval.ms: 60000 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
+  consumer: { max.poll.records: 10, fetch.max.wait.ms: 200, heartbeat.interval.ms: 200 }
 within: 10s
 steps:
   - seed: { records: 400 }

@@ -5,10 +5,8 @@ requires-of-broker: [reassignment]
 cluster: { nodes: 2 }
 topics:
   orders: { partitions: 1, replicas: 1 }
-settings:
-  consumer: { max.poll.records: 1000 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200 }
+  consumer: { max.poll.records: 1000, fetch.max.wait.ms: 200 }
 within: 10s
 steps:
   - seed: { records: 3000 }

@@ -6,7 +6,8 @@ topics:
 settings:
   producer: { acks: all }
 prefer:
-  producer: { linger.ms: 5, reconnect.backoff.max.ms: 500 }
+  # With its only broker gone, a library may not look for a leader again until its metadata is old.
+  producer: { linger.ms: 5, reconnect.backoff.max.ms: 500, metadata.max.age.ms: 2000 }
   consumer: { fetch.max.wait.ms: 200, heartbeat.interval.ms: 500, session.timeout.ms: 10000, reconnect.backoff.max.ms: 500 }
 within: 20s
 steps:

@@ -3,10 +3,8 @@ about: A member that pauses in the middle of a backlog skips and repeats nothing
 suites: [consuming, upgrade]
 topics:
   orders: { partitions: 2 }
-settings:
-  consumer: { max.poll.records: 10 }
 prefer:
-  consumer: { fetch.max.wait.ms: 200 }
+  consumer: { max.poll.records: 10, fetch.max.wait.ms: 200 }
 within: 10s
 steps:
   - seed: { records: 400 }
