@@ -23,6 +23,8 @@ writing-idempotently:
     - REQUEST_TIMED_OUT applied
     - cut
     - lose-reply
+finding-the-leader:
+  Metadata: [LEADER_NOT_AVAILABLE applied, cut]
 starting-to-write:
   ApiVersions: [cut]
   SaslAuthenticate: [cut]
@@ -38,6 +40,8 @@ reading:
     - throttle
     - cut
     - lose-reply
+following-the-leader:
+  Metadata: [LEADER_NOT_AVAILABLE applied, cut]
 joining:
   ApiVersions: [cut]
   Metadata: [LEADER_NOT_AVAILABLE applied, cut]
@@ -49,6 +53,8 @@ finding-the-start:
   ListOffsets: [NOT_LEADER_OR_FOLLOWER, UNKNOWN_TOPIC_OR_PARTITION, throttle, cut]
 staying:
   Heartbeat: [NOT_COORDINATOR, COORDINATOR_NOT_AVAILABLE, REBALANCE_IN_PROGRESS, throttle, cut]
+finding-the-coordinator:
+  FindCoordinator: [COORDINATOR_NOT_AVAILABLE, cut]
 staying-by-kip-848:
   ConsumerGroupHeartbeat: [NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, throttle, cut, lose-reply]
 rejoining:
@@ -63,6 +69,10 @@ committing:
     - throttle
     - cut
     - lose-reply
+committing-async:
+  OffsetCommit: [NOT_COORDINATOR, cut]
+committing-without-joining:
+  FindCoordinator: [COORDINATOR_NOT_AVAILABLE]
 auto-committing:
   OffsetCommit: [NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, cut]
 leaving:

@@ -20,7 +20,7 @@ STYLES = ("iterator", "batch", "zero-timeout")
 COMMON_FEATURES = (
     *("produce", "consume", "headers", "timestamps", "assignment", "seek", "stall", "pause"),
     *("enqueue", "flush", "threads", "pace", "manual-assignment", "pattern", "pattern-discovery", "start-offset"),
-    *("commit-position", "seek-by-time", "report-offsets", *STYLES),
+    *("assigned-commits", "commit-position", "seek-by-time", "report-offsets", *STYLES),
 )
 
 # Takes the outcome of an asynchronous commit: its error, or None.

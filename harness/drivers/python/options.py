@@ -72,7 +72,7 @@ class Dialect:
             elif (name, value) not in IMPLIED:
                 raise UnsupportedError(f"this version of the library has no option {name}")
         options.update(bootstrap_servers=request["bootstrap"].split(","), client_id=request["client"])
-        if "group" in request and "assign" not in request:
+        if "group" in request and ("assign" not in request or request.get("commits_to_group")):
             options["group_id"] = request["group"]
         return {**options, **_security(request.get("security", {}))}
 

@@ -86,7 +86,8 @@ final class Library {
                 "produce", "consume", "gzip", "timestamps", "assignment", "seek", "stall", "pause",
                 "tls", "mtls", "encrypted-key", "sasl-plain", "sasl-gssapi",
                 "enqueue", "flush", "threads", "batch", "zero-timeout", "pace", "manual-assignment", "pattern",
-                "pattern-discovery", "start-offset", "commit-position", "commit-async", "report-offsets"));
+                "pattern-discovery", "start-offset", "commit-position", "commit-async", "report-offsets",
+                "assigned-commits"));
         boolean scram = hasClass("org.apache.kafka.common.security.scram.ScramLoginModule");
         // A project can exclude the jar of a codec.
         add(features, "snappy", hasClass("org.xerial.snappy.SnappyOutputStream"));

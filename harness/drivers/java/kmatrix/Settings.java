@@ -32,8 +32,7 @@ final class Settings {
         properties.put("key.deserializer", ByteArrayDeserializer.class.getName());
         properties.put("value.deserializer", ByteArrayDeserializer.class.getName());
         // A consumer that assigns itself partitions needs a group only to commit.
-        boolean commits = isSet(request, "commit_each_poll") || "true".equals(properties.get("enable.auto.commit"));
-        if (!request.has("assign") || commits) {
+        if (!request.has("assign") || isSet(request, "commits_to_group")) {
             properties.put("group.id", request.get("group").getAsString());
         }
         return properties;

@@ -108,6 +108,8 @@ pub struct Subscription {
     pub fail_at: Option<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assign: Vec<TopicPartition>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub commits_to_group: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pattern: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -157,7 +157,9 @@ impl fmt::Display for Difference {
             DifferenceStanding::Flaky => "Seen at times: ",
             DifferenceStanding::Worse | DifferenceStanding::Unsettled | DifferenceStanding::Accepted => "",
         };
-        let within = if self.variant.is_empty() { String::new() } else { format!(" ({})", self.variant) };
+        // The same setting shows in every variant, and is said once.
+        let plain = self.variant.is_empty() || self.subject == Subject::Setting;
+        let within = if plain { String::new() } else { format!(" ({})", self.variant) };
         write!(f, "{when}{}{within}.", self.sentence.trim_end_matches('.'))
     }
 }

@@ -181,6 +181,9 @@ pub struct Join {
     pub fails_at: Option<u32>,
     /// It assigns itself every partition, and joins no group.
     pub without_group: bool,
+    /// With `without-group`: it still keeps its offsets under the group's name.
+    #[serde(default)]
+    pub commits_to_group: bool,
     /// It subscribes to this regular expression, which a topic's whole name has to fit.
     pub pattern: Option<String>,
     /// It seeks to this offset in each partition before its first record.
@@ -414,6 +417,7 @@ impl Join {
             self.pace.map(|_| Feature::Pace),
             self.fails_at.map(|_| Feature::HandlerFailure),
             self.without_group.then_some(Feature::ManualAssignment),
+            self.commits_to_group.then_some(Feature::AssignedCommits),
             self.pattern.as_ref().map(|_| Feature::Pattern),
             self.seeks_to.map(|_| Feature::StartOffset),
             self.commits_through.as_ref().map(|_| Feature::TransactionalOffsets),

@@ -331,6 +331,10 @@ impl<'a> Walk<'a> {
         if let Some((one, other, _)) = clashes.into_iter().find(|(.., clash)| *clash) {
             return Err(node.key(one).error(format!("`{one}` does not go with `{other}`")).hint("keep one"));
         }
+        if join.commits_to_group && !join.without_group {
+            let error = node.key("commits-to-group").error("a member of a group commits to it anyway");
+            return Err(error.hint("add `without-group: true`, or remove this"));
+        }
         if let Some(pattern) = join.pattern_after("") {
             let pattern = regex::Regex::new(&pattern).ok();
             if !pattern.is_some_and(|pattern| self.script.topics.keys().any(|topic| pattern.is_match(topic))) {

@@ -10,7 +10,7 @@ const ALWAYS: &[&str] = &[
     "consume", "assignment", "seek", "stall", "pause", "iterator", "zero-timeout", "pace", "manual-assignment",
     "pattern", "pattern-discovery", "start-offset", "commit-position", "commit-async", "seek-by-time", "report-offsets",
     "admin", "create-topic", "list-topics", "describe-topic", "add-partitions", "delete-topic", "describe-config",
-    "alter-config", "list-groups", "describe-group", "list-offsets",
+    "alter-config", "list-groups", "describe-group", "list-offsets", "assigned-commits",
 ];
 
 pub fn of(subject: Subject) -> Vec<&'static str> {

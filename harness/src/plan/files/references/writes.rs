@@ -92,7 +92,8 @@ impl<'a> Walk<'a> {
             return Err(node.key("age").error("`age` and `timestamps` both stamp the records").hint("keep one"));
         }
         let records = write.records.unwrap_or(1);
-        in_range(records, 1, limits::RECORDS, "records", node)?;
+        // A transaction may hold nothing but offsets.
+        in_range(records, u32::from(write.offsets_of.is_none()), limits::RECORDS, "records", node)?;
         in_range(bytes(write.size), 0, limits::RECORD_BYTES, "size", node)?;
         in_range(bytes(write.key_size), 0, limits::RECORD_BYTES, "key-size", node)?;
         if (bytes(write.size) + bytes(write.key_size)).saturating_mul(records as usize) > limits::STEP_BYTES {

@@ -1,0 +1,25 @@
+about: A member whose leader has moved finds it and reads on
+topics:
+  orders: { partitions: 2 }
+prefer:
+  consumer:
+    fetch.max.wait.ms: 100
+    heartbeat.interval.ms: 200
+    session.timeout.ms: 6000
+    retry.backoff.ms: 20
+    reconnect.backoff.ms: 20
+    fetch.error.backoff.ms: 20
+within: 10s
+steps:
+  - seed: { records: 10 }
+  - join: { member: reader, commit-each-poll: true }
+  - consume
+  - reply-error: { api: Fetch, error: NOT_LEADER_OR_FOLLOWER, times: 1, where-possible: true }
+  - inject
+  - seed: { records: 10 }
+  - consume
+  - heal
+  - seed: { records: 10 }
+  - consume
+  - close
+checks: [no-loss, no-duplicates, in-order]
