@@ -366,3 +366,35 @@ impl<'a> Walk<'a> {
 fn bytes(size: Option<Size>) -> usize {
     size.map_or(0, |size| size.0)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::plan::files::template::load;
+
+    fn error(steps: &str) -> Option<String> {
+        let text = format!("name: a\nabout: It works.\ntopics: {{ orders: {{}} }}\nsteps: [{steps}]\n");
+        load("a.yaml", &text).err().map(|error| error.to_string())
+    }
+
+    #[test]
+    fn fields_that_make_no_sense_together_are_refused() {
+        for (steps, says) in [
+            ("join: { member: a, commits-to-group: true }", "commits to it anyway"),
+            ("join: { member: a, pattern: 'o.*', without-group: true }", "does not go with `without-group`"),
+            ("join: { member: a, pattern: 'x.*' }", "no topic fits this pattern"),
+            ("join: { member: a, style: batch, fails-at: 3 }", "does not go with `style`"),
+            ("produce: { enqueue: true }", "nothing waits for these records"),
+        ] {
+            assert!(error(steps).is_some_and(|error| error.contains(says)), "{steps}: {:?}", error(steps));
+        }
+        assert_eq!(error("join: { member: a, without-group: true, commits-to-group: true }"), None);
+    }
+
+    #[test]
+    fn only_a_transaction_with_offsets_may_write_no_record() {
+        let before = "produce: { transaction: commit }, join: { member: a, commits-through: producer }";
+        assert_eq!(error(&format!("{before}, produce: {{ records: 0, transaction: commit, offsets-of: a }}")), None);
+        let refused = error(&format!("{before}, produce: {{ records: 0, transaction: commit }}"));
+        assert!(refused.is_some_and(|error| error.contains("records")));
+    }
+}
