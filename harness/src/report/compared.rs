@@ -162,6 +162,8 @@ impl<'a> Compared<'a> {
         } else if let [first, rest @ ..] = &gaps[..] {
             let step = if self.pairs.is_empty() { String::new() } else { format!(" {step}") };
             format!("No answer{step}: {first}{}.", also(rest))
+        } else if self.comparison.nothing_compared() {
+            format!("No answer {step}: no cell could be compared.")
         } else if self.pairs.is_empty() && self.accepted_untested() > 0 {
             format!("Nothing was tested: the matrix accepts {} untested.", count(self.accepted_untested(), "client"))
         } else if self.pairs.is_empty() {

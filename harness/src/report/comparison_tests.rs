@@ -406,6 +406,14 @@ fn a_case_whose_request_one_side_never_sends_is_not_compared_unless_records_are_
 }
 
 #[test]
+fn a_comparison_in_which_no_cell_is_compared_gives_no_answer() {
+    let untried = once(NEW, Unsupported, Observations { untried: true, ..stopped(2) });
+    let report = compare(report([passing(OLD)(0)]), report([untried]), Axis::Client);
+    assert_eq!(report.exit(), Exit::NoAnswer);
+    assert!(terminal(&report).contains("no cell could be compared"), "{}", terminal(&report));
+}
+
+#[test]
 fn the_wide_part_blocks_a_feature_that_is_lost_and_not_a_new_one_that_fails() {
     let outcome = |old: CellReport, new: CellReport| {
         let mut gate = Comparer::new(beside(old), beside(new.clone()), Axis::Client, None);

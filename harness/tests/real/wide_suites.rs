@@ -58,6 +58,19 @@ fn each_way_of_use_fails_on_its_planted_fault_and_passes_without_it() {
 
 #[test]
 #[ignore = "needs a broker and pip's index"]
+fn a_client_that_is_stuck_short_of_the_request_fails_the_case() {
+    let copy = tempfile::tempdir().unwrap();
+    let never_commits = "from kafka.coordinator.consumer import ConsumerCoordinator as _C\n\
+                         _C._maybe_auto_commit_offsets_async = lambda *_: None\n";
+    plant(copy.path(), never_commits);
+    let stuck = format!("{{ library: kafka-python, name: stuck, path: {:?} }}", copy.path());
+    let ran =
+        run(&format!("{{ brokers: [2.8.2], clients: [{stuck}], scenarios: [auto-committing.offsetcommit.cut] }}"));
+    ran.assert_says("stuck", Fail, &["commit"]);
+}
+
+#[test]
+#[ignore = "needs a broker and pip's index"]
 fn a_case_of_the_sweep_blocks_a_client_that_gives_up() {
     let dir = tempfile::tempdir().unwrap();
     let dir = dir.path();

@@ -332,6 +332,10 @@ impl Comparison {
         paired.peek().is_some() && !paired.any(|cell| cell.verdict == Verdict::Pass)
     }
 
+    pub fn nothing_compared(&self) -> bool {
+        !self.pairs.is_empty() && self.pairs.iter().all(|pair| pair.outcome == PairOutcome::NotCompared)
+    }
+
     /// A regression is an answer, so it wins over cells that have none.
     pub fn exit(&self, cells: &[CellReport]) -> Exit {
         let any = |outcome| self.pairs.iter().any(|pair| pair.outcome == outcome);
@@ -341,7 +345,7 @@ impl Comparison {
             Exit::NoAnswer
         } else if self.nothing_passed(cells) {
             Exit::Incompatible
-        } else if self.clients.iter().any(ClientAccount::blocks) {
+        } else if self.nothing_compared() || self.clients.iter().any(ClientAccount::blocks) {
             Exit::NoAnswer
         } else {
             Exit::Success

@@ -10,7 +10,7 @@ use super::clients::OpenClients;
 use super::groups::Groups;
 use super::{Ctx, Done, poll_until};
 use crate::cluster::NodeAction;
-use crate::judge::verdict::{Cause, Upgrade};
+use crate::judge::verdict::{Cause, Stop, Upgrade};
 use crate::model::kafka::{NodeId, names};
 use crate::model::scenario::{DeadBootstrap, NodeStep, Requested, Step, WireFault};
 use crate::plan::upgrades;
@@ -159,7 +159,11 @@ pub async fn heal(ctx: Ctx<'_>, faults: &InjectedFaults) -> Done {
         Ok(began.elapsed() >= longest * ctx.conditions.deadline_factor)
     };
     poll_until(Duration::from_millis(20), waited).await?;
-    faults.all_fired()?;
+    match faults.all_fired() {
+        // The client may be stuck short of the request, which only the steps that follow can show.
+        Err(Stop { cause: Cause::NotSent(_), .. }) => {}
+        fired => fired?,
+    }
     ctx.watch.heal();
     ctx.recorder.fault("heal".to_owned());
     Ok(())

@@ -74,7 +74,8 @@ function comparedParts(cells, { changes }) {
     table(
       ["Client", "What", "Old", "New", "Seen on"],
       changes.filter((change) => Boolean(change.routine) === routine),
-      (change) => tableRow([change.client, change.what, change.old, el("b", "", change.new), someOf(change.brokers, 8)]),
+      (change) =>
+        tableRow([change.client, change.what, change.old, el("b", "", change.new), someOf(change.brokers, 8)]),
     );
   const versions = changed(true);
   const folded = versions && el("details", "", el("summary", "quiet", "Other versions of requests"), versions);
