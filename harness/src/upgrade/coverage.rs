@@ -80,10 +80,14 @@ impl Gate {
         } else if !played.iter().any(|it| self.wide.contains(&it.cell.id) || it.suite() == WIDE.last().copied()) {
             gaps.push(format!("the suites {wide}, which a gate adds only where a library's version changes."));
         }
-        let modes: IndexSet<_> = played.iter().map(|it| it.cell.security.to_string()).collect();
-        gaps.push(format!("security modes other than {}.", Vec::from_iter(modes).join(", ")));
+        gaps.push(format!("security modes other than {}.", listed(played, |cell| cell.security.to_string())));
         gaps
     }
+}
+
+/// Each name once, in the order of the cells.
+fn listed(played: &[Played<'_>], name: fn(&Cell) -> String) -> String {
+    Vec::from_iter(played.iter().map(|it| name(it.cell)).collect::<IndexSet<_>>()).join(", ")
 }
 
 fn compared(played: &[Played<'_>]) -> String {
@@ -93,14 +97,11 @@ fn compared(played: &[Played<'_>]) -> String {
         let compared = cells.iter().filter(|it| it.is_compared()).count();
         format!("{compared} of {} {}", cells.len(), suite.map_or("others".to_owned(), |suite| format!("in {suite}")))
     });
-    let all = |name: fn(&Cell) -> String| {
-        Vec::from_iter(played.iter().map(|it| name(it.cell)).collect::<IndexSet<_>>()).join(", ")
-    };
     format!(
         "cells compared in full: {}. Brokers: {}. Configs: {}. Security: {}.",
         shares.collect::<Vec<_>>().join(", "),
-        all(|cell| cell.broker.name.clone()),
-        all(|cell| cell.config.name.clone()),
-        all(|cell| cell.security.to_string())
+        listed(played, |cell| cell.broker.name.clone()),
+        listed(played, |cell| cell.config.name.clone()),
+        listed(played, |cell| cell.security.to_string())
     )
 }

@@ -191,8 +191,9 @@ mod tests {
         let old = sole_client(&matrix, &filters).unwrap().clone();
         let new = client_at(&old, "--to", "2.6.0").unwrap();
         let gate = Gate::for_clients(&matrix, &[ClientChange { old, new }], &filters).unwrap();
-        assert!(gate.old.cells.iter().all(|cell| cell.client.label() == "confluent-kafka@2.5.3"));
-        assert!(gate.new.cells.iter().all(|cell| cell.client.label() == "confluent-kafka@2.6.0"));
+        let labels = |plan: &Plan| plan.cells.iter().map(|cell| cell.client.label()).collect::<HashSet<_>>();
+        assert_eq!(Vec::from_iter(labels(&gate.old)), ["confluent-kafka@2.5.3"]);
+        assert_eq!(Vec::from_iter(labels(&gate.new)), ["confluent-kafka@2.6.0"]);
         assert_eq!(gate.mixed.cells.len(), 8);
         assert_eq!(gate.mixed.clusters.len(), 1);
         assert!(gate.mixed.cells.iter().all(|cell| cell.roles["peer"] != cell.client));

@@ -39,13 +39,16 @@ impl<T: Into<Stop>> From<T> for Ended {
 type Checked = Result<(), Ended>;
 
 pub async fn call(ctx: Ctx<'_>, clients: &mut OpenClients, admin: &mut Option<ClientHandle>, step: &AdminStep) -> Done {
-    if admin.is_none() {
-        let settings = Properties::new();
-        let spec = ClientSpec { name: ADMIN, role: None, kind: Role::Producer, settings, member: None, probe: None };
-        *admin = Some(clients.open(ctx, spec, Request::Admin).await?.0);
-    }
-    let Some(client) = admin.clone() else { return Ok(()) };
-    let client = ClientHandle { uses: vec![step.call.feature()], ..client };
+    let client = match admin {
+        Some(client) => client,
+        None => {
+            let settings = Properties::new();
+            let spec =
+                ClientSpec { name: ADMIN, role: None, kind: Role::Producer, settings, member: None, probe: None };
+            admin.insert(clients.open(ctx, spec, Request::Admin).await?.0)
+        }
+    };
+    let client = ClientHandle { uses: vec![step.call.feature()], ..client.clone() };
     let call = Call { ctx, step, client, topic: ctx.names.topic(step.topic.as_deref()) };
     ctx.recorder.await_harness();
     let checked = match step.call {
