@@ -1,4 +1,6 @@
 about: An admin client gives the broker's offsets
+# Libraries crash when an admin call meets a fault, and a crash makes every neighbour run again.
+own-process: true
 topics:
   orders: { partitions: 2 }
 prefer:

@@ -21,6 +21,7 @@ COMMON_FEATURES = (
     *("produce", "consume", "headers", "timestamps", "assignment", "seek", "stall", "pause"),
     *("enqueue", "flush", "threads", "pace", "manual-assignment", "pattern", "pattern-discovery", "start-offset"),
     *("assigned-commits", "commit-position", "seek-by-time", "report-offsets", *STYLES),
+    *("send-many", "keyed-only", "collect-garbage"),
 )
 
 # Takes the outcome of an asynchronous commit: its error, or None.
@@ -41,6 +42,7 @@ class BaseConsumer(Client):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.commit_each_poll = False
+        self.keyed_only = False
         self.style: str | None = None
         self.pace_seconds = 0.0
         self.owned: frozenset[Partition] = frozenset()
@@ -94,6 +96,7 @@ class BaseConsumer(Client):
         if self.style not in (None, *STYLES):
             raise UnsupportedError(f"this library has no style `{self.style}`")
         self.commit_each_poll = request.get("commit_each_poll", False)
+        self.keyed_only = request.get("keyed_only", False)
         self.pace_seconds = request.get("pace_ms", 0) / 1000
         self._start_at = positions_of(request.get("start_at", []))
         self.create(request)

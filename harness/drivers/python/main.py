@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -25,6 +26,9 @@ def main(library: str) -> None:
         if op in ROLES:
             clients[name] = getattr(adapter, op.capitalize())(name)
             clients[name].start(request)
+        elif op == "collect-garbage":
+            gc.collect()
+            write({"id": request["id"], "ok": {}})
         elif op != "ping" and name in clients:
             (clients.pop(name) if op == "close" else clients[name]).inbox.put(request)
         elif op in ("ping", "close"):

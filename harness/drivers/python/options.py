@@ -119,11 +119,13 @@ def most_records(member: BaseConsumer, request: Json) -> int | None:
     return min(configured, RECORDS_A_PACED_POLL) if member.pace_seconds else None
 
 
-def incoming(polled: Iterable[list[Any]]) -> list[Incoming]:
+def incoming(member: BaseConsumer, polled: Iterable[list[Any]]) -> list[Incoming]:
+    every = not member.keyed_only
     return [
         Incoming(each.topic, each.partition, each.offset, each.key, each.value, each.timestamp, each.headers)
         for records in polled
         for each in records
+        if every or each.key is not None
     ]
 
 

@@ -118,6 +118,13 @@ class Producer(BaseProducer):
     def enqueue(self, sending: Sending) -> None:
         self.loop.run(self._hand_over(sending, _with_callback))
 
+    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
+        async def work() -> None:
+            for future in [await self.producer.send(topic, value) for _ in range(count)]:
+                await future
+
+        self.loop.run(work())
+
     def flush(self) -> None:
         self.loop.run(self.producer.flush())
 
@@ -203,7 +210,8 @@ class Consumer(BaseConsumer):
 
     async def _take_many(self) -> list[Incoming]:
         timeout_ms = 0 if self.style == "zero-timeout" else int(1000 * POLL_SECONDS)
-        return incoming((await self.consumer.getmany(timeout_ms=timeout_ms, max_records=self.most_records)).values())
+        polled = await self.consumer.getmany(timeout_ms=timeout_ms, max_records=self.most_records)
+        return incoming(self, polled.values())
 
     async def _take_one(self) -> list[Incoming]:
         """The iterator has no timeout, so its wait is cancelled. `wait_for` can lose a record before Python 3.12."""
@@ -211,7 +219,7 @@ class Consumer(BaseConsumer):
         assert task is not None
         timer = asyncio.get_running_loop().call_later(POLL_SECONDS, task.cancel)
         try:
-            return incoming([[await self.consumer.__anext__()]])
+            return incoming(self, [[await self.consumer.__anext__()]])
         except asyncio.CancelledError:
             return []
         finally:

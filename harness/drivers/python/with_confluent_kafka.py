@@ -49,6 +49,26 @@ class Producer(BaseProducer):
             with sending.attempt():
                 sending.outcomes.append(self._hand_over(record))
 
+    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
+        reports: list[Any] = []
+
+        def on_delivery(error: Any, _: Any) -> None:
+            reports.append(error)
+
+        for _ in range(count):
+            while True:
+                try:
+                    self.producer.produce(topic, value, on_delivery=on_delivery)
+                    break
+                except BufferError:
+                    if len(self.producer) == 0:
+                        raise
+                    self.producer.poll(POLL_SECONDS)
+        while len(reports) < count:
+            self.producer.poll(POLL_SECONDS)
+        for error in filter(None, reports):
+            raise KafkaException(error)
+
     def flush(self) -> None:
         self.producer.flush()
 
@@ -130,7 +150,8 @@ class Consumer(BaseConsumer):
         try:
             for message in self._consume() if self.style == "batch" else self._poll_ready():
                 if message.error() is None:
-                    self.batch.append(_incoming(message))
+                    if not self.keyed_only or message.key() is not None:
+                        self.batch.append(_incoming(message))
                     took = True
                 elif message.error().code() != KafkaError._PARTITION_EOF:
                     errors.append(message.error())

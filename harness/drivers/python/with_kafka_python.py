@@ -82,6 +82,10 @@ class Producer(BaseProducer):
             with sending.attempt():
                 sending.outcomes.append(_with_callbacks(self._future(record)))
 
+    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
+        for future in [self.producer.send(topic, value) for _ in range(count)]:
+            future.get()
+
     def flush(self) -> None:
         self.producer.flush()
 
@@ -174,11 +178,11 @@ class Consumer(BaseConsumer):
         short = not self.grouped or (self.owned and time.monotonic() < self.short_polls_until)
         timeout_ms = 0 if self.style == "zero-timeout" else int(1000 * (POLL_SECONDS if short else LONG_POLL_SECONDS))
         if self.style != "iterator":
-            return incoming(self.consumer.poll(timeout_ms=timeout_ms, max_records=self.most_records).values())
+            return incoming(self, self.consumer.poll(timeout_ms=timeout_ms, max_records=self.most_records).values())
         # The iterator reads this option for each record. By default it would wait for ever.
         self.consumer.config["consumer_timeout_ms"] = timeout_ms
         record = next(self.consumer, None)
-        return [] if record is None else incoming([[record]])
+        return [] if record is None else incoming(self, [[record]])
 
     def _shorten_polls(self) -> None:
         self.short_polls_until = time.monotonic() + SHORT_POLLS_FOR_SECONDS

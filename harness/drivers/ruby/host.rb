@@ -50,12 +50,16 @@ module Driver
       name = request[:client]
       case request[:op]
       when 'ping' then return Protocol.emit({ id: request[:id], ok: Protocol::DONE })
-      when 'producer', 'consumer', 'admin'
-        @clients[name] = @library.client(request)
-        Threads.new(@clients[name]).start
+      when 'collect-garbage' then return collect_garbage(request)
+      when 'producer', 'consumer', 'admin' then Threads.new(@clients[name] = @library.client(request)).start
       end
       client = request[:op] == 'close' ? @clients.delete(name) : @clients[name]
       client ? client << request : refuse(request)
+    end
+
+    def collect_garbage(request)
+      GC.start
+      Protocol.emit({ id: request[:id], ok: Protocol::DONE })
     end
 
     def refuse(request)

@@ -14,7 +14,7 @@ module Driver
   module RdkafkaRuby
     ALWAYS = %w[produce headers timestamps enqueue threads consume assignment seek stall pause iterator handler
                 zero-timeout pace manual-assignment pattern pattern-discovery commit-position report-offsets
-                admin create-topic delete-topic].freeze
+                admin create-topic delete-topic send-many keyed-only collect-garbage].freeze
     # Features, by a class of the gem and its method.
     CALLS = {
       'flush' => [Rdkafka::Producer, :flush], 'seek-by-time' => [Rdkafka::Consumer, :offsets_for_times],

@@ -18,7 +18,8 @@ module Driver
   # The ruby-kafka gem.
   module RubyKafka
     ALWAYS = %w[produce timestamps enqueue flush threads consume seek stall batch handler handler-failure pace
-                manual-assignment start-offset commit-position admin list-topics tls mtls].freeze
+                manual-assignment start-offset commit-position admin list-topics tls mtls
+                send-many keyed-only collect-garbage].freeze
     # Features, by a method of Kafka::Client.
     CALLS = {
       'add-partitions' => :create_partitions_for, 'delete-topic' => :delete_topic, 'describe-config' => :describe_topic,

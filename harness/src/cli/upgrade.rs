@@ -13,6 +13,7 @@ use super::{Session, in_session};
 use crate::base::text::line;
 use crate::base::{InputError, group};
 use crate::model::report::comparison::Axis;
+use crate::model::report::cost::MeasureStanding;
 use crate::model::report::{CellReport, Exit, Report};
 use crate::plan::Matrix;
 use crate::report;
@@ -144,7 +145,7 @@ pub fn gate(args: GateArgs) -> Result<ExitCode> {
 
 pub fn bisect(args: BisectArgs) -> Result<ExitCode> {
     let BisectArgs { from, to, common } = &args;
-    let matrix = Matrix::read(&common.job.matrix)?;
+    let matrix = wide::with_named(&Matrix::read(&common.job.matrix)?, &common.job.filters)?;
     let bisection = Bisection { matrix: &matrix, filters: &common.job.filters, vary: common.vary, from, to };
     bisection.plan_at("--from", from).and(bisection.plan_at("--to", to))?;
     let _out = OutLock::take(&common.job.out)?;
@@ -196,6 +197,10 @@ fn print_neighbours(report: &Report) {
     let differences: indexmap::IndexSet<_> = differences.map(ToString::to_string).collect();
     for difference in differences {
         outln!("{}", line(&difference));
+    }
+    let measures = report.comparison.iter().flat_map(|comparison| &comparison.pairs).flat_map(|pair| &pair.measures);
+    for measure in measures.filter(|measure| measure.standing != MeasureStanding::WithinLimit) {
+        outln!("{}", line(&report::with_evidence(measure)));
     }
     for change in report.comparison.iter().flat_map(|comparison| &comparison.changes) {
         outln!("Changed: {}", line(&change.to_string()));

@@ -4,7 +4,7 @@ use super::symptom::{MeasureBound, RefusedRequest, RemedyEffect, ReportedSymptom
 use crate::base::text::clip;
 use crate::model::kafka::names;
 use crate::model::kafka::trace::ApiUse;
-use crate::model::report::measure::Measure;
+use crate::model::report::measure::{Measure, Unit};
 use crate::model::report::replay::Condition;
 use crate::model::report::{CellDetail, CellReport, LogLine, MomentKind, Verdict};
 
@@ -161,7 +161,11 @@ fn logged(log: &[LogLine], text: &str) -> Result<String, String> {
 fn bounded(seen: Seen<'_>, measure: Measure, bound: MeasureBound, at_least: bool) -> Condition {
     let (limit, share) = match bound {
         MeasureBound::Time(span) => (Some(span.0.as_secs_f64() * 1e3 / f64::from(seen.time_scale)), String::new()),
-        MeasureBound::Count(count) => (Some(count as f64), String::new()),
+        MeasureBound::Number(number) => (Some(number), String::new()),
+        MeasureBound::Bytes(size) => (Some(size.0 as f64), String::new()),
+        MeasureBound::Percent(percent) if measure.unit() == Unit::PercentOfACore => {
+            (Some(percent.into()), String::new())
+        }
         MeasureBound::Percent(percent) => (
             seen.reported.and_then(|cell| measure.of(&cell.detail)).map(|whole| whole * f64::from(percent) / 100.0),
             format!(" ({percent}% of the reported run's)"),

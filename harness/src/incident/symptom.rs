@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::base::units::HumanDuration;
+use crate::base::units::{HumanDuration, Size};
 use crate::base::yaml::Node;
 use crate::base::{InputError, Problem};
 use crate::model::kafka::names;
 use crate::model::report::Verdict;
-use crate::model::report::measure::Measure;
+use crate::model::report::measure::{Measure, Unit};
 use crate::model::report::replay::Aim;
 
 /// All that is given must hold.
@@ -42,8 +42,9 @@ pub struct RefusedRequest {
 #[serde(try_from = "String")]
 pub enum MeasureBound {
     Time(HumanDuration),
-    Count(u64),
-    /// Of the reported run's figure.
+    Number(f64),
+    Bytes(Size),
+    /// Of the reported run's figure, or for `idle-cpu` of a core.
     Percent(u32),
 }
 
@@ -59,17 +60,18 @@ impl TryFrom<String> for MeasureBound {
 
     fn try_from(text: String) -> Result<Self, String> {
         let percent = text.strip_suffix('%').and_then(|number| number.trim().parse().ok()).map(Self::Percent);
-        (percent.or(text.replace('_', "").parse().ok().map(Self::Count)))
+        (percent.or(text.replace('_', "").parse().ok().filter(|it: &f64| *it >= 0.0).map(Self::Number)))
             .or(HumanDuration::try_from(text.clone()).ok().map(Self::Time))
-            .ok_or_else(|| format!("`{text}` is not a bound: write it as 30s, 100 or 50%"))
+            .or(Size::try_from(text.clone()).ok().map(Self::Bytes))
+            .ok_or_else(|| format!("`{text}` is not a bound: write it as 30s, 100, 1MB or 50%"))
     }
 }
 
 impl ReportedSymptom {
     pub fn read(node: &Node) -> Result<Self, InputError> {
         let symptom = Self::read_conditions(node)?;
-        let mut bounds = symptom.at_least.values().chain(symptom.at_most.values());
-        if bounds.any(|bound| matches!(bound, MeasureBound::Percent(_))) {
+        let mut bounds = symptom.at_least.iter().chain(&symptom.at_most);
+        if bounds.any(|(of, bound)| matches!(bound, MeasureBound::Percent(_)) && of.unit() != Unit::PercentOfACore) {
             return Err(node.error("a symptom has no run to take a percentage of").hint("give a time or a count"));
         }
         if symptom.texts().all(|(_, text)| text.is_none()) && symptom.refused.is_none() && symptom.at_least.is_empty() {
@@ -96,12 +98,17 @@ impl ReportedSymptom {
             }
         }
         for (key, bounds) in [("at-least", &symptom.at_least), ("at-most", &symptom.at_most)] {
-            let misfit = |(measure, bound): &(&Measure, &MeasureBound)| {
-                !matches!(bound, MeasureBound::Percent(_))
-                    && matches!(bound, MeasureBound::Time(_)) != measure.is_time()
-            };
-            if let Some((measure, _)) = bounds.iter().find(misfit) {
-                let kind = if measure.is_time() { "a time, such as 30s" } else { "a count" };
+            for (measure, bound) in bounds {
+                let kind = match (measure.unit(), bound) {
+                    (_, MeasureBound::Percent(_))
+                    | (Unit::Milliseconds, MeasureBound::Time(_))
+                    | (Unit::Bytes, MeasureBound::Bytes(_))
+                    | (Unit::Number, MeasureBound::Number(_)) => continue,
+                    (Unit::Milliseconds, _) => "a time, such as 30s",
+                    (Unit::Bytes, _) => "a size, such as 1MB",
+                    (Unit::PercentOfACore, _) => "a percentage, such as 50%",
+                    (Unit::Number, _) => "a count",
+                };
                 return Err(node.at(key).error(format!("the bound on {} must be {kind}", measure.label())));
             }
         }

@@ -14,6 +14,7 @@ pub mod running;
 pub(crate) mod scratch;
 pub mod toolchain;
 pub(crate) mod trouble;
+pub(crate) mod usage;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Changes that a team has accepted in its matrix.
 
 use super::report::comparison::{Difference, Subject};
+use super::report::measure::Measure;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Acceptance {
@@ -15,6 +16,7 @@ pub enum Scope {
     Cell,
     /// A check, or the check that bounds a measure.
     Check(String),
+    Measure(Measure),
     Setting(String),
     Untested(String),
 }
@@ -29,6 +31,11 @@ impl Acceptance {
             }
             _ => false,
         }
+    }
+
+    /// An entry for a cell does not cover what the cell costs, as a later leak would pass unseen.
+    pub fn covers_measure(&self, measure: Measure) -> bool {
+        self.scope == Scope::Measure(measure)
     }
 
     pub fn covers_untested(&self, client: &str) -> bool {

@@ -3,6 +3,7 @@
 mod admin;
 mod faults;
 mod fields;
+mod load;
 mod needs;
 mod step_text;
 
@@ -15,6 +16,7 @@ use serde::Deserialize;
 pub use admin::*;
 pub use faults::*;
 pub use fields::*;
+pub use load::*;
 pub use needs::{StepDeadline, StepHarm, StepTimes, StepTrust};
 
 use super::kafka::Feature;
@@ -73,6 +75,9 @@ pub struct Script {
     pub roles: Vec<String>,
     #[serde(default)]
     pub cluster: ClusterNeeds,
+    /// Its clients get a process that no other cell uses.
+    #[serde(default)]
+    pub own_process: bool,
     pub topics: IndexMap<String, Topic>,
     /// Client settings that the scenario depends on. They win over the config.
     #[serde(default)]
@@ -206,6 +211,8 @@ pub enum Step {
     Refused(Refused),
     /// Waits until every running client has logged in again on a connection that it already had.
     Reauthenticated(Wait),
+    /// Puts the client under a load, and measures what that costs.
+    Measure(MeasureStep),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -262,6 +269,11 @@ impl Script {
         self.flaws().all(|flaw| flaw.applies_to(mode))
             && (mode.sasl.is_some() || !self.steps.iter().any(is_about_a_login))
             && (mode.transport == Transport::MutualTls || !self.requires.contains(&Feature::EncryptedKey))
+    }
+
+    /// The load under which it measures the client, if it does.
+    pub fn load(&self) -> Option<Load> {
+        self.steps.iter().find_map(|step| if let Step::Measure(step) = step { Some(step.load) } else { None })
     }
 
     pub fn needs_authorizer(&self) -> bool {

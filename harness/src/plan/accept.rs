@@ -6,8 +6,10 @@ use super::files::matrix::{AcceptItem, RuleItem};
 use crate::base::yaml::Node;
 use crate::base::{InputError, Problem};
 use crate::model::accept::{Acceptance, Scope};
+use crate::model::report::cost::Limits;
+use crate::model::report::measure::Measure;
 
-const MEASURES: [&str; 3] = ["max-stall", "max-rebalance", "max-latency"];
+const BOUNDS: [&str; 3] = ["max-stall", "max-rebalance", "max-latency"];
 
 /// Names are not checked against the matrix: an entry that outlives its cells only draws a warning.
 pub fn read(item: &AcceptItem, node: &Node) -> Result<(Selector, Acceptance), InputError> {
@@ -33,18 +35,19 @@ pub fn read(item: &AcceptItem, node: &Node) -> Result<(Selector, Acceptance), In
                 .hint("name the ones that change"));
         }
     }
-    if let Some(measure) = measure.as_ref().filter(|measure| !MEASURES.contains(&measure.as_str())) {
-        return Err(node.at("measure").refuse(Problem::unknown("measure", measure, MEASURES)));
+    let known = [BOUNDS.map(str::to_owned).to_vec(), Limits::names()].concat();
+    if let Some(measure) = measure.as_ref().filter(|measure| !known.contains(measure)) {
+        return Err(node.at("measure").refuse(Problem::unknown("measure", measure, known)));
     }
     let names_cells = !scenario.is_empty() || !broker.is_empty();
     let scopes = [
         check.map(Scope::Check),
-        measure.map(Scope::Check),
+        measure.map(|name| Measure::all().find(|it| it.to_string() == name).map_or(Scope::Check(name), Scope::Measure)),
         setting.map(Scope::Setting),
         untested.map(Scope::Untested),
     ];
     let scope = match &scopes.into_iter().flatten().collect::<Vec<_>>()[..] {
-        [] | [Scope::Check(_)] if !names_cells => {
+        [] | [Scope::Check(_) | Scope::Measure(_)] if !names_cells => {
             let hint = "give the `scenario` or the `broker` of the cells, a `setting`, or an `untested` client";
             return Err(node.error("this entry would accept too much").hint(hint));
         }
@@ -80,6 +83,7 @@ mod tests {
         assert_eq!(scope("{ scenario: long-gone, reason: r }"), Ok(Scope::Cell));
         assert_eq!(scope("{ setting: buffer.memory, reason: r }"), Ok(Scope::Setting("buffer.memory".into())));
         assert_eq!(scope("{ scenario: a, measure: max-stall, reason: r }"), Ok(Scope::Check("max-stall".into())));
+        assert_eq!(scope("{ scenario: cost, measure: rate, reason: r }"), Ok(Scope::Measure(Measure::Rate)));
         assert_eq!(scope("{ untested: pykafka, reason: r }"), Ok(Scope::Untested("pykafka".into())));
         for (entry, cause) in [
             ("{ scenario: commit }", "`reason` is missing"),

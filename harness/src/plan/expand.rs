@@ -28,11 +28,9 @@ pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
         return Err(InputError::new(what).hint("add modes under `security`, such as `all`"));
     }
     let mut warnings = idle_rules(matrix, &all);
-    all.retain(|(_, cell)| !matrix.exclude.iter().any(|(rule, _)| rule.matches(cell, None)));
+    all.retain(|(_, cell)| !is_excluded(matrix, cell));
     let unfiltered = all.len();
-    all.retain(|(_, cell)| {
-        selector.matches(cell, None) && (filters.cell.is_empty() || filters.cell.contains(&cell.id))
-    });
+    all.retain(|(_, cell)| is_picked(&selector, filters, cell));
     if all.is_empty() {
         let file = matrix.file.display();
         return Err(match unfiltered {
@@ -69,6 +67,22 @@ pub fn expand(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
         )
     }));
     Ok(plan)
+}
+
+/// The cells that `exclude` and the filters leave, which may be none. The filters need not fit the matrix.
+pub fn selected(matrix: &Matrix, filters: &Filters) -> Result<Plan, InputError> {
+    let selector = Selector::from(filters);
+    let mut cells = super::every_cell(matrix)?;
+    cells.retain(|cell| !is_excluded(matrix, cell) && is_picked(&selector, filters, cell));
+    Ok(Plan::of(matrix, cells))
+}
+
+fn is_excluded(matrix: &Matrix, cell: &Cell) -> bool {
+    matrix.exclude.iter().any(|(rule, _)| rule.matches(cell, None))
+}
+
+fn is_picked(selector: &Selector, filters: &Filters, cell: &Cell) -> bool {
+    selector.matches(cell, None) && (filters.cell.is_empty() || filters.cell.contains(&cell.id))
 }
 
 pub(super) fn all_cells(matrix: &Matrix) -> Result<Vec<(&BrokerEntry, Arc<Cell>)>, InputError> {

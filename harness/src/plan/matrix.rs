@@ -7,13 +7,14 @@ use std::sync::Arc;
 use super::files::built_in;
 use super::files::matrix::{ConfigItem, MatrixFile, RuleItem, check_name};
 use super::select::{Pattern, Selector};
-use super::{Broker, Client, Expectation, Expectations, accept, brokers, clients, scenarios};
+use super::{Broker, Client, Expectation, Expectations, accept, brokers, clients, limits, scenarios};
 use crate::base::yaml::{self, Node};
 use crate::base::{InputError, Problem};
 use crate::cluster::Metadata;
 use crate::model::accept::Acceptance;
 use crate::model::client::libraries;
 use crate::model::report::Verdict;
+use crate::model::report::cost::Limits;
 use crate::model::scenario::Scenario;
 use crate::model::security::{Rights, SecurityMode};
 use crate::model::settings::{Config, Properties, Role};
@@ -37,6 +38,7 @@ pub struct Matrix {
     pub exclude: Vec<(Selector, String)>,
     pub expectations: Expectations,
     pub accept: Vec<(Selector, Acceptance)>,
+    pub limits: Limits,
 }
 
 pub type Players = BTreeMap<String, Vec<Arc<Client>>>;
@@ -152,6 +154,7 @@ impl Matrix {
             scenarios::check_roles(written.roles.keys(), root.at("roles"), matrix.scenario_uses().chain(&built_in))
         })?;
         matrix.read_rules(&written, root)?;
+        matrix.limits = limits::read(&written.limits, root.at("limits"))?;
         Ok(matrix)
     }
 

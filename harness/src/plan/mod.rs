@@ -6,6 +6,7 @@ mod clients;
 mod clusters;
 mod expand;
 pub mod files;
+mod limits;
 mod matrix;
 pub(crate) mod release;
 mod scenarios;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 
 pub use clients::library_release;
 pub(crate) use clients::library_version;
-pub use expand::expand;
+pub use expand::{expand, selected};
 pub use matrix::{BrokerEntry, ClientEntry, Matrix, ScenarioUse};
 pub use select::{Filters, Selector};
 
@@ -26,7 +27,7 @@ use crate::base::{InputError, Version};
 use crate::cluster::ClusterSpec;
 use crate::model::client::{ClientRequest, ClientSource};
 use crate::model::report::Verdict;
-use crate::model::scenario::Scenario;
+use crate::model::scenario::{Load, Scenario};
 use crate::model::security::SecurityMode;
 use crate::model::settings::Config;
 use crate::project::FromFile;
@@ -77,6 +78,11 @@ impl Cell {
     /// The cell's own client, then those in its roles.
     pub fn clients(&self) -> impl Iterator<Item = &Arc<Client>> {
         std::iter::once(&self.client).chain(self.roles.values())
+    }
+
+    /// The load under which it measures its client, if it does.
+    pub fn load(&self) -> Option<Load> {
+        self.scenario.variants.iter().find_map(|variant| variant.script.load())
     }
 
     /// The cell with each of its clients replaced, under the id that it then has.

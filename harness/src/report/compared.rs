@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
+use super::cost;
 use super::outline::{Finding, Section, stale_entries};
 use crate::base::group;
 use crate::base::text::{count, some_of};
 use crate::model::report::comparison::{
     Comparison, Count, Coverage, Difference, DifferenceStanding, Pair, PairOutcome, Subject, Together,
 };
+use crate::model::report::cost::{MeasureChange, MeasureStanding};
 use crate::model::report::{CellReport, Report, Verdict};
 
 /// Past this many differences of one cell, the rest are only counted.
@@ -36,7 +38,13 @@ impl<'a> PairCells<'a> {
     pub fn heading(&self) -> String {
         let verdict = |cell: Option<&CellReport>| cell.map_or("absent".into(), |cell| cell.verdict.to_string());
         let (old, new) = (verdict(self.old), verdict(self.new));
-        if old == new { new } else { format!("{old} → {new}") }
+        if old == new && !self.deciding_measures().is_empty() {
+            "costs more".into()
+        } else if old == new {
+            new
+        } else {
+            format!("{old} → {new}")
+        }
     }
 
     /// The cell that there is most to say about.
@@ -56,8 +64,20 @@ impl<'a> PairCells<'a> {
         self.pair.differences.iter().filter(move |difference| difference.standing == standing)
     }
 
+    fn deciding_measures(&self) -> Vec<&'a MeasureChange> {
+        let standing = match self.pair.outcome {
+            PairOutcome::Regressed => MeasureStanding::Worse,
+            PairOutcome::NoAnswer => MeasureStanding::Unsettled,
+            PairOutcome::Accepted => MeasureStanding::Accepted,
+            _ => return Vec::new(),
+        };
+        cost::having(&self.pair.measures, standing)
+    }
+
     fn sentence(&self) -> String {
-        let summary = &self.telling().summary;
+        let measures = self.deciding_measures();
+        let costs = Vec::from_iter(measures.iter().map(|change| cost::with_evidence(change))).join(" ");
+        let summary = if costs.is_empty() { &self.telling().summary } else { &costs };
         let said = match (self.pair.outcome, self.old) {
             (PairOutcome::Vanished, _) => return "The new run has no such cell.".into(),
             (PairOutcome::Added, _) if self.subject.verdict == Verdict::Pass => {
@@ -68,7 +88,7 @@ impl<'a> PairCells<'a> {
                 format!("The old side: {}", old.summary)
             }
             (PairOutcome::Regressed | PairOutcome::Accepted, Some(old)) if self.deciding().next().is_some() => {
-                self.what_got_worse(old)
+                format!("{} {costs}", self.what_got_worse(old)).trim_end().to_owned()
             }
             (PairOutcome::NoAnswer, _)
                 if self.telling().verdict != Verdict::Error && self.pair.second_run.is_none() =>
@@ -80,7 +100,9 @@ impl<'a> PairCells<'a> {
             }
             _ => summary.clone(),
         };
-        let accepted: IndexSet<_> = self.deciding().filter_map(|difference| difference.accepted.as_ref()).collect();
+        let accepted: IndexSet<_> = (self.deciding().flat_map(|difference| &difference.accepted))
+            .chain(measures.iter().flat_map(|change| &change.accepted))
+            .collect();
         let notes = accepted.into_iter().map(|note| format!(" Accepted by {note}"));
         let second = self.pair.second_run.iter().map(|second| format!(" A second run was {}.", second.verdict));
         notes.chain(second).fold(said, |said, more| said + &more)
@@ -178,12 +200,16 @@ impl<'a> Compared<'a> {
                 (self.partly_compared().count(), "not fully compared"),
                 (number(PairOutcome::NotCompared), "not compared"),
             ];
-            let rest: Vec<_> = rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
-            let but = if number(PairOutcome::Accepted) + self.accepted_untested() > 0 {
-                ", but for what is accepted"
-            } else {
-                ""
-            };
+            let mut rest: Vec<_> = rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+            let measures = |standing| cost::lines(self, standing).len();
+            let (somewhat, noisy) = (measures(MeasureStanding::SomewhatWorse), measures(MeasureStanding::TooNoisy));
+            rest.extend((noisy > 0).then(|| format!("{} too noisy to tell", count(noisy, "measure"))));
+            let excepted = [
+                (number(PairOutcome::Accepted) + self.accepted_untested() > 0).then(|| "what is accepted".to_owned()),
+                (somewhat > 0).then(|| format!("{} within the limit", count(somewhat, "measure"))),
+            ];
+            let excepted = Vec::from_iter(excepted.into_iter().flatten()).join(" and ");
+            let but = if excepted.is_empty() { excepted } else { format!(", but for {excepted}") };
             format!("Nothing got worse {step}{but}: {passing} of {all} passed{}.", also(&rest))
         }
     }

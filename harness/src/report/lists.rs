@@ -4,9 +4,11 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::compared::Compared;
+use super::cost;
 use super::outline::places;
 use crate::base::group;
 use crate::base::text::some_of;
+use crate::model::report::cost::MeasureStanding;
 use crate::model::report::observations::setting_name;
 use crate::model::report::{CellReport, Report};
 use crate::model::settings::Resolved;
@@ -23,6 +25,12 @@ pub fn lists(report: &Report) -> Vec<List> {
     if let Some(compared) = Compared::of(report) {
         let comparison = compared.comparison;
         lists.extend([
+            List {
+                title: "Costs more, within the limit",
+                lines: cost::lines(&compared, MeasureStanding::SomewhatWorse),
+            },
+            List { title: "Too noisy to tell", lines: cost::lines(&compared, MeasureStanding::TooNoisy) },
+            List { title: "Costs less", lines: cost::lines(&compared, MeasureStanding::Better) },
             List { title: "Not compared", lines: not_compared(&compared) },
             List { title: "Removed from the matrix, which does not block", lines: comparison.removed.clone() },
             List { title: "Clients", lines: comparison.clients.iter().map(ToString::to_string).collect() },
@@ -34,7 +42,7 @@ pub fn lists(report: &Report) -> Vec<List> {
     lists
 }
 
-/// The lists, after that of a comparison's changes, which the page shows as a table.
+/// The lists, after that of a comparison's changes or of a run's cost, which the page shows in its own way.
 pub fn with_changes(report: &Report) -> Vec<List> {
     let changes = report.comparison.iter().flat_map(|comparison| &comparison.changes);
     let (routine, notable): (Vec<_>, Vec<_>) = changes.partition(|change| change.routine);
@@ -44,7 +52,9 @@ pub fn with_changes(report: &Report) -> Vec<List> {
     });
     let changes =
         List { title: "What changed", lines: notable.iter().map(ToString::to_string).chain(folded).collect() };
-    (!changes.lines.is_empty()).then_some(changes).into_iter().chain(lists(report)).collect()
+    let is_a_run = report.comparison.is_none() && report.incident.is_none();
+    let first = if is_a_run { List { title: "Cost", lines: cost::figures(report) } } else { changes };
+    (!first.lines.is_empty()).then_some(first).into_iter().chain(lists(report)).collect()
 }
 
 /// A line for each client and config.

@@ -4,6 +4,7 @@ mod abridge;
 mod compared;
 #[cfg(test)]
 mod comparison_tests;
+mod cost;
 mod evidence;
 #[cfg(test)]
 mod fixture;
@@ -26,6 +27,7 @@ use anyhow::Result;
 use crate::base::file::replace;
 use crate::model::report::Report;
 pub use abridge::{abridge, drop_logs};
+pub use cost::with_evidence;
 pub use evidence::{copy_evidence, write_evidence};
 pub use merge::merge;
 pub use secrets::{Secrets, with_secrets_hidden, without_secrets};

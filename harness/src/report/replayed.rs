@@ -39,7 +39,7 @@ pub fn tables<'a>(replay: &'a Replay, report: &'a Report) -> Vec<RunTable<'a>> {
             ("client", row(&CellReport::client_label)),
             ("verdict", row(&|cell| cell.verdict.to_string())),
         ];
-        for measure in Measure::ALL {
+        for measure in Measure::all() {
             let of = |cell: &CellReport| measure.of(&cell.detail);
             if columns.iter().any(|column| column.cell.detail.figures.contains_key(measure.figure())) {
                 rows.push((measure.label(), row(&|cell| of(cell).map_or("-".to_owned(), |value| measure.show(value)))));

@@ -12,6 +12,7 @@ use crate::judge::history::{HandedError, timeline};
 use crate::judge::verdict::{self, Cause, Evidence, Judgement, Stop};
 use crate::machine::load;
 use crate::model::client::protocol::ErrorKind;
+use crate::model::report::cost::Measurements;
 use crate::model::report::observations::Observations;
 use crate::model::report::{CellDetail, Verdict};
 
@@ -25,7 +26,7 @@ pub struct AttemptResult {
 pub async fn run(ctx: AttemptContext<'_>, prefix: &str) -> AttemptResult {
     let began = Instant::now();
     let (recording, crash) = Box::pin(StepRunner::new(ctx).run()).await;
-    let Recording { mut evidence, steps, settings, end_ms, shared_trouble, shared_spinning } = recording;
+    let Recording { mut evidence, steps, settings, cost, end_ms, shared_trouble, shared_spinning } = recording;
     let crash = crash.filter(|_| matches!(evidence.stop, Some(Stop { cause: Cause::Crash(_), .. })));
     note_last_error(&mut evidence, end_ms);
     let judged = verdict::judge(&evidence);
@@ -36,7 +37,8 @@ pub async fn run(ctx: AttemptContext<'_>, prefix: &str) -> AttemptResult {
         doubt = doubt_about(&judged, evidence.stop.as_ref(), starvation, shared_spinning);
     }
 
-    let observations = observe::observations(&evidence, &judged, &steps, &settings);
+    let figures = judged.figures.named().into_iter().chain(cost.iter().flat_map(Measurements::figures)).collect();
+    let observations = observe::observations(&evidence, &judged, &steps, &settings, cost);
     // Damaged data is a fact, whatever else went wrong meanwhile.
     doubt.take_if(|_| observations.as_ref().is_some_and(Observations::shows_damage));
 
@@ -44,7 +46,7 @@ pub async fn run(ctx: AttemptContext<'_>, prefix: &str) -> AttemptResult {
         diagnosis: judged.diagnosis,
         steps,
         checks: judged.checks,
-        figures: judged.figures.named(),
+        figures,
         behaviour: judged.behaviour,
         settings,
         timeline: timeline::moments(&evidence.history, &judged.figures, end_ms),

@@ -13,17 +13,15 @@ use super::crashes::{Crashes, Tie, Witness};
 use super::lease::{self, ClusterLease};
 use super::results::Results;
 use super::retry::{Conditions, NextMove, next_move};
+use super::schedule::is_heavy;
 use super::steps::AttemptContext;
 use crate::base::locked;
 use crate::client::driver::process::Crash;
 use crate::judge::verdict::{self, Cause, Evidence};
 use crate::model::report::observations::Observations;
 use crate::model::report::{Attempt, CellDetail, Repeats, Verdict};
-use crate::model::scenario::{Step, Variant};
+use crate::model::scenario::Variant;
 use crate::plan::{Cell, ClusterPlan};
-
-/// Records a second.
-const HEAVY_RATE: u32 = 5_000;
 
 #[derive(Default)]
 pub struct CellResult {
@@ -121,12 +119,6 @@ struct Job<'a> {
     turn: Mutex<Option<SemaphorePermit<'a>>>,
 }
 
-/// Whether the cell has heavy traffic. Such a cell runs alone, or it and the others would distort each other's figures.
-pub fn is_heavy(cell: &Cell) -> bool {
-    let mut steps = cell.scenario.variants.iter().flat_map(|variant| &variant.script.steps);
-    steps.any(|step| matches!(step, Step::Traffic(traffic) if traffic.rate >= Some(HEAVY_RATE)))
-}
-
 pub async fn run(
     runner: &Arc<Runner>,
     cell: &Cell,
@@ -162,11 +154,9 @@ impl Job<'_> {
     }
 
     async fn variant(&self, variant: &Variant) -> Ran {
-        // An admin call that meets a fault is where libraries crash, and a crash makes every neighbour run again.
-        let has = |is: fn(&Step) -> bool| variant.script.steps.iter().any(is);
-        let is_risky = has(|step| matches!(step, Step::Admin(_))) && has(|step| matches!(step, Step::ReplyError(_)));
+        let is_apart = variant.script.own_process || variant.script.load().is_some();
         let mut conditions =
-            Conditions { alone: is_risky || self.cell.client.application().is_some(), ..Conditions::FIRST };
+            Conditions { alone: is_apart || self.cell.client.application().is_some(), ..Conditions::FIRST };
         let (mut attempts, mut doubt_before) = (Vec::<Attempt>::new(), None);
         let mut shared_crash: Option<(Witness<'_>, Crash, CellResult, usize)> = None;
         loop {
@@ -219,7 +209,7 @@ impl Job<'_> {
                 _every_turn = Some((self.runner.jobs.alone().await, self.runner.starts.alone().await));
             }
             let began = Instant::now();
-            let ctx = AttemptContext::new(self.runner, self.cell, &variant.script, lease, conditions, prefix);
+            let ctx = AttemptContext::new(self.runner, self.cell, &variant.script, lease, conditions, prefix).await;
             let span = info_span!("attempt", prefix, variant = variant.label);
             let mut attempted = attempt::run(ctx, prefix).instrument(span).await;
             attempted.result.seconds = began.elapsed().as_secs_f64();

@@ -14,6 +14,7 @@ mod lease;
 mod observe;
 mod results;
 mod retry;
+mod schedule;
 mod setup;
 mod starvation;
 mod steps;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::future::join_all;
-use tokio::sync::Semaphore;
+use tokio::sync::{RwLock, Semaphore};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -122,6 +123,8 @@ pub struct Runner {
     /// Starting a broker is all processor work, so more starts than cores only delay the first.
     starts: Admission,
     downloads: Semaphore,
+    /// A measured round holds it alone, and a measured client shares it while it warms up. It is fair, so sides alternate.
+    turns: Arc<RwLock<()>>,
     crashes: Crashes,
     held: std::sync::Mutex<Option<HeldCell>>,
 }
@@ -136,6 +139,7 @@ impl Runner {
             nodes: Semaphore::new(options.node_budget()),
             starts: Admission::new(cores().min(options.jobs), cores()),
             downloads: Semaphore::new(4),
+            turns: Arc::default(),
             crashes: Crashes::default(),
             held: std::sync::Mutex::default(),
             options,
@@ -146,19 +150,27 @@ impl Runner {
     /// The caller settles which cells were expected.
     pub async fn run(self: &Arc<Self>, plan: &Plan, interrupt: &CancellationToken) -> Report {
         let results = Arc::new(Results::new(plan.clone(), self.clone()));
-        let clusters = results.clusters_to_run();
-        (self.listener)(RunEvent::Planned { cells: clusters.iter().map(|cluster| cluster.cells.len()).sum() });
+        let [ordinary, measured] = [false, true].map(|wanted| results.clusters_to_run(wanted));
+        let cells = ordinary.iter().chain(&measured).map(|cluster| cluster.cells.len()).sum();
+        (self.listener)(RunEvent::Planned { cells });
         let (mut tasks, cell_tasks) = (JoinSet::new(), TaskTracker::new());
-        for client in clients::all_of(&clusters) {
+        for client in clients::all_of(&[&ordinary[..], &measured].concat()) {
             let runner = self.clone();
             tasks.spawn(async move { drop(runner.clients.shared(&client).await) });
         }
-        for cluster in clusters {
-            let span = info_span!("cluster", name = cluster.name);
-            let cells = self.clone().run_cluster(Arc::new(cluster), results.clone(), cell_tasks.clone());
-            tasks.spawn(cells.instrument(span));
-        }
-        let finished = interrupt.run_until_cancelled(async { while tasks.join_next().await.is_some() {} }).await;
+        // Measured cells come last, on fresh clusters, each of which has the machine to itself.
+        let phases = std::iter::once(ordinary).chain(measured.into_iter().map(|cluster| vec![cluster]));
+        let run_phases = async {
+            for phase in phases {
+                for cluster in phase {
+                    let span = info_span!("cluster", name = cluster.name);
+                    let cells = self.clone().run_cluster(Arc::new(cluster), results.clone(), cell_tasks.clone());
+                    tasks.spawn(cells.instrument(span));
+                }
+                while tasks.join_next().await.is_some() {}
+            }
+        };
+        let finished = interrupt.run_until_cancelled(run_phases).await;
         tasks.shutdown().await;
         // Ending a cluster's task only tells its cells to end, and one may be in the middle of recording its verdict.
         cell_tasks.close();
@@ -220,29 +232,25 @@ impl Runner {
             false => Some(ClusterLease::start(&self, &plan).await.map(Arc::new).map_err(|error| format!("{error:#}"))),
         };
         let (mut cells, mut undecided) = (JoinSet::new(), Vec::new());
-        let mut in_order = plan.cells.clone();
-        in_order.sort_by_key(|cell| cell::is_heavy(cell));
-        for cell in in_order {
-            // Between light ones, it would keep them from waiting side by side.
-            if shared.is_some() && cell::is_heavy(&cell) {
-                finish_all(&mut cells, &mut undecided).await;
-            }
-            let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
-            let span = info_span!("cell", id = cell.id);
-            let task = async move {
-                let runs = match shared.transpose() {
-                    Ok(lease) => cell::run(&runner, &cell, &plan, lease.as_deref(), &results).await,
-                    Err(cause) => cell::CellResult::no_answer(&cause).into(),
+        for wave in schedule::waves(&plan.cells) {
+            for cell in wave {
+                let (runner, plan, results, shared) = (self.clone(), plan.clone(), results.clone(), shared.clone());
+                let span = info_span!("cell", id = cell.id);
+                let task = async move {
+                    let runs = match shared.transpose() {
+                        Ok(lease) => cell::run(&runner, &cell, &plan, lease.as_deref(), &results).await,
+                        Err(cause) => cell::CellResult::no_answer(&cause).into(),
+                    };
+                    if runs.shared_a_crash() {
+                        return Some((cell, runs));
+                    }
+                    results.record(&cell, &plan, runs.conclude(&runner.crashes).await);
+                    None
                 };
-                if runs.shared_a_crash() {
-                    return Some((cell, runs));
-                }
-                results.record(&cell, &plan, runs.conclude(&runner.crashes).await);
-                None
-            };
-            cells.spawn(cell_tasks.track_future(task.instrument(span)));
+                cells.spawn(cell_tasks.track_future(task.instrument(span)));
+            }
+            finish_all(&mut cells, &mut undecided).await;
         }
-        finish_all(&mut cells, &mut undecided).await;
         if let Some(Ok(lease)) = shared {
             results.record_cluster(lease.close(&plan).await);
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::judge::verdict::{Cause, Evidence, Judgement, Stop};
+use crate::model::report::cost::Measurements;
 use crate::model::report::observations::{Observations, Stopped, setting_name};
 use crate::model::report::{StepReport, Verdict};
 use crate::model::settings::Resolved;
@@ -13,6 +14,7 @@ pub fn observations(
     judged: &Judgement,
     steps: &[StepReport],
     settings: &BTreeMap<String, Resolved>,
+    cost: Option<Measurements>,
 ) -> Option<Observations> {
     let stopped = evidence.stop.as_ref().map(|_| {
         let failed = steps.iter().find(|step| step.problem.is_some());
@@ -28,6 +30,7 @@ pub fn observations(
         applied,
         not_applied,
         ignored: settings.values().flat_map(|it| &it.ignored).map(|setting| setting_name(setting).to_owned()).collect(),
+        cost,
     })
 }
 

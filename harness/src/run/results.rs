@@ -39,10 +39,12 @@ impl Results {
         Self { facts, began, plan, runner, cells: Mutex::new(cells), clusters: Mutex::default() }
     }
 
-    /// The plan's clusters without their finished cells. Those of many nodes take longest, and go first.
-    pub fn clusters_to_run(&self) -> Vec<ClusterPlan> {
+    /// The plan's clusters with their unfinished cells that measure, or with those that do not. Those of many nodes
+    /// take longest, and go first.
+    pub fn clusters_to_run(&self, measured: bool) -> Vec<ClusterPlan> {
         let finished = locked(&self.cells);
-        let mut clusters = self.plan.only(|cell| !finished.contains_key(&cell.id)).clusters;
+        let is_due = |cell: &Cell| !finished.contains_key(&cell.id) && cell.load().is_some() == measured;
+        let mut clusters = self.plan.only(is_due).clusters;
         clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.spec.nodes));
         clusters
     }

@@ -11,7 +11,7 @@ use super::{broker_pattern, client_at, sole_client, with_broker, with_clients};
 use crate::base::{InputError, Version};
 use crate::client::install;
 use crate::cluster::releases;
-use crate::judge::compare::{self, compare};
+use crate::judge::compare::{self, Shift, compare};
 use crate::machine::Machine;
 use crate::model::report::comparison::Axis;
 use crate::model::report::{CellReport, Report, Verdict};
@@ -49,7 +49,49 @@ struct Probe {
     cases: HashMap<String, usize>,
 }
 
-type Differ = fn(&CellReport, &CellReport) -> bool;
+/// What tells a release before the change from one after it.
+enum Criterion {
+    Differs(fn(&CellReport, &CellReport) -> bool),
+    /// Noise would set any two releases apart, so each is held against both ends.
+    Measure(Shift),
+}
+
+impl Criterion {
+    /// With the cases that show it. What the client merely chose otherwise is sought only where nothing graver differs.
+    fn between(before: &Probe, changed: &Probe) -> Option<(Self, Vec<String>)> {
+        let differing = |differ| {
+            let cases = Self::Differs(differ).moved(before, changed).filter(|cases| !cases.is_empty())?;
+            Some((Self::Differs(differ), cases))
+        };
+        let shifts = before.beside(changed).filter_map(|(case, old, new)| Some((Shift::between(old, new)?, case)));
+        let greatest = shifts.max_by(|(one, _), (other, _)| one.size.total_cmp(&other.size));
+        differing(compare::differ)
+            .or(greatest.map(|(shift, case)| (Self::Measure(shift), vec![case.clone()])))
+            .or_else(|| differing(compare::behave_differently))
+    }
+
+    /// The cases in which `probe` has changed. `None` where it cannot tell.
+    fn moved(&self, before: &Probe, probe: &Probe) -> Option<Vec<String>> {
+        let mut moved = Vec::new();
+        for (case, old, new) in before.beside(probe) {
+            let has_moved = match self {
+                Self::Differs(differ) => differ(old, new),
+                Self::Measure(shift) => shift.has_reached(new)?,
+            };
+            moved.extend(has_moved.then(|| case.clone()));
+        }
+        Some(moved)
+    }
+}
+
+impl Probe {
+    /// The cells of each case that both ran.
+    fn beside<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a String, &'a CellReport, &'a CellReport)> {
+        self.cases.iter().filter_map(|(case, &at)| {
+            Some((case, &self.report.cells[at], &other.report.cells[*other.cases.get(case)?]))
+        })
+    }
+}
 
 impl Bisection<'_> {
     /// The selected cells at one release.
@@ -126,10 +168,7 @@ impl Bisection<'_> {
         }
         let (mut before, mut changed) = (self.probe(&ends[0], first), self.probe(&ends[1], last));
         let (from, to) = (self.release(&before)?, self.release(&changed)?);
-        // What the client merely chose otherwise is sought only where nothing graver differs.
-        let tests: [Differ; 2] = [compare::differ, compare::behave_differently];
-        let mut found = tests.into_iter().map(|differ| (differ, differing(&before, &changed, differ)));
-        let Some((differ, mut tracked)) = found.find(|(_, tracked)| !tracked.is_empty()) else {
+        let Some((criterion, mut tracked)) = Criterion::between(&before, &changed) else {
             return Ok(BisectResult::NoChange(compare(before.report, changed.report, self.vary)));
         };
 
@@ -149,13 +188,13 @@ impl Bisection<'_> {
             runs += 1;
             let answered = probe.cases.len() == tracked.len()
                 && probe.report.cells.iter().all(|cell| cell.verdict != Verdict::Error);
-            let moved = differing(&before, &probe, differ);
-            search.learn(place, answered.then_some(!moved.is_empty()));
-            match (answered, moved.is_empty()) {
-                (false, _) => {}
-                (true, true) => before = probe,
+            let moved = criterion.moved(&before, &probe).filter(|_| answered);
+            search.learn(place, moved.as_ref().map(|moved| !moved.is_empty()));
+            match moved {
+                None => {}
+                Some(moved) if moved.is_empty() => before = probe,
                 // Cells that have not changed yet do so later, and cannot be the first.
-                (true, false) => (tracked, changed) = (moved, probe),
+                Some(moved) => (tracked, changed) = (moved, probe),
             }
         }
         let [before, changed] = [before, changed].map(|Probe { mut report, cases }| {
@@ -171,11 +210,4 @@ impl Bisection<'_> {
             runs: (runs, releases.len()),
         })
     }
-}
-
-fn differing(one: &Probe, other: &Probe, differ: Differ) -> Vec<String> {
-    let differs = |&(case, &at): &(&String, &usize)| {
-        other.cases.get(case).is_some_and(|&there| differ(&one.report.cells[at], &other.report.cells[there]))
-    };
-    one.cases.iter().filter(differs).map(|(case, _)| case.clone()).collect()
 }

@@ -13,8 +13,9 @@ use crate::model::report::{Report, Verdict};
 use crate::plan::Plan;
 use crate::run::{Runner, batch, starting_facts};
 
-/// Enough for a cell to have an answer, to meet the old version in every role, and to get each look at its counts.
-const MOST_ROUNDS: usize = 7;
+/// Enough for a cell to have an answer, to meet the old version in every role, and to get each look at its counts,
+/// and then the same for the measured cells.
+const MOST_ROUNDS: usize = 14;
 
 impl Gate {
     /// No cell has to run.
@@ -36,9 +37,14 @@ impl Gate {
 
         let all = batch::merged([&self.old, &batch::tagged(&self.all_old, ALL_OLD), &self.mixed, &self.new]);
         let mut hopeless = HashSet::new();
+        let measured = measured_ids(&all);
         for round in 1..=MOST_ROUNDS {
             let mut runs = comparer.wanted();
             runs.retain(|id, _| !hopeless.contains(id));
+            // Measured cells run one after another, so their failures wait: another cell's may settle them.
+            if runs.keys().any(|id| !measured.contains(id)) {
+                runs.retain(|id, _| !measured.contains(id));
+            }
             if runs.is_empty() || interrupt.is_cancelled() {
                 break;
             }
@@ -64,6 +70,7 @@ impl Gate {
         let mut comparer = Comparer::new(old, new, self.vary, self.pairs.as_deref()).with_repeats();
         comparer.add_together(mixed);
         comparer.mark_wide(self.wide.clone());
+        comparer.mark_measured(measured_ids(&self.new), self.limits.clone());
         comparer.account(self.clients.clone(), self.removed.clone());
         let planned: HashMap<_, _> =
             self.new.cells.iter().chain(&self.mixed.cells).map(|cell| (&cell.id, cell)).collect();
@@ -74,6 +81,10 @@ impl Gate {
         }
         comparer
     }
+}
+
+fn measured_ids(plan: &Plan) -> HashSet<String> {
+    plan.cells.iter().filter(|cell| cell.load().is_some()).map(|cell| cell.id.clone()).collect()
 }
 
 /// Each cell as often as `runs` says. Old and new alternate, so that whatever the machine does hits both alike.

@@ -56,7 +56,7 @@ impl Gate {
             covered.push(format!("{client}: {}", compared(&played)));
             not_covered.extend(self.gaps(&played).into_iter().map(|gap| format!("{client}: {gap}")));
         }
-        not_covered.push("Speed, processor time and memory, and your application's own code.".to_owned());
+        not_covered.push("Your application's own code.".to_owned());
         if let Some(comparison) = &mut report.comparison {
             (comparison.covered, comparison.not_covered) = (covered, not_covered);
         }
@@ -79,6 +79,9 @@ impl Gate {
             gaps.push("every scenario that the flags do not name.".to_owned());
         } else if !played.iter().any(|it| self.wide.contains(&it.cell.id) || it.suite() == WIDE.last().copied()) {
             gaps.push(format!("the suites {wide}, which a gate adds only where a library's version changes."));
+        }
+        if played.iter().all(|it| it.pair.measures.is_empty()) {
+            gaps.push("speed, processor time and memory.".to_owned());
         }
         gaps.push(format!("security modes other than {}.", listed(played, |cell| cell.security.to_string())));
         gaps

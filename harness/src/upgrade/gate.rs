@@ -8,6 +8,7 @@ use super::with_clients;
 use crate::base::InputError;
 use crate::model::accept::Acceptance;
 use crate::model::report::comparison::{Axis, ClientAccount};
+use crate::model::report::cost::Limits;
 use crate::plan::files::built_in;
 use crate::plan::{self, Cell, ClientEntry, Filters, Matrix, Plan, ScenarioUse, Selector};
 use crate::run::batch;
@@ -33,6 +34,7 @@ pub struct Gate {
     /// What only the old side's matrix has, such as `broker 2.6.3`.
     pub(super) removed: Vec<String>,
     pub(super) accept: Vec<(Selector, Acceptance)>,
+    pub(super) limits: Limits,
     /// The ids of the new cells whose scenarios the matrix does not list.
     pub(super) wide: HashSet<String>,
     /// Flags have named the scenarios or the cells to run.
@@ -89,10 +91,9 @@ impl Gate {
         for ClientChange { old, new } in moves {
             let [old, new] = [old, new].map(|entry| {
                 let clients = vec![ClientEntry { scenarios: Some(uses.clone()), ..entry.clone() }];
-                // The filters passed for each side, so this can fail only where `exclude` leaves no cell.
-                plan::expand(&Matrix { clients, ..matrix.clone() }, filters)
-                    .unwrap_or_else(|_| Plan::of(matrix, Vec::new()))
+                plan::selected(&Matrix { clients, ..matrix.clone() }, filters)
             });
+            let (old, new) = (old?, new?);
             let Some(home) = wide::home(&old).or(wide::home(&new)) else { continue };
             let [old, new] = [&old, &new].map(|plan| {
                 Plan::of(matrix, plan.only(|cell| wide::is_wanted(cell, home) && !own.contains(&place(cell))).cells)
@@ -135,10 +136,7 @@ impl Gate {
                     ScenarioUse { roles, ..scenario.clone().into() }
                 });
                 let entry = ClientEntry { scenarios: Some(uses.collect()), ..client.clone() };
-                // The filters passed for each side, so this can fail only by selecting no cell.
-                let Ok(plan) = plan::expand(&Matrix { clients: vec![entry], ..matrix.clone() }, filters) else {
-                    continue;
-                };
+                let plan = plan::selected(&Matrix { clients: vec![entry], ..matrix.clone() }, filters)?;
                 let home = wide::home(&plan).filter(|_| !self.is_narrowed);
                 let mixed = batch::tagged(&plan.only(|cell| home.is_none_or(|home| wide::is_wanted(cell, home))), tag);
                 self.all_old = batch::merged([&self.all_old, &recast(&mixed, old)]);
@@ -161,6 +159,7 @@ impl Gate {
             clients: Vec::new(),
             removed: Vec::new(),
             accept: matrix.accept.clone(),
+            limits: matrix.limits.clone(),
             wide: HashSet::new(),
             is_narrowed: !filters.scenario.is_empty() || !filters.cell.is_empty(),
         }

@@ -37,6 +37,8 @@ func (s *session) produce(r *Request, body object) error {
 			body["results"] = send(client, r)
 			return nil
 		})
+	case "send-many":
+		return with(s, func(client sender) error { return sendMany(client, r) })
 	case "enqueue":
 		return with(s, func(client enqueuer) error {
 			batch := newOutcomes(len(r.Records))
@@ -83,6 +85,20 @@ func send(client sender, r *Request) []Result {
 	}
 	threads.Wait()
 	return results
+}
+
+func sendMany(client sender, r *Request) error {
+	r.Value.made = r.Value.Bytes()
+	records := make([]Record, r.Count)
+	for i := range records {
+		records[i].Value = r.Value
+	}
+	for _, result := range client.Send(r.Topic, records) {
+		if result.Error != nil {
+			return result.Error
+		}
+	}
+	return nil
 }
 
 func (s *session) takeEnqueued() []Result {

@@ -41,12 +41,17 @@ func (h *Header) UnmarshalJSON(pair []byte) error {
 type Recipe struct {
 	Text       string
 	Size, Seed *int
+	// Set where many records share the recipe.
+	made []byte
 }
 
 // Bytes is nil only for a null recipe.
 func (r *Recipe) Bytes() []byte {
 	if r == nil {
 		return nil
+	}
+	if r.made != nil {
+		return r.made
 	}
 	text := append([]byte{}, r.Text...)
 	switch {

@@ -16,6 +16,8 @@ type Request struct {
 	Subscription
 	Position
 	Records       []Record
+	Value         *Recipe
+	Count         int
 	Threads       int
 	Offsets       []Position
 	Commit, Pause bool
@@ -40,8 +42,12 @@ type Subscription struct {
 	PaceMs         int64  `json:"pace_ms"`
 	FailAt         *int64 `json:"fail_at"`
 	CommitEachPoll bool   `json:"commit_each_poll"`
+	KeyedOnly      bool   `json:"keyed_only"`
 	Producer       string
 }
+
+// Reports tells whether a record with this key is to be reported.
+func (s *Subscription) Reports(key []byte) bool { return !s.KeyedOnly || key != nil }
 
 // Pace is the time to work on each record.
 func (s *Subscription) Pace() time.Duration { return time.Duration(s.PaceMs) * time.Millisecond }

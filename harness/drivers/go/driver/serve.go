@@ -42,11 +42,24 @@ func Serve(library Library) {
 			reply(request, object{}, nil)
 			continue
 		}
+		if request.Op == "collect-garbage" {
+			reply(request, collectGarbage(), nil)
+			continue
+		}
 		if sessions[request.Client] == nil {
 			sessions[request.Client] = &session{library: &library}
 		}
 		sessions[request.Client].enqueue(request)
 	}
+}
+
+func collectGarbage() object {
+	// A sync.Pool keeps what it holds through one collection.
+	runtime.GC()
+	debug.FreeOSMemory()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return object{"heap_bytes": memory.HeapAlloc + memory.StackInuse, "tasks": runtime.NumGoroutine()}
 }
 
 func hello(library Library) {
@@ -60,6 +73,7 @@ func hello(library Library) {
 			version = strings.Trim(module.Version, "v()")
 		}
 	}
+	library.Features = append(library.Features, "send-many", "keyed-only", "collect-garbage")
 	for feature, present := range library.Probed {
 		if present {
 			library.Features = append(library.Features, feature)

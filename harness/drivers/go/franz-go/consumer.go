@@ -98,6 +98,9 @@ func (c *consumer) fetch(ctx context.Context) kgo.Fetches {
 
 func (c *consumer) delivered(fetches kgo.Fetches) (records []driver.Delivered) {
 	add := func(record *kgo.Record) {
+		if !c.Reports(record.Key) {
+			return
+		}
 		delivered := driver.Deliver(record.Topic, record.Partition, record.Offset, record.Key, record.Value, record.Timestamp)
 		for _, header := range record.Headers {
 			delivered.AddHeader(header.Key, header.Value)

@@ -34,7 +34,7 @@ type consumer struct {
 	reader  *kafka.Reader
 	events  *driver.Events
 	commits bool
-	pace    time.Duration
+	how     *driver.Subscription
 	// The most messages that count as one poll.
 	batch int
 	// Set where the messages come from ReadMessage, which commits them itself.
@@ -75,8 +75,8 @@ func read(config kafka.ReaderConfig, use usage, how *driver.Subscription, events
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	c := &consumer{reader: kafka.NewReader(config), events: events, pace: how.Pace(), batch: recordsInBatch}
-	if how.Style == "iterator" || c.pace > 0 {
+	c := &consumer{reader: kafka.NewReader(config), events: events, how: how, batch: recordsInBatch}
+	if how.Style == "iterator" || how.Pace() > 0 {
 		c.batch = 1
 	}
 	if how.Style == "iterator" && use.AutoCommit && !how.CommitEachPoll {
@@ -108,14 +108,18 @@ func fitBounds(config *kafka.ReaderConfig) {
 
 func (c *consumer) poll(ctx context.Context) (goOn bool) {
 	messages, err := c.fetch(ctx)
-	records := make([]driver.Delivered, len(messages))
-	for i, message := range messages {
-		records[i] = driver.Deliver(message.Topic, int32(message.Partition), message.Offset, message.Key, message.Value, message.Time)
-		for _, header := range message.Headers {
-			records[i].AddHeader(header.Key, header.Value)
+	var records []driver.Delivered
+	for _, message := range messages {
+		if !c.how.Reports(message.Key) {
+			continue
 		}
+		record := driver.Deliver(message.Topic, int32(message.Partition), message.Offset, message.Key, message.Value, message.Time)
+		for _, header := range message.Headers {
+			record.AddHeader(header.Key, header.Value)
+		}
+		records = append(records, record)
 	}
-	c.events.Work(records, c.pace)
+	c.events.Work(records, c.how.Pace())
 	if c.commits && len(messages) > 0 {
 		c.events.Error(c.reader.CommitMessages(context.Background(), messages...), false)
 	}

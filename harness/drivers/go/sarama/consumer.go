@@ -113,12 +113,16 @@ func (c *consumer) work(ctx context.Context, batch []*sarama.ConsumerMessage, do
 	}
 	c.working.RLock()
 	defer c.working.RUnlock()
-	records := make([]driver.Delivered, len(batch))
-	for i, message := range batch {
-		records[i] = driver.Deliver(message.Topic, message.Partition, message.Offset, message.Key, message.Value, message.Timestamp)
-		for _, header := range message.Headers {
-			records[i].AddHeader(string(header.Key), header.Value)
+	var records []driver.Delivered
+	for _, message := range batch {
+		if !c.Reports(message.Key) {
+			continue
 		}
+		record := driver.Deliver(message.Topic, message.Partition, message.Offset, message.Key, message.Value, message.Timestamp)
+		for _, header := range message.Headers {
+			record.AddHeader(string(header.Key), header.Value)
+		}
+		records = append(records, record)
 	}
 	c.events.Work(records, c.Pace())
 	done(batch[len(batch)-1])

@@ -45,6 +45,7 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
     private boolean zeroTimeout;
     private long paceMs;
     private boolean commitEachPoll;
+    private boolean keyedOnly;
     private boolean gaveUp;
     private boolean paused;
     /** A poll would take the wake-up that is meant for the next request. */
@@ -67,6 +68,7 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
         }
         paceMs = request.has("pace_ms") ? request.get("pace_ms").getAsLong() : 0;
         commitEachPoll = Settings.isSet(request, "commit_each_poll");
+        keyedOnly = Settings.isSet(request, "keyed_only");
         Map<String, Object> properties = Settings.consumer(this, request);
         hasGroup = properties.containsKey("group.id");
         consumer = Security.connect(request, properties, KafkaConsumer::new);
@@ -225,9 +227,11 @@ final class ConsumerClient extends Client implements ConsumerRebalanceListener {
         JsonArray line = new JsonArray();
         int left = records.count();
         for (ConsumerRecord<byte[], byte[]> record : records) {
-            line.add(describe(record));
+            if (!keyedOnly || record.key() != null) {
+                line.add(describe(record));
+            }
             left--;
-            if (left == 0 || paceMs > 0 || line.size() == RECORDS_A_LINE) {
+            if (line.size() > 0 && (left == 0 || paceMs > 0 || line.size() == RECORDS_A_LINE)) {
                 JsonObject event = Output.event("records");
                 event.add("records", line);
                 emit(event);

@@ -87,7 +87,7 @@ final class Library {
                 "tls", "mtls", "encrypted-key", "sasl-plain", "sasl-gssapi",
                 "enqueue", "flush", "threads", "batch", "zero-timeout", "pace", "manual-assignment", "pattern",
                 "pattern-discovery", "start-offset", "commit-position", "commit-async", "report-offsets",
-                "assigned-commits"));
+                "assigned-commits", "send-many", "keyed-only", "collect-garbage"));
         boolean scram = hasClass("org.apache.kafka.common.security.scram.ScramLoginModule");
         // A project can exclude the jar of a codec.
         add(features, "snappy", hasClass("org.xerial.snappy.SnappyOutputStream"));

@@ -5,6 +5,8 @@ import com.google.gson.JsonParser;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,6 +40,10 @@ public final class Main {
             Output.write(Output.ok(request, new JsonObject()));
             return;
         }
+        if ("collect-garbage".equals(op)) {
+            Output.write(Output.ok(request, collectGarbage()));
+            return;
+        }
         String name = request.has("client") ? request.get("client").getAsString() : "";
         if (Client.ROLES.contains(op)) {
             Client created = create(op, name, clients);
@@ -53,6 +59,18 @@ public final class Main {
         } else {
             Output.write(Output.failed(request, new Unsupported("no client `" + name + "` takes `" + op + "`")));
         }
+    }
+
+    private static JsonObject collectGarbage() {
+        System.gc();
+        // Each pool's figure is from the end of the collection, so it leaves out what running threads have taken since.
+        long heap = ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP && pool.getCollectionUsage() != null)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
+        JsonObject body = new JsonObject();
+        body.addProperty("heap_bytes", heap);
+        return body;
     }
 
     private static Client create(String role, String name, Map<String, Client> clients) {

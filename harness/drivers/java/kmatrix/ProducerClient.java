@@ -43,6 +43,9 @@ final class ProducerClient extends Client {
             case "send":
                 body.add("results", send(request));
                 break;
+            case "send-many":
+                sendMany(request);
+                break;
             case "enqueue":
                 enqueue(request.get("topic").getAsString(), request.getAsJsonArray("records"));
                 break;
@@ -114,6 +117,19 @@ final class ProducerClient extends Client {
             } catch (RuntimeException refusal) {
                 callback.onCompletion(null, refusal);
             }
+        }
+    }
+
+    private void sendMany(JsonObject request) throws InterruptedException, ExecutionException {
+        String topic = request.get("topic").getAsString();
+        byte[] value = Payload.bytes(request.get("value"));
+        int count = request.get("count").getAsInt();
+        List<Future<RecordMetadata>> outcomes = new ArrayList<>(count);
+        for (int sent = 0; sent < count; sent++) {
+            outcomes.add(producer.send(new ProducerRecord<>(topic, value)));
+        }
+        for (Future<RecordMetadata> outcome : outcomes) {
+            outcome.get();
         }
     }
 

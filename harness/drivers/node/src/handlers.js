@@ -29,7 +29,7 @@ function delivered({ topic, partition }, { offset, key, value, timestamp, header
  * @param {import('./protocol').Report} report
  * @param {(next: import('./protocol').Position) => Promise<void>} done Told how far each call of the handler came.
  */
-function createHandler({ style: asked, pace_ms: pace, fail_at: failAt, settings = {} }, report, done) {
+function createHandler({ style: asked, pace_ms: pace, fail_at: failAt, keyed_only: keyedOnly, settings = {} }, report, done) {
   // eachBatch is handed a whole fetch, which is too much at a time for slow work.
   const style = asked ?? (pace ? 'handler' : 'batch')
   if (style !== 'batch' && style !== 'handler') throw new Unsupported(`kafkajs has no style ${style}`)
@@ -54,7 +54,8 @@ function createHandler({ style: asked, pace_ms: pace, fail_at: failAt, settings 
   /** @type {import('kafkajs').EachBatchHandler} */
   async function wholeBatch({ batch, isStale }) {
     if (isStale()) return
-    const records = batch.messages.map(message => delivered(batch, message))
+    const messages = keyedOnly ? batch.messages.filter(({ key }) => key !== null) : batch.messages
+    const records = messages.map(message => delivered(batch, message))
     for (let start = 0; start < records.length; start += RECORDS_IN_LINE) {
       report('records', { records: records.slice(start, start + RECORDS_IN_LINE) })
     }

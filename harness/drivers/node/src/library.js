@@ -54,6 +54,7 @@ const features = [
   ...['produce', 'consume', 'gzip', 'headers', 'timestamps', 'idempotence', 'transactions', 'read-committed'],
   ...['seek', 'stall', 'pause', 'tls', 'mtls', 'encrypted-key', 'sasl-plain', 'sasl-scram-256', 'sasl-scram-512'],
   ...['threads', 'transactional-offsets', 'batch', 'handler', 'handler-failure', 'pace', 'pattern', 'start-offset', 'admin'],
+  ...['send-many', 'keyed-only', 'collect-garbage'],
   ...new Set(Object.keys(ADMIN_CALLS).flatMap(verb => (lacking.includes(verb) ? [] : [verb.includes('-acl') ? 'acls' : verb]))),
   ...codecs.map(({ feature }) => feature),
   // Without this event, a member hears of what it gains and never of what it loses.

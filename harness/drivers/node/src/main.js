@@ -2,6 +2,8 @@
 'use strict'
 
 const readline = require('readline')
+const v8 = require('v8')
+const vm = require('vm')
 const { createAdmin } = require('./admin')
 const { createConsumer } = require('./consumer')
 const { features, lacking, version } = require('./library')
@@ -56,6 +58,17 @@ class Session {
   }
 }
 
+v8.setFlagsFromString('--expose-gc')
+const collect = vm.runInNewContext('gc')
+
+function collectGarbage() {
+  // The memory of buffers is given back by the collection after the one that finds them unused.
+  collect()
+  collect()
+  const { heapUsed, external } = process.memoryUsage()
+  return { heap_bytes: heapUsed + external }
+}
+
 /** @type {Map<string, Session>} */
 const sessions = new Map()
 
@@ -65,6 +78,7 @@ readline
   .on('line', line => {
     const request = JSON.parse(line)
     if (request.op === 'ping') return emit({ id: request.id, ok: {} })
+    if (request.op === 'collect-garbage') return emit({ id: request.id, ok: collectGarbage() })
     const session = sessions.get(request.client) ?? new Session(request.client)
     sessions.set(request.client, session)
     session.enqueue(request)

@@ -77,6 +77,7 @@ async function createProducer(request, report) {
   const { kafka, options, ignored } = createClient(request, report)
   const producer = kafka.producer(options.producer)
   await producer.connect()
+  const batchBytes = options.batching.batchSize ?? BATCH_BYTES
   /** @type {import('kafkajs').Transaction | undefined} */
   let transaction
 
@@ -86,7 +87,7 @@ async function createProducer(request, report) {
    */
   async function sendInOrder(topic, records) {
     const results = []
-    for (const messages of batches(records.map(toMessage), options.batching.batchSize ?? BATCH_BYTES)) {
+    for (const messages of batches(records.map(toMessage), batchBytes)) {
       try {
         const written = await (transaction ?? producer).send({ ...options.send, topic, messages })
         results.push(positions(messages, written))
@@ -110,6 +111,12 @@ async function createProducer(request, report) {
       const shares = Array.from({ length: threads }, (_, task) => records.filter((_, at) => at % threads === task))
       const results = await Promise.all(shares.map(share => sendInOrder(topic, share)))
       return { results: records.map((_, at) => results[at % threads][Math.floor(at / threads)]) }
+    },
+
+    /** @param {{ topic: string, value: import('./protocol').Recipe, count: number }} request */
+    async 'send-many'({ topic, value, count }) {
+      const all = Array(count).fill(toMessage({ key: null, value }))
+      for (const messages of batches(all, batchBytes)) await producer.send({ ...options.send, topic, messages })
     },
 
     async begin() {

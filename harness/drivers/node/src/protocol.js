@@ -27,6 +27,7 @@ const crc32 = require('crc-32')
  * @property {string[]} [topics]
  * @property {string} [pattern]
  * @property {boolean} [commit_each_poll]
+ * @property {boolean} [keyed_only]
  * @property {string} [style]
  * @property {number} [pace_ms]
  * @property {number} [fail_at]

@@ -24,6 +24,7 @@ module Driver
         @owned = []
         @paused = []
         @batch = []
+        @keyed_only = request[:keyed_only]
         @commit_each_poll, @style, @pace_ms = request.values_at(:commit_each_poll, :style, :pace_ms)
         consumer = Configuration.create(request) do |config|
           config.consumer_rebalance_listener = self
@@ -67,7 +68,7 @@ module Driver
       end
 
       def take(message)
-        @batch << Protocol.record(message, message.payload, message.timestamp)
+        @batch << Protocol.record(message, message.payload, message.timestamp) if message.key || !@keyed_only
       end
 
       def finish_batch

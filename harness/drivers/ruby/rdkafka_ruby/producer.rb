@@ -26,6 +26,14 @@ module Driver
         { results: in_threads(records, request[:threads]) { |share| send_all(share) } }
       end
 
+      def on_send_many(request)
+        record = { topic: request[:topic], payload: Protocol.bytes(request[:value]) }
+        handles = Array.new(request[:count]) { enqueue(record) }
+        handles.each { |handle| handle.is_a?(Exception) ? raise(handle) : handle.wait(**NO_TIMEOUT) }
+        forget_settled
+        Protocol::DONE
+      end
+
       def send_all(records)
         handles = records.map { |record| enqueue(record) }
         handles.map { |handle| outcome(handle) }.tap { forget_settled }

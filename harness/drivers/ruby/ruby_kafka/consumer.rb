@@ -32,6 +32,7 @@ module Driver
         options.refuse_the_rest
         @subscribe = -> { subscribe(consumer, request, subscription) }
         @commit_each_poll, @style, @pace_ms, @fail_at = request.values_at(:commit_each_poll, :style, :pace_ms, :fail_at)
+        @keyed_only = request[:keyed_only]
         @last_reported = {}
         @consumer = consumer
         Protocol::DONE
@@ -70,7 +71,8 @@ module Driver
       end
 
       def process(messages)
-        work_on(messages.map { |message| Protocol.record(message, message.value, message.create_time) })
+        reported = @keyed_only ? messages.select(&:key) : messages
+        work_on(reported.map { |message| Protocol.record(message, message.value, message.create_time) })
         last = messages.last
         @last_reported[[last.topic, last.partition]] = last
         commit_through(last) if @commit_each_poll

@@ -27,6 +27,13 @@ module Driver
         { results: send_all(records) }
       end
 
+      def on_send_many(request)
+        record = { topic: request[:topic], value: Protocol.bytes(request[:value]), create_time: Time.now }
+        request[:count].times { buffer(record) }
+        deliver
+        { results: results([record]) }
+      end
+
       def send_all(records)
         records.each { |record| buffer(record) }
         deliver

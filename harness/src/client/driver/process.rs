@@ -17,6 +17,7 @@ use crate::client::install::Installed;
 use crate::machine::Machine;
 use crate::machine::relay::{Port, Relay};
 use crate::machine::running::{Control, Network, Running};
+use crate::machine::usage::ProcessFamily;
 use crate::model::client::Retired;
 use crate::model::client::protocol::{ClientError, Event, Hello, PROTOCOL, Reply, Request};
 use link::DriverLink;
@@ -45,6 +46,7 @@ pub struct Driver {
     hello: Hello,
     link: Arc<DriverLink>,
     control: Control,
+    family: Result<ProcessFamily, String>,
     /// For a driver in an image.
     relay: Option<Arc<Relay>>,
     relayed: Mutex<HashMap<u16, Arc<Port>>>,
@@ -89,7 +91,8 @@ impl Driver {
                 link.retire(Retired::Protocol("its relay to the cluster has ended".to_owned()));
             }));
         }
-        Ok(Arc::new(Self { hello, link, control, relay, relayed: Mutex::default(), _stop_on_drop }))
+        let family = control.family().await.map_err(|error| format!("{error:#}"));
+        Ok(Arc::new(Self { hello, link, control, family, relay, relayed: Mutex::default(), _stop_on_drop }))
     }
 
     pub fn hello(&self) -> &Hello {
@@ -163,7 +166,12 @@ impl Driver {
 
     /// The processor time that it has used, where that can be measured.
     pub fn cpu_time(&self) -> Option<Duration> {
-        self.retired().is_none().then(|| self.control.cpu_time()).flatten()
+        self.retired().is_none().then(|| self.family.as_ref().ok()?.cpu_time().ok()).flatten()
+    }
+
+    /// Its processes, or why they cannot be looked at.
+    pub fn family(&self) -> &Result<ProcessFamily, String> {
+        &self.family
     }
 
     /// Returns once the process is gone and the events that it had written have been handed on.

@@ -25,6 +25,10 @@ impl Threshold {
         Self { level, runs: (1..).find(enough).filter(|_| can_repeat) }
     }
 
+    pub fn can_repeat(self) -> bool {
+        self.runs.is_some()
+    }
+
     /// The standing of a difference after `made` runs of each side, and how many runs each should have had.
     pub fn weigh(self, difference: &Difference, made: u32) -> (DifferenceStanding, u32) {
         let Difference { old, new, subject, damage, .. } = *difference;

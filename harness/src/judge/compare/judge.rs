@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::attempts::answers;
 use super::chance::{Threshold, is_clean};
+use super::cost::{self, Costs};
 use super::differences::{self, Differences};
 use super::pairing::Sides;
 use crate::model::accept::Acceptance;
 use crate::model::report::comparison::{Difference, DifferenceStanding, Pair, PairOutcome, Subject};
+use crate::model::report::cost::{Limits, MeasureChange, MeasureStanding};
 use crate::model::report::{CellReport, Verdict};
 
 /// Of the cells that share a problem, so many are repeated first. The others follow only if those do not confirm it.
@@ -25,6 +27,9 @@ pub struct Allowances {
     pub accepted: HashMap<String, Vec<Acceptance>>,
     /// The matrix does not list their scenarios.
     pub wide: HashSet<String>,
+    /// Their scenarios measure, which makes them slow to repeat.
+    pub measured: HashSet<String>,
+    pub limits: Limits,
 }
 
 /// What cells have in common that got worse in the same way: the client, the cause and the subject.
@@ -48,7 +53,9 @@ pub fn judge(all: &[Sides<'_>], threshold: Threshold, allowances: &Allowances) -
             pair.differences.iter_mut().filter(|(it, wanted)| *wanted > 0 && it.is_for_the_worse())
         {
             let Some(kinship) = kinship(pair.sides, difference) else { continue };
-            if confirmed.contains(&kinship) && is_clean(difference.new, difference.old) {
+            let is_measured = pair.sides.1.is_some_and(|new| allowances.measured.contains(&new.id));
+            let is_akin = confirmed.iter().any(|other| *other == kinship || (is_measured && other.0 == kinship.0));
+            if is_akin && is_clean(difference.new, difference.old) {
                 // The gate blocks already, so this adds no false alarm.
                 (difference.standing, *wanted) = (DifferenceStanding::Worse, 0);
             } else if pair.made < 2 {
@@ -73,6 +80,7 @@ struct Weighed<'a> {
     made: u32,
     /// Each with the answers that it wants of each side.
     differences: Vec<(Difference, u32)>,
+    measures: Vec<(MeasureChange, u32)>,
     not_compared: Vec<String>,
     lacks_a_side: bool,
 }
@@ -80,7 +88,8 @@ struct Weighed<'a> {
 impl<'a> Weighed<'a> {
     fn of(sides: Sides<'a>, threshold: Threshold, allowances: &Allowances) -> Self {
         let (Some(old), Some(new)) = sides else {
-            return Self { sides, made: 0, differences: Vec::new(), not_compared: Vec::new(), lacks_a_side: false };
+            let (made, differences, measures, not_compared, lacks_a_side) = Default::default();
+            return Self { sides, made, differences, measures, not_compared, lacks_a_side };
         };
         let Differences { found, not_compared, lacks_a_side } =
             differences::between(old, new, allowances.wide.contains(&new.id));
@@ -93,20 +102,36 @@ impl<'a> Weighed<'a> {
             (Difference { standing, accepted: entry.map(Acceptance::note), ..difference }, wanted)
         };
         let differences = found.into_iter().map(weigh).collect();
-        Self { sides, made, differences, not_compared: not_compared.into_iter().collect(), lacks_a_side }
+        let Costs { changes, not_compared: unmeasured } =
+            cost::between(old, new, &allowances.limits, threshold.can_repeat());
+        let accept = |(change, processes): (MeasureChange, u32)| {
+            let mut entries = allowances.accepted.get(&new.id).into_iter().flatten();
+            let lacking = processes.saturating_sub(change.processes);
+            let could_block = change.standing <= MeasureStanding::Unsettled;
+            match entries.find(|entry| could_block && entry.covers_measure(change.measure)).map(Acceptance::note) {
+                // An attempt that fails measures nothing, and gives its place to another only so often.
+                None if made >= 2 * processes => (change, 0),
+                None => (change, made + lacking),
+                accepted => (MeasureChange { standing: MeasureStanding::Accepted, accepted, ..change }, 0),
+            }
+        };
+        let measures = changes.into_iter().map(accept).collect();
+        let not_compared = not_compared.into_iter().chain(unmeasured).collect();
+        Self { sides, made, differences, measures, not_compared, lacks_a_side }
     }
 
     fn conclude(self) -> Judged {
         use Verdict::{Error, Pass, Unsupported};
         let (old, new) = self.sides;
         let any = |standing| self.differences.iter().any(|(difference, _)| difference.standing == standing);
+        let any_measure = |standing| self.measures.iter().any(|(change, _)| change.standing == standing);
         let outcome = match (old.map(|cell| cell.verdict), new.map(|cell| cell.verdict)) {
-            _ if any(DifferenceStanding::Worse) => PairOutcome::Regressed,
+            _ if any(DifferenceStanding::Worse) || any_measure(MeasureStanding::Worse) => PairOutcome::Regressed,
             (Some(Error), _) | (_, Some(Error)) => PairOutcome::NoAnswer,
-            _ if any(DifferenceStanding::Unsettled) => PairOutcome::NoAnswer,
+            _ if any(DifferenceStanding::Unsettled) || any_measure(MeasureStanding::Unsettled) => PairOutcome::NoAnswer,
             (None, _) => PairOutcome::Added,
             (_, None) => PairOutcome::Vanished,
-            _ if any(DifferenceStanding::Accepted) => PairOutcome::Accepted,
+            _ if any(DifferenceStanding::Accepted) || any_measure(MeasureStanding::Accepted) => PairOutcome::Accepted,
             _ if any(DifferenceStanding::Flaky) => PairOutcome::Flaky,
             (Some(Pass), Some(Pass)) => PairOutcome::StillPassing,
             (Some(Pass | Unsupported), _) if self.lacks_a_side => PairOutcome::NotCompared,
@@ -116,13 +141,16 @@ impl<'a> Weighed<'a> {
         // One settled regression is enough for a cell, but a setting says nothing of how the cell ran.
         let mut runs = self.differences.iter().filter(|(difference, _)| difference.subject != Subject::Setting);
         let settled = runs.any(|(it, wanted)| it.standing == DifferenceStanding::Worse && *wanted == 0);
-        let wanted = self.differences.iter().map(|(_, wanted)| *wanted).filter(|_| !settled).fold(1, u32::max);
+        let settled = settled || any_measure(MeasureStanding::Worse);
+        let wishes = self.differences.iter().map(|it| it.1).chain(self.measures.iter().map(|it| it.1));
+        let wanted = wishes.filter(|_| !settled).fold(1, u32::max);
         let id = |cell: Option<&CellReport>| cell.map(|cell| cell.id.clone());
         let pair = Pair {
             old: id(old),
             new: id(new),
             outcome,
             differences: self.differences.into_iter().map(|(difference, _)| difference).collect(),
+            measures: self.measures.into_iter().map(|(change, _)| change).collect(),
             not_compared: self.not_compared,
             second_run: None,
         };

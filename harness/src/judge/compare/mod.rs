@@ -3,10 +3,12 @@
 mod attempts;
 mod chance;
 mod changes;
+mod cost;
 mod differences;
 mod judge;
 mod pairing;
 mod promises;
+mod ratio;
 mod repeats;
 
 use std::collections::HashSet;
@@ -17,8 +19,10 @@ use crate::model::accept::Acceptance;
 use crate::model::report::comparison::{
     self, Axis, ClientAccount, Comparison, Coverage, DifferenceStanding, Pair, PairOutcome, Subject, Together,
 };
+use crate::model::report::cost::Limits;
 use crate::model::report::{CellReport, ClusterReport, FORMAT, Report, RunFacts, Verdict};
 use chance::Threshold;
+pub use cost::Shift;
 use judge::{Allowances, Judged};
 
 /// Before the id of a cell of old and new together, for the same cell with the old version in every role.
@@ -121,6 +125,11 @@ impl Comparer {
         self.allowances.wide = ids;
     }
 
+    /// `ids` are of the new cells that measure.
+    pub fn mark_measured(&mut self, ids: HashSet<String>, limits: Limits) {
+        (self.allowances.measured, self.allowances.limits) = (ids, limits);
+    }
+
     pub fn account(&mut self, clients: Vec<ClientAccount>, removed: Vec<String>) {
         (self.comparison.clients, self.comparison.removed) = (clients, removed);
     }
@@ -218,7 +227,10 @@ impl Comparer {
         for account in self.comparison.clients.iter_mut().filter(|it| it.coverage == Coverage::NotTested) {
             account.accepted = self.entries.iter().find(|it| it.covers_untested(&account.name)).map(Acceptance::note);
         }
-        let differences = pairs.flat_map(|pair| &pair.differences).filter_map(|difference| difference.accepted.clone());
+        let differences = pairs.flat_map(|pair| {
+            let measures = pair.measures.iter().map(|change| change.accepted.clone());
+            pair.differences.iter().map(|difference| difference.accepted.clone()).chain(measures).flatten()
+        });
         let used: HashSet<_> =
             differences.chain(self.comparison.clients.iter().filter_map(|it| it.accepted.clone())).collect();
         let stale = self.entries.iter().filter(|entry| !used.contains(&entry.note()));

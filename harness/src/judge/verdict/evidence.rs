@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::base::Version;
 use crate::judge::history::History;
-use crate::model::client::protocol::ClientError;
+use crate::model::client::protocol::{ClientError, ErrorKind};
 use crate::model::kafka::trace::{ApiVersions, Trace};
 use crate::model::kafka::{Feature, NodeId};
 use crate::model::report::LogLine;
@@ -121,6 +121,16 @@ pub enum Cause {
     LibraryLacks(String),
     BrokerLacks(String),
     Harness(String),
+}
+
+impl Stop {
+    /// The error, where the library handed one to the application. The driver's own errors are not such.
+    pub fn client_error(&self) -> Option<&ClientError> {
+        match &self.cause {
+            Cause::ClientError { error, .. } if error.kind == ErrorKind::Client => Some(error),
+            _ => None,
+        }
+    }
 }
 
 impl From<Cause> for Stop {

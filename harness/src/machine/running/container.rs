@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
+use nix::unistd::Pid;
 use testcontainers::bollard::container::{AttachContainerResults, LogOutput};
 use testcontainers::bollard::errors::Error::DockerContainerWaitError;
 use testcontainers::bollard::models::{
@@ -31,6 +32,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Pipes, Running};
 use crate::machine::engine::{generic_image, is_gone};
 use crate::machine::toolchain::Launch;
+use crate::machine::usage::ProcessFamily;
 use crate::machine::{ContainerEngine, Machine};
 
 const PIPE_SIZE: usize = 64 << 10;
@@ -188,6 +190,12 @@ impl Container {
     pub(super) async fn read(&self, path: &str) -> Option<Vec<u8>> {
         let mut cat = self.handle.read().await.as_ref()?.exec(ExecCommand::new(["cat", path])).await.ok()?;
         cat.stdout_to_vec().await.ok()
+    }
+
+    pub(super) async fn family(&self) -> Result<ProcessFamily> {
+        let state = self.engine.docker.inspect_container(&self.id, None).await?.state;
+        let pid = state.and_then(|state| state.pid).context("the container engine names no process")?;
+        ProcessFamily::in_container(&self.id, Pid::from_raw(pid.try_into()?))
     }
 
     pub(super) async fn wait(&self) -> Result<ExitStatus> {

@@ -3,7 +3,6 @@
 mod container;
 
 use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use nix::sys::signal::{Signal, killpg};
@@ -15,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Machine;
 use super::toolchain::Launch;
+use super::usage::ProcessFamily;
 pub use container::{Container, Network};
 
 pub type InputPipe = Box<dyn AsyncWrite + Send + Unpin>;
@@ -176,12 +176,11 @@ impl Control {
         Some(kib.parse::<u64>().ok()?.div_ceil(1024))
     }
 
-    /// Known only for a process on a Linux host.
-    pub fn cpu_time(&self) -> Option<Duration> {
-        let Self::Group(leader) = self else { return None };
-        let stat = std::fs::read_to_string(format!("/proc/{leader}/stat")).ok()?;
-        // utime and stime, in hundredths of a second; the name before them may hold spaces.
-        let ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
-        Some(Duration::from_millis(10 * ticks.map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<u64>>()?))
+    /// The program's processes, where this machine can see them.
+    pub async fn family(&self) -> Result<ProcessFamily> {
+        match self {
+            Self::Group(leader) => ProcessFamily::of(*leader),
+            Self::Container(container) => container.family().await,
+        }
     }
 }

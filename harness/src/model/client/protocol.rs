@@ -37,6 +37,11 @@ pub enum Request {
         #[serde(skip_serializing_if = "Option::is_none")]
         threads: Option<u8>,
     },
+    SendMany {
+        topic: String,
+        value: Blob,
+        count: usize,
+    },
     Enqueue {
         topic: String,
         records: Vec<RecordRecipe>,
@@ -83,6 +88,7 @@ pub enum Request {
     },
     Close,
     Ping,
+    CollectGarbage,
     #[serde(untagged)]
     Administer(AdminRequest),
 }
@@ -100,6 +106,8 @@ pub struct Subscription {
     pub group: String,
     pub topics: Vec<String>,
     pub commit_each_poll: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keyed_only: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub style: Option<Feature>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -253,6 +261,10 @@ pub struct Reply {
     pub state: String,
     pub members: Vec<ToldMember>,
     pub acls: Vec<Acl>,
+    /// What is still alive after a collection.
+    pub heap_bytes: Option<u64>,
+    /// Such as goroutines.
+    pub tasks: Option<u64>,
 }
 
 /// What a library says of one partition's offsets.

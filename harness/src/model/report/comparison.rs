@@ -6,6 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::cost::{MeasureChange, MeasureStanding};
 use super::{CellReport, Exit, Verdict};
 use crate::base::text::some_of;
 
@@ -121,6 +122,9 @@ pub struct Pair {
     /// Each thing that one side shows more often than the other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub differences: Vec<Difference>,
+    /// Each measure that both sides took.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub measures: Vec<MeasureChange>,
     /// What could not be compared, such as the steps after one that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_compared: Vec<String>,
@@ -360,6 +364,7 @@ impl Comparison {
             PairOutcome::NoAnswer => {
                 pair.second_run.is_some()
                     || pair.differences.iter().any(|it| it.standing == DifferenceStanding::Unsettled)
+                    || pair.measures.iter().any(|it| it.standing == MeasureStanding::Unsettled)
             }
             outcome => outcome.blocks() || nothing_passed,
         });

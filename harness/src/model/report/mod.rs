@@ -1,6 +1,7 @@
 //! The types of `report.json`. Fields may be added; none may be removed or change its meaning.
 
 pub(crate) mod comparison;
+pub(crate) mod cost;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod labels;

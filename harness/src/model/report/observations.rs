@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::cost::Measurements;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Observations {
@@ -28,6 +30,9 @@ pub struct Observations {
     /// Those of `not_applied` that the library still accepts, so that an application which sets them starts.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub ignored: BTreeSet<String>,
+    /// Of a scenario that measures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Measurements>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

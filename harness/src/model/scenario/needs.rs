@@ -56,7 +56,7 @@ impl Step {
             | Delay(_) | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_)
             | Reauthenticated(_) | Flush(_) | EndTransaction(_) | Close(_) | AutoCommitted(_) | ReportOffsets(_)
             | Admin(_) | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_) | Throttle(_)
-            | CloseIdle(_) | DeadBootstrap(_) => StepHarm::Nothing,
+            | CloseIdle(_) | DeadBootstrap(_) | Measure(_) => StepHarm::Nothing,
         }
     }
 
@@ -79,7 +79,7 @@ impl Step {
             Leave(leave) => Client(leave.within),
             Refused(refused) => Client(refused.within),
             StopTraffic(wait) | Reauthenticated(wait) => Client(wait.within),
-            Traffic(_) | StallMember(_) => Client(None),
+            Traffic(_) | StallMember(_) | Measure(_) => Client(None),
             Heal(wait) | CloseIdle(wait) => Harness(wait.within),
             Seed(write) => Harness(write.within),
             Compacted(step) | CreateTopic(step) | DeleteTopic(step) | MoveLeader(step) => Harness(step.within),
@@ -106,7 +106,7 @@ impl Step {
             | ThawMember(_) | StallMember(_) | Delay(_) | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_)
             | Heal(_) | Refused(_) | Reauthenticated(_) | Flush(_) | EndTransaction(_) | Close(_)
             | AutoCommitted(_) | ReportOffsets(_) | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_)
-            | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) => return Vec::new(),
+            | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) | Measure(_) => return Vec::new(),
         };
         vec![(name.as_deref().or(role).unwrap_or(DEFAULT_PRODUCER), role)]
     }
@@ -125,6 +125,7 @@ impl Step {
                 (write.role.as_deref(), asked.into_iter().flatten().collect())
             }
             Traffic(step) => (step.role.as_deref(), self.clients().iter().map(|_| Feature::Produce).collect()),
+            Measure(step) => (None, step.load.features()),
             Flush(_) => (None, vec![Feature::Flush]),
             Admin(step) => (None, vec![Feature::Admin, step.call.feature()]),
             Join(join) => (join.role.as_deref(), [vec![Feature::Consume], join.features()].concat()),
@@ -157,6 +158,7 @@ impl Step {
                 Some("be told how to send")
             }
             EndTransaction(_) => Some("be told to end a transaction"),
+            Measure(_) => Some("be put under a measured load"),
             Admin(_) => Some("make an admin call"),
             AutoCommitted(_) | ReportOffsets(_) => Some("say where it stands"),
             DeadBootstrap(_) => Some("be given an address that is down"),
@@ -198,7 +200,9 @@ impl Step {
             | KillMember(_) | FreezeMember(_) | ThawMember(_) | StallMember(_) | Delay(_) | Cut(_) | BlackHole(_)
             | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_) | Flush(_)
             | EndTransaction(_) | Close(_) | AutoCommitted(_) | ReportOffsets(_) | Requested(_) | CreateTopic(_)
-            | DeleteTopic(_) | MoveLeader(_) | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) => StepTrust::Always,
+            | DeleteTopic(_) | MoveLeader(_) | Throttle(_) | CloseIdle(_) | DeadBootstrap(_) | Measure(_) => {
+                StepTrust::Always
+            }
         }
     }
 
@@ -215,7 +219,7 @@ impl Step {
             | Cut(_) | BlackHole(_) | ReplyError(_) | LoseReply(_) | Heal(_) | Refused(_) | Reauthenticated(_)
             | Flush(_) | EndTransaction(_) | Close(_) | AutoCommitted(_) | ReportOffsets(_) | Admin(_)
             | Requested(_) | CreateTopic(_) | DeleteTopic(_) | MoveLeader(_) | Throttle(_) | CloseIdle(_)
-            | DeadBootstrap(_) => StepTimes::Fixed,
+            | DeadBootstrap(_) | Measure(_) => StepTimes::Fixed,
         }
     }
 }

@@ -153,6 +153,9 @@ impl fmt::Display for Step {
             Self::BlackHole(step) => ("black-hole", wire(step)),
             Self::ReplyError(step) => ("reply-error", wire(step)),
             Self::LoseReply(step) => ("lose-reply", wire(step)),
+            Self::Measure(step) => {
+                ("measure", step.load.to_string() + &part(" with ", step.size.map(|size| format!("{} bytes", size.0))))
+            }
             Self::Heal(_) => ("heal", String::new()),
             Self::Refused(step) => ("refused", format!("with {}", step.because.in_words())),
             Self::Reauthenticated(_) => ("reauthenticated", String::new()),

@@ -15,7 +15,7 @@ static FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 pub const ALL: &str = "all";
 
 /// The suites that a gate plays for a client that changed, whatever the matrix lists.
-pub const WIDE: [&str; 3] = ["upgrade", "admin", fault_sweep::SUITE];
+pub const WIDE: [&str; 4] = ["upgrade", "admin", "cost", fault_sweep::SUITE];
 
 /// In the order of their file names, and then of the sweep's table.
 pub fn templates() -> Result<&'static [Template], InputError> {

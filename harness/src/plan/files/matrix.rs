@@ -49,6 +49,19 @@ pub struct MatrixFile {
     /// Intended changes, which `gate` lets through.
     #[serde(default)]
     pub accept: Vec<AcceptItem>,
+    /// By measure, such as idle-cpu: when it blocks a gate.
+    #[serde(default)]
+    pub limits: IndexMap<String, LimitItem>,
+}
+
+/// A measure blocks when it passes both.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct LimitItem {
+    /// How many times as bad it must be.
+    pub times: Option<f64>,
+    /// The difference that it must exceed, such as 20ms, 3%, 250KB or 10.
+    pub floor: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -157,7 +170,7 @@ pub struct AcceptItem {
     pub scenario: Vec<String>,
     /// A check that may now fail, such as no-duplicates.
     pub check: Option<String>,
-    /// A measure that may now pass its bound: max-stall, max-rebalance or max-latency.
+    /// A measure that may now pass its limit, such as idle-cpu, or its bound, such as max-stall.
     pub measure: Option<String>,
     /// A setting that may no longer be applied, as the config names it.
     pub setting: Option<String>,

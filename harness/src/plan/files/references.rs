@@ -1,6 +1,7 @@
 //! Checks that a scenario's steps make sense together, before anything starts.
 
 mod faults;
+mod measures;
 mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -103,6 +104,7 @@ impl<'a> Walk<'a> {
             Step::Close(step) => self.close(step, node),
             Step::EndTransaction(step) => self.end_transaction(step, node),
             Step::Admin(step) => self.admin(step, node),
+            Step::Measure(step) => self.measure(step, node),
             Step::Requested(step) => faults::api(&step.api, node),
             Step::Traffic(traffic) => {
                 self.topic(traffic.topic.as_deref(), node)?;

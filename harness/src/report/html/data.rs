@@ -18,7 +18,7 @@ use crate::model::kafka::names::error_name;
 use crate::model::report::{CellReport, Exit, ExpectationReport, Repeats, Report, Verdict};
 use crate::report::grid::Grid;
 use crate::report::outline::{self, Finding};
-use crate::report::{lists, replayed};
+use crate::report::{cost, lists, replayed};
 
 /// Enough for neighbours to compress well together, and few enough to unpack in a blink.
 const CELLS_IN_A_BLOCK: usize = 100;
@@ -135,6 +135,7 @@ fn outline_of(report: &Report, grid: &Grid<'_>) -> Value {
         "incident": report.incident.as_ref().map(|replay| {
             json!({ "story": replay.story, "standIn": replay.stand_in, "tables": replayed::tables(replay, report) })
         }),
+        "costs": cost::cards(report),
         "lists": lists::lists(report),
         "sections": if report.comparison.is_some() { sections(report) } else { Vec::new() },
     })

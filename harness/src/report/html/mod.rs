@@ -19,7 +19,7 @@ const LIMIT_BYTES: usize = 9_500_000;
 const PLAIN_TEXT_BYTES: usize = 100_000;
 
 /// Each comes after those that it imports. They become one module, so their top-level names must differ.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 15] = [
     include_str!("scripts/dom.js"),
     include_str!("scripts/data.js"),
     include_str!("scripts/route.js"),
@@ -30,6 +30,7 @@ const MODULES: [&str; 14] = [
     include_str!("scripts/readiness.js"),
     include_str!("scripts/cells.js"),
     include_str!("scripts/evidence.js"),
+    include_str!("scripts/cost.js"),
     include_str!("scripts/cell.js"),
     include_str!("scripts/incident.js"),
     include_str!("scripts/facts.js"),

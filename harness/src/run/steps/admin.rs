@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::clients::{ClientHandle, ClientSpec, OpenClients};
 use super::{Ctx, Done};
-use crate::judge::verdict::{Cause, Stop};
-use crate::model::client::protocol::{Acl, AdminRequest, ErrorKind, Reply, Request};
+use crate::judge::verdict::Stop;
+use crate::model::client::protocol::{Acl, AdminRequest, Reply, Request};
 use crate::model::scenario::{ADMIN, AdminCall, AdminStep, Expect};
 use crate::model::settings::{Properties, Role};
 
@@ -93,10 +93,8 @@ impl Call<'_> {
             (Ok(_), Expect::Refused) => {
                 Err(self.wrong(format!("The admin call {call} reported success, though the broker had to refuse it.")))
             }
-            (Err(Stop { cause: Cause::ClientError { error, .. }, .. }), Expect::Refused | Expect::Either)
-                if error.kind == ErrorKind::Client =>
-            {
-                recorder.handed(ADMIN, error);
+            (Err(ref stop), Expect::Refused | Expect::Either) if let Some(error) = stop.client_error() => {
+                recorder.handed(ADMIN, error.clone());
                 Err(Ended::Refused)
             }
             (answer, _) => Ok(answer?),

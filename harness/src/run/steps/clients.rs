@@ -115,7 +115,7 @@ impl OpenClients {
     }
 
     /// The process for this attempt's clients of one library.
-    async fn driver(&mut self, ctx: Ctx<'_>, client: &Client) -> Result<Arc<Driver>, Stop> {
+    pub async fn driver(&mut self, ctx: Ctx<'_>, client: &Client) -> Result<Arc<Driver>, Stop> {
         if let Some(driver) = self.drivers.get(&client.request) {
             return Ok(driver.clone());
         }

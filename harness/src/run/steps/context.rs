@@ -1,7 +1,9 @@
 //! What stays the same through one attempt, and every step may read.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+
+use tokio::sync::OwnedRwLockReadGuard;
 
 use super::recorder::Recorder;
 use crate::judge::verdict::{Cause, Stop};
@@ -27,10 +29,12 @@ pub struct AttemptContext<'a> {
     pub(super) names: AttemptNames<'a>,
     pub(super) recorder: Arc<Recorder>,
     pub(super) watch: Arc<Watch>,
+    /// Keeps others from a measured round until this attempt's client has warmed up.
+    pub(super) warming: Mutex<Option<OwnedRwLockReadGuard<()>>>,
 }
 
 impl<'a> AttemptContext<'a> {
-    pub fn new(
+    pub async fn new(
         runner: &'a Arc<Runner>,
         cell: &'a Cell,
         script: &'a Script,
@@ -38,11 +42,22 @@ impl<'a> AttemptContext<'a> {
         conditions: Conditions,
         prefix: &'a str,
     ) -> Self {
+        let warming = Mutex::new(if script.load().is_some() { Some(runner.turns.clone().read_owned().await) } else { None });
         let began = Instant::now();
         let traced = if cell.client.application().is_some() { "" } else { prefix };
         let recorder = Arc::new(Recorder::new(began, runner.options.seed));
         let watch = Arc::new(lease.cluster.tap().watch(traced, began));
-        Self { runner, cell, script, lease, conditions, names: AttemptNames { prefix, script }, recorder, watch }
+        Self {
+            runner,
+            cell,
+            script,
+            lease,
+            conditions,
+            names: AttemptNames { prefix, script },
+            recorder,
+            watch,
+            warming,
+        }
     }
 
     pub(super) fn observer(&self) -> &'a Observer {

@@ -15,6 +15,7 @@ use crate::judge::verdict::{Cause, Evidence, Stop, Upgrade};
 use crate::machine::trouble::unloadable_codec;
 use crate::model::kafka::Feature;
 use crate::model::report::StepReport;
+use crate::model::report::cost::Measurements;
 use crate::model::settings::Resolved;
 use crate::run::HeldCell;
 
@@ -22,6 +23,7 @@ pub struct Recording {
     pub evidence: Evidence,
     pub steps: Vec<StepReport>,
     pub settings: BTreeMap<String, Resolved>,
+    pub cost: Option<Measurements>,
     pub end_ms: f64,
     /// What became of a process that the attempt shared with other cells, if that was retired.
     pub shared_trouble: Option<String>,
@@ -93,7 +95,8 @@ pub(super) async fn collect_evidence(
     evidence.last_step_ms = (steps.last().map_or(0.0, |step| step.at_ms), end_ms);
     (evidence.stop, evidence.trace) = (stop, trace);
     evidence.history = std::mem::take(&mut ctx.recorder.state().history);
-    Recording { evidence, steps, settings: parts.clients.settings().clone(), end_ms, shared_trouble, shared_spinning }
+    let (settings, cost) = (parts.clients.settings().clone(), ctx.recorder.state().cost.take());
+    Recording { evidence, steps, settings, cost, end_ms, shared_trouble, shared_spinning }
 }
 
 /// Leaves the attempt's clients running and its faults armed, for as long as the runner lives.

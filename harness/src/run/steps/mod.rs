@@ -10,6 +10,7 @@ mod faults;
 mod fixture;
 mod groups;
 mod logs;
+mod measuring;
 mod recorder;
 mod records;
 mod security;
@@ -97,7 +98,7 @@ impl<'a> StepRunner<'a> {
             reported(ctx, reports, step.to_string(), watchdog.guard(within, work)).await?;
         }
         parts.faults.all_fired()?;
-        if !ctx.cell.security.is_encrypted() || parts.faults.nodes_down() > 0 {
+        if !ctx.cell.security.is_encrypted() || parts.faults.nodes_down() > 0 || script.load().is_some() {
             return Ok(());
         }
         let work = Box::pin(security::meet_brokers_tls(ctx, &mut parts.clients));
@@ -158,6 +159,7 @@ impl<'a> StepRunner<'a> {
             Step::BlackHole(fault) => faults::arm(ctx, faults, step, fault, Effect::BlackHole),
             Step::ReplyError(fault) => faults::arm(ctx, faults, step, fault, faults::error_reply(fault)?),
             Step::LoseReply(fault) => faults::arm(ctx, faults, step, fault, Effect::LoseReply),
+            Step::Measure(step) => Box::pin(measuring::measure(ctx, clients, step)).await,
             Step::Heal(_) => faults::heal(ctx, faults).await,
             Step::Refused(refused) => security::refused(ctx, clients, refused.because).await,
             Step::Reauthenticated(_) => security::reauthenticated(ctx, writers, groups).await,

@@ -1,6 +1,6 @@
 //! What the steps, the background traffic and the drivers' events all write to.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,7 @@ use crate::model::client::Envelope;
 use crate::model::client::protocol::{ClientError, Event};
 use crate::model::kafka::{Feature, TopicPartition};
 use crate::model::report::LogLine;
+use crate::model::report::cost::Measurements;
 
 const MOST_LOG_LINES: usize = 400;
 const LONGEST_LOG_LINE: usize = 2000;
@@ -41,6 +42,9 @@ pub struct RecorderState {
     pub processes: Vec<(Arc<Driver>, bool)>,
     pub log: VecDeque<LogLine>,
     pub upgrades: Vec<Upgrade>,
+    /// By partition: the highest offset that a member outside the history was given, and when.
+    pub furthest: HashMap<i32, (i64, Instant)>,
+    pub cost: Option<Measurements>,
     pub rng: fastrand::Rng,
     /// The steps are over, and later events do not count.
     pub sealed: bool,
@@ -186,7 +190,14 @@ impl Recorder {
                 state.log.push_back(LogLine { at_ms: at_ms.round(), source: name.to_owned(), text, own: true });
                 return;
             }
-            (Event::Records { .. } | Event::Assignment { .. }, None) => return,
+            (Event::Records { records }, None) => {
+                for record in records {
+                    if state.furthest.get(&record.partition).is_none_or(|(offset, _)| record.offset > *offset) {
+                        state.furthest.insert(record.partition, (record.offset, Instant::now()));
+                    }
+                }
+            }
+            (Event::Assignment { .. }, None) => return,
         }
         self.changed.notify_one();
     }

@@ -104,7 +104,10 @@ impl ConnectionJournal {
 
     fn join(&mut self, cell: &Arc<Cell>) {
         self.cell = Some(Arc::downgrade(cell));
-        self.first_cell.get_or_insert_with(|| Arc::downgrade(cell));
+        self.first_cell.get_or_insert_with(|| {
+            cell.connections.fetch_add(1, Ordering::Relaxed);
+            Arc::downgrade(cell)
+        });
         for (serial, (at, exchange)) in std::mem::take(&mut self.backlog) {
             let (mut ledger, settled) = (cell.ledger.lock(), exchange.outcome != ExchangeOutcome::Unanswered);
             ledger.open(serial, at, exchange);

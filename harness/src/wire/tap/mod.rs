@@ -49,6 +49,7 @@ struct Cell {
     prefix: String,
     ledger: Shared<Ledger>,
     faults: Faults,
+    connections: AtomicU32,
     idle_sweeps: AtomicU32,
     closed_idle: AtomicU32,
 }
@@ -88,6 +89,7 @@ impl Tap {
             prefix: prefix.to_owned(),
             ledger,
             faults: Faults::default(),
+            connections: 0.into(),
             idle_sweeps: 0.into(),
             closed_idle: 0.into(),
         });
@@ -136,6 +138,11 @@ impl Watch {
     /// Only `Trace::apis`: cheap enough to poll.
     pub fn totals(&self) -> Vec<ApiUse> {
         self.cell.ledger.lock().totals()
+    }
+
+    /// How many connections have carried a request so far.
+    pub fn connections(&self) -> u32 {
+        self.cell.connections.load(Ordering::Relaxed)
     }
 
     /// Fails for an error code on an API whose replies the tap cannot write.

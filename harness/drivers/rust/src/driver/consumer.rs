@@ -122,7 +122,8 @@ impl Member {
     fn process(&mut self, batch: impl IntoIterator<Item = Polled>) {
         for polled in batch {
             match polled {
-                Ok(record) => {
+                Ok(None) => {}
+                Ok(Some(record)) => {
                     self.handle.context().received(record);
                     if let Some(pace) = self.pace {
                         self.handle.context().finish_batch();

@@ -20,6 +20,7 @@ use super::request::{Connection, Position, Sasl};
 pub struct Context {
     name: String,
     pub sasl: Option<Sasl>,
+    pub keyed_only: bool,
     /// Set where each batch is to be committed.
     pub committer: OnceLock<Weak<Handle>>,
     /// Whether partitions were assigned since this was last cleared.

@@ -11,6 +11,7 @@ const ALWAYS: &[&str] = &[
     "pattern", "pattern-discovery", "start-offset", "commit-position", "commit-async", "seek-by-time", "report-offsets",
     "admin", "create-topic", "list-topics", "describe-topic", "add-partitions", "delete-topic", "describe-config",
     "alter-config", "list-groups", "describe-group", "list-offsets", "assigned-commits",
+    "send-many", "keyed-only", "collect-garbage",
 ];
 
 pub fn of(subject: Subject) -> Vec<&'static str> {

@@ -34,7 +34,8 @@ macro_rules! either {
 }
 pub(super) use either;
 
-pub type Polled = KafkaResult<Record>;
+/// `None` for a record that is not to be reported.
+pub type Polled = KafkaResult<Option<Record>>;
 
 impl Handle {
     pub fn open(name: &str, subscription: &Subscription, subject: Subject) -> Result<Arc<Self>, Failure> {
@@ -42,7 +43,8 @@ impl Handle {
         let mut config = config::for_client(name, connection)?;
         // librdkafka demands a group even for `assign`.
         config.set("group.id", &subscription.group);
-        let context = Context::new(name, connection);
+        let mut context = Context::new(name, connection);
+        context.keyed_only = subscription.keyed_only;
         locked(&context.start_at).clone_from(&subscription.start_at);
         let handle = Arc::new(if is_stream(subscription, subject)? {
             Self::Stream(config.create_with_context(context)?)
@@ -80,6 +82,8 @@ impl Handle {
 
     /// The next record or error. Only a poll gives up after `timeout`: a stream's wait can be dropped instead.
     pub async fn wait(&self, timeout: Duration) -> Option<Polled> {
+        let every = !self.context().keyed_only;
+        let record = |message: BorrowedMessage<'_>| (every || message.key().is_some()).then(|| record(message));
         match self {
             Self::Stream(consumer) => Some(consumer.recv().await.map(record)),
             Self::Poll(consumer) => consumer.poll(timeout).map(|polled| polled.map(record)),

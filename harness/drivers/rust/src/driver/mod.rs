@@ -83,7 +83,8 @@ fn hello(subject: Subject) {
 fn route(request: Request, clients: &mut HashMap<String, UnboundedSender<Request>>, subject: Subject) {
     let (id, name) = (request.id, request.client.clone());
     match request.op {
-        Op::Ping => reply(id, Ok(json!({}))),
+        // Rust and C leave no garbage.
+        Op::Ping | Op::CollectGarbage => reply(id, Ok(json!({}))),
         Op::Unknown => reply(id, Err(Failure::unsupported("the driver has no such verb"))),
         Op::Producer(_) | Op::Consumer(_) | Op::Admin(_) => {
             let (sender, requests) = unbounded_channel();

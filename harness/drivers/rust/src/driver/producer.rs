@@ -37,6 +37,7 @@ pub async fn serve(id: u64, name: &str, connection: &Connection, requests: &mut 
                 };
                 results.map(|results| json!({ "results": results }))
             }
+            Op::SendMany { topic, value, count } => send_many(&producer, &topic, &value.bytes(), count).await,
             Op::Enqueue { topic, records } => {
                 let deliveries = hand_over(&producer, &topic, &Vec::from_iter(&records)).await;
                 deliveries.map(|deliveries| enqueued.extend(deliveries)).map(|()| json!({}))
@@ -74,6 +75,18 @@ async fn send(producer: &FutureProducer<Context>, topic: &str, recipes: &[&Recip
         results.push(result(producer, placement));
     }
     Ok(results)
+}
+
+async fn send_many(producer: &FutureProducer<Context>, topic: &str, value: &[u8], count: usize) -> Outcome {
+    let mut deliveries = Vec::with_capacity(count);
+    for _ in 0..count {
+        deliveries.push(enqueue(producer, FutureRecord::to(topic).payload(value)).await?);
+    }
+    for delivery in deliveries {
+        let placement = delivery.await.map_err(|_| KafkaError::Canceled).and_then(compat::placement);
+        placement.map_err(|error| explained(producer, error))?;
+    }
+    Ok(json!({}))
 }
 
 fn send_from_threads(

@@ -28,6 +28,11 @@ pub enum Op {
         records: Vec<Recipe>,
         threads: Option<NonZeroUsize>,
     },
+    SendMany {
+        topic: String,
+        value: Blob,
+        count: usize,
+    },
     Enqueue {
         topic: String,
         records: Vec<Recipe>,
@@ -119,6 +124,7 @@ pub enum Op {
     },
     Close,
     Ping,
+    CollectGarbage,
     #[serde(other)]
     Unknown,
 }
@@ -143,6 +149,8 @@ pub struct Subscription {
     pub topics: Vec<String>,
     #[serde(default)]
     pub commit_each_poll: bool,
+    #[serde(default)]
+    pub keyed_only: bool,
     pub style: Option<Style>,
     pub pace_ms: Option<u64>,
     #[serde(default)]

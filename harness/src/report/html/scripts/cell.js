@@ -1,7 +1,8 @@
 // One cell: why it has its verdict, and all that stands behind that.
 
 import { runNotes } from "./cells.js";
-import { cellsById, clustersByName, detailOf, outline } from "./data.js";
+import { costPart } from "./cost.js";
+import { allCells, cellsById, clustersByName, detailOf, outline } from "./data.js";
 import { bullets, button, definitions, duration, el, section, settingList, table, tableRow } from "./dom.js";
 import { timelineChart, wirePart } from "./evidence.js";
 import { badge, cellBadge, figureName, figureValue, remedyNote } from "./marks.js";
@@ -38,6 +39,7 @@ export async function cellView(id) {
   const body = [
     diagnosisCard(cell, detail),
     comparedPart(cell),
+    costPart(cell),
     section("Run it again", cell.rerun && commandCard(cell.rerun)),
     section("Save it as an incident", !outline.incident && cell.save && commandCard(cell.save)),
     section("Figures", figures.length > 0 && el("div", "figures", figures)),
@@ -54,9 +56,13 @@ function diagnosisCard(cell, detail) {
   const { expectation, stale, summary, cause } = cell;
   const expected =
     expectation && !stale && `${expectation.place} expects ${expectation.verdict}: ${expectation.reason}`;
+  const regression = outline.sections
+    .flatMap(({ findings }) => findings)
+    .find(({ cells }) => cell.verdict === "pass" && !cell.expected && cells.some((at) => allCells[at] === cell));
   return el(
     "div",
-    `card toned ${cell.verdict}`,
+    `card toned ${regression ? "fail" : cell.verdict}`,
+    regression && el("p", "", el("b", "", regression.sentence)),
     cause !== summary && el("h3", "", cause),
     el("p", "", summary || (cell.verdict === "pass" && "Every step and check held.")),
     bullets(detail?.diagnosis?.evidence ?? []),

@@ -2,6 +2,7 @@
 
 import { cellView } from "./cell.js";
 import { cellsView } from "./cells.js";
+import { costView } from "./cost.js";
 import { allCells, clientLabels, outline } from "./data.js";
 import { button, byId, count, duration, el, figure, groupBy, nodes } from "./dom.js";
 import { factsView } from "./facts.js";
@@ -15,6 +16,7 @@ import { currentRoute, hrefOf } from "./route.js";
 const TABS = {
   overview: outline.incident ? "Incident" : outline.comparison ? "Comparison" : "Overview",
   ...(outline.incident ? {} : { readiness: "Readiness" }),
+  ...(outline.costs.length > 0 ? { cost: "Cost" } : {}),
   cells: "Cells",
   run: "Run",
 };
@@ -23,6 +25,7 @@ const PAGE_TITLE = document.title;
 /** The views that the filters apply to. @type {Map<string, (cells: Cell[], route: Texts) => View>} */
 const FILTERED_VIEWS = new Map([
   ["cells", cellsView],
+  ["cost", costView],
   ["overview", overviewView],
   ["readiness", readinessView],
 ]);

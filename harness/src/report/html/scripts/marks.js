@@ -7,6 +7,8 @@ import { distinct, duration, el, figure, someOf } from "./dom.js";
 export const VERDICTS = ["pass", "unsupported", "degraded", "fail", "error"];
 export const GLYPHS = { pass: "✓", unsupported: "∅", degraded: "▲", fail: "✕", error: "?" };
 
+const NEW_CELLS = new Set(outline.comparison?.pairs.map((pair) => pair.new));
+
 /** Whatever fails the run ranks above all that does not. @type {(cell: Cell) => number} */
 export const gravity = (cell) => VERDICTS.indexOf(cell.verdict) + (cell.expected ? 0 : VERDICTS.length);
 
@@ -14,9 +16,10 @@ export const gravity = (cell) => VERDICTS.indexOf(cell.verdict) + (cell.expected
 export const gravest = (cells) => cells.reduce((worst, cell) => (gravity(cell) > gravity(worst) ? cell : worst));
 
 /** @type {(cell: Cell) => { style: string, glyph: string, word: string }} */
-export function markOf({ verdict, expected, stale }) {
+export function markOf({ id, verdict, expected, stale }) {
   if (verdict === "pass" && !expected) {
-    const word = outline.incident ? "not as stated" : stale && !outline.comparison ? "stale" : "vanished";
+    const compared = NEW_CELLS.has(id) ? "worse" : "vanished";
+    const word = outline.incident ? "not as stated" : stale && !outline.comparison ? "stale" : compared;
     return { style: "fail solid", glyph: "!", word };
   }
   return { style: expected ? verdict : `${verdict} solid`, glyph: GLYPHS[verdict], word: verdict };
@@ -62,4 +65,8 @@ export const caseList = (cells) => someOf(distinct(cells.map((cell) => cell.labe
 export const figureName = (name) => name.replace(/_ms$/, "").replaceAll("_", " ");
 
 /** @type {(name: string, value: number) => string} */
-export const figureValue = (name, value) => (name.endsWith("_ms") ? duration(value) : figure(value));
+export function figureValue(name, value) {
+  const isSmall = value > 0 && value < 1;
+  if (name.endsWith("_ms")) return isSmall ? `${figure(value * 1000)}\u00a0µs` : duration(value);
+  return isSmall ? String(Number(value.toPrecision(2))) : figure(value);
+}

@@ -57,8 +57,25 @@ interface Outline {
   errorNames: Texts;
   comparison: Comparison | null;
   incident: { story: string; standIn: string | null; tables: IncidentTable[] } | null;
+  costs: CostCard[];
   lists: { title: string; lines: string[] }[];
   sections: { title: string; findings: Finding[] }[];
+}
+
+type MeasureStanding = "worse" | "unsettled" | "accepted" | "too-noisy" | "somewhat-worse" | "better" | "within-limit";
+
+interface Plot {
+  label: string;
+  strips: { cell: string; name: string; samples: [number, string][]; median: [number, string] }[];
+  standing: MeasureStanding | null;
+  ratio: string | null;
+}
+
+interface CostCard {
+  title: string;
+  situation: string;
+  plots: Plot[];
+  notes: string[];
 }
 
 interface Cluster {

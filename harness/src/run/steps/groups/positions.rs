@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::Groups;
 use crate::judge::history::{Jump, Offsets, RecordedCommit};
 use crate::judge::verdict::{Cause, Stop};
-use crate::model::client::protocol::{ErrorKind, Position, Request};
+use crate::model::client::protocol::{Position, Request};
 use crate::model::kafka::TopicPartition;
 use crate::model::scenario::{self, CommitStyle, CopyMethod, CopyOffsets, Rewind, Seek, SetOffsets};
 use crate::run::steps::clients::ClientHandle;
@@ -15,9 +15,7 @@ use crate::run::steps::{Ctx, Done};
 /// Calls a member's library, and notes the error that the application gets.
 async fn ask(ctx: Ctx<'_>, handle: &ClientHandle, doing: &str, request: Request) -> Done {
     let asked = handle.call(doing, request).await;
-    if let Err(Stop { cause: Cause::ClientError { error, .. }, .. }) = &asked
-        && error.kind == ErrorKind::Client
-    {
+    if let Some(error) = asked.as_ref().err().and_then(Stop::client_error) {
         ctx.recorder.handed(&handle.name, error.clone());
     }
     asked.map(drop)
@@ -54,8 +52,7 @@ pub async fn commit(ctx: Ctx<'_>, groups: &mut Groups, step: &scenario::Commit) 
     };
     for retries_left in (0..=step.retries).rev() {
         match ask(ctx, &handle, "Committing", request.clone()).await {
-            Err(Stop { cause: Cause::ClientError { error, .. }, .. })
-                if retries_left > 0 && error.kind == ErrorKind::Client => {}
+            Err(stop) if retries_left > 0 && stop.client_error().is_some() => {}
             Err(stop) => return Err(stop),
             Ok(()) => break,
         }

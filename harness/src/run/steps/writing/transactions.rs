@@ -3,7 +3,7 @@
 use super::{POLL, Writers};
 use crate::judge::history::{Offsets, label};
 use crate::judge::verdict::{Cause, Stop};
-use crate::model::client::protocol::{ErrorKind, Position, Request};
+use crate::model::client::protocol::{Position, Request};
 use crate::model::scenario::{EndTransaction, Expect, TransactionEnd};
 use crate::run::steps::clients::ClientHandle;
 use crate::run::steps::groups::{Groups, positions};
@@ -79,10 +79,8 @@ pub async fn end_open(ctx: Ctx<'_>, writers: &mut Writers, step: &EndTransaction
             let sentence = "The client reported the end of a transaction that the broker had to refuse.".to_owned();
             Err(Cause::Misreported { what: "what became of a transaction", sentence }.into())
         }
-        (Err(Stop { cause: Cause::ClientError { error, .. }, .. }), Expect::Refused | Expect::Either)
-            if error.kind == ErrorKind::Client =>
-        {
-            ctx.recorder.handed(&producer.name, error);
+        (Err(ref stop), Expect::Refused | Expect::Either) if let Some(error) = stop.client_error() => {
+            ctx.recorder.handed(&producer.name, error.clone());
             if step.expect == Expect::Refused {
                 note_end(ctx, &producer, TransactionEnd::Abort);
             }

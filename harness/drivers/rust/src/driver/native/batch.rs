@@ -33,7 +33,7 @@ unsafe fn read(pointer: *const RDKafkaMessage) -> Polled {
     unsafe {
         let message = &*pointer;
         match message.err {
-            NO_ERROR => Ok(Record {
+            NO_ERROR => Ok(Some(Record {
                 topic: text(rd_kafka_topic_name(message.rkt.cast())).unwrap_or_default(),
                 partition: message.partition,
                 offset: message.offset,
@@ -41,7 +41,7 @@ unsafe fn read(pointer: *const RDKafkaMessage) -> Polled {
                 value: digest(slice(message.payload.cast(), message.len)),
                 timestamp: Some(rd_kafka_message_timestamp(pointer, &mut 0)).filter(|&time| time != -1),
                 headers: headers(pointer),
-            }),
+            })),
             RDKafkaRespErr::RD_KAFKA_RESP_ERR__PARTITION_EOF => Err(KafkaError::PartitionEOF(message.partition)),
             code => Err(KafkaError::MessageConsumption(code.into())),
         }
