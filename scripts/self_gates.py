@@ -47,6 +47,7 @@ def gate(options: argparse.Namespace, folder: Path, releases: tuple[str, str, st
     began = time.monotonic()
     try:
         command = [options.kmatrix, "gate", "--from", old, "--to", new]
+        command += ["--scenario", options.scenario] if options.scenario else []
         ran = subprocess.run(command, cwd=folder, check=False, capture_output=True, text=True)
     finally:
         for spinner in spinners:
@@ -61,14 +62,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kmatrix", type=lambda path: Path(path).resolve(), default="target/release/kmatrix")
     parser.add_argument("--broker", default="3.9")
-    parser.add_argument("--idle", type=int, default=30, help="gates on the idle machine")
-    parser.add_argument("--loaded", type=int, default=2, help="gates beside busy loops")
-    parser.add_argument("--loops", type=int, default=4, help="busy loops for each core")
+    parser.add_argument("--scenario", help="such as `cost`; the whole gate by default")
+    parser.add_argument("--first", type=int, default=1, help="the pair to begin with")
+    parser.add_argument("--idle", type=int, default=20, help="gates on the idle machine")
+    parser.add_argument("--loaded", type=int, default=10, help="gates beside busy loops")
+    parser.add_argument("--loops", type=int, default=1, help="busy loops for each core")
     options = parser.parse_args()
     root = Path(tempfile.mkdtemp(prefix="self-gates-"))
     loads = [0] * options.idle + [options.loops * (os.cpu_count() or 1)] * options.loaded
     wrong = 0
-    for number, loops in enumerate(loads):
+    for number, loops in enumerate(loads, options.first - 1):
         releases = GATES[number % len(GATES)]
         folder = root / f"{number + 1}-{releases[0]}"
         folder.mkdir()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a warm gate of one client on one broker, and one with three brokers, two configs and two security modes."""
+"""Times warm gates of one client: on one broker, its suite `cost` alone, and with more brokers, configs and modes."""
 
 import argparse
 import sys
@@ -10,6 +10,7 @@ from measure import Run, conclude, run, timed
 
 # On two cores.
 MOST_SECONDS = 120
+MOST_SECONDS_FOR_COST = 45
 LEAST_CELLS = 150
 MOST_TIMES_AS_LONG = 2
 NARROW = "brokers: [3.9]"
@@ -18,13 +19,13 @@ configs: { default: {}, safe: { producer: { acks: all, compression.type: lz4 } }
 security: [plaintext, sasl-scram-512+tls]"""
 
 
-def gate(options: argparse.Namespace, axes: str) -> Run:
+def gate(options: argparse.Namespace, axes: str, *flags: str) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         matrix = Path(folder, "kmatrix.yaml")
         matrix.write_text(f"clients: [{options.client}@{options.old}, {options.client}@{options.new}]\n{axes}\n")
         timed([options.kmatrix, "fetch", str(matrix), "--runtime", "process"])
         matrix.write_text(f"clients: [{options.client}@{options.old}]\n{axes}\n")
-        measured = run([options.kmatrix, "gate", str(matrix), "--to", options.new, "--runtime", "process"])
+        measured = run([options.kmatrix, "gate", str(matrix), "--to", options.new, "--runtime", "process", *flags])
     print(f"{cells(measured)} cells: {measured.wall:.0f} s, CPU {measured.cpu:.0f} s {dict(measured.cpu_of)}")
     return measured
 
@@ -41,11 +42,14 @@ def main() -> int:
     parser.add_argument("--new", default="2.15.1")
     options = parser.parse_args()
     narrow, broad = gate(options, NARROW), gate(options, BROAD)
+    # The measured cells have a cluster and the machine to themselves, so this is what they add to a gate.
+    cost = gate(options, NARROW, "--scenario", "cost")
     times = broad.wall / narrow.wall
     return conclude(
         [
             (cells(narrow) >= LEAST_CELLS, f"one broker: {cells(narrow)} cells"),
             (narrow.wall <= MOST_SECONDS, f"one broker: {narrow.wall:.0f} s"),
+            (cost.wall <= MOST_SECONDS_FOR_COST, f"of that, the suite cost: {cost.wall:.0f} s"),
             (times <= MOST_TIMES_AS_LONG, f"three brokers, two configs, two modes: {times:.2f} times as long"),
         ]
     )

@@ -32,8 +32,11 @@ class Fault:
     release: str
     name: str
     wrong: str
-    report: str
     edits: tuple[Edit, ...]
+    # The public report of its kind, if there is one.
+    report: str = ""
+    # Of a fault that only costs more: the measure that has to block it.
+    measure: str = ""
 
 
 def load() -> list[Fault]:
@@ -42,5 +45,5 @@ def load() -> list[Fault]:
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         for fault in data["fault"]:
             edits = tuple(Edit(**edit) for edit in fault["edits"])
-            faults.append(Fault(path.stem, data["release"], fault["name"], fault["wrong"], fault["report"], edits))
+            faults.append(Fault(path.stem, data["release"], **{**fault, "edits": edits}))
     return faults

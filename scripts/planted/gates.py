@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import subprocess
 import time
 from dataclasses import dataclass
@@ -24,13 +25,23 @@ class Outcome:
 def gate(kmatrix: Path, broker: str, work: Path, fault: Fault) -> Outcome:
     home = work / fault.library
     (home / "kmatrix.yaml").write_text(f'brokers: ["{broker}"]\nclients: [{{ library: {fault.library} }}]\n')
-    command = [str(kmatrix), "gate", "--from", f"./{SOUND}", "--to", f"./{fault.name}"]
+    command = [str(kmatrix), "gate", "--from", f"./{SOUND}", "--to", f"./{fault.name}", "--out", "report"]
+    command += ["--scenario", "cost"] if fault.measure else []
     began = time.monotonic()
     ran = subprocess.run(command, cwd=home, check=False, capture_output=True, text=True)
     seconds = time.monotonic() - began
     (home / f"{fault.name}.txt").write_text(ran.stderr + ran.stdout)
     verdict = {0: MISSED, 1: BLOCKED}.get(ran.returncode, NO_ANSWER)
+    if verdict == BLOCKED and fault.measure:
+        sentence = blocking_sentence(home / "report" / "report.json", fault.measure)
+        return Outcome(fault, BLOCKED if sentence else MISSED, seconds, sentence)
     return Outcome(fault, verdict, seconds, first_regression(ran.stdout + ran.stderr))
+
+
+def blocking_sentence(report: Path, measure: str) -> str:
+    pairs = json.loads(report.read_text(encoding="utf-8"))["comparison"]["pairs"]
+    changes = (change for pair in pairs for change in pair.get("measures", []))
+    return next((str(it["sentence"]) for it in changes if (it["measure"], it["standing"]) == (measure, "worse")), "")
 
 
 def first_regression(output: str) -> str:

@@ -10,8 +10,8 @@ use crate::model::report::fixture::{cell, expecting, report};
 use crate::model::report::observations::{CheckProblem, Observations, Stopped};
 use crate::model::report::{CellReport, CheckReport, Diagnosis, Exit, Report, StepReport, Verdict};
 
-const OLD: &str = "py@1";
-const NEW: &str = "py@2";
+pub(super) const OLD: &str = "py@1";
+pub(super) const NEW: &str = "py@2";
 
 /// The checks held, but for these kinds of problem. A kind that ends in `!` is damage.
 fn found(problems: &[(&str, &str)]) -> Observations {
@@ -36,7 +36,7 @@ fn ran(client: &str, variants: &[(&str, Verdict, Observations)]) -> CellReport {
     variants.iter().fold(cell("3.9.1", client, "subject", worst), with)
 }
 
-fn once(client: &str, verdict: Verdict, seen: Observations) -> CellReport {
+pub(super) fn once(client: &str, verdict: Verdict, seen: Observations) -> CellReport {
     ran(client, &[("", verdict, seen)])
 }
 
@@ -46,12 +46,12 @@ fn beside(subject: CellReport) -> Report {
     report([subject, cell("3.9.1", &client, "seek", Pass)])
 }
 
-fn diff(old: CellReport, new: CellReport) -> Report {
+pub(super) fn diff(old: CellReport, new: CellReport) -> Report {
     compare(beside(old), beside(new), Axis::Client)
 }
 
 /// Each side is asked for its first run, its second and so on.
-fn gate_with(entries: &[Scope], old: impl Fn(u32) -> CellReport, new: impl Fn(u32) -> CellReport) -> Report {
+pub(super) fn gate_with(entries: &[Scope], old: impl Fn(u32) -> CellReport, new: impl Fn(u32) -> CellReport) -> Report {
     let mut gate = Comparer::new(beside(old(0)), beside(new(0)), Axis::Client, None).with_repeats();
     for (line, scope) in entries.iter().enumerate() {
         gate.accept(
@@ -67,7 +67,7 @@ fn gate_with(entries: &[Scope], old: impl Fn(u32) -> CellReport, new: impl Fn(u3
     })
 }
 
-fn gate(old: impl Fn(u32) -> CellReport, new: impl Fn(u32) -> CellReport) -> Report {
+pub(super) fn gate(old: impl Fn(u32) -> CellReport, new: impl Fn(u32) -> CellReport) -> Report {
     gate_with(&[], old, new)
 }
 
@@ -75,7 +75,7 @@ fn passing(client: &'static str) -> impl Fn(u32) -> CellReport {
     move |_| once(client, Pass, found(&[]))
 }
 
-fn pair(report: &Report) -> &Pair {
+pub(super) fn pair(report: &Report) -> &Pair {
     &report.comparison.as_ref().unwrap().pairs[0]
 }
 

@@ -5,6 +5,8 @@ mod compared;
 #[cfg(test)]
 mod comparison_tests;
 mod cost;
+#[cfg(test)]
+mod cost_tests;
 mod evidence;
 #[cfg(test)]
 mod fixture;

@@ -217,3 +217,38 @@ test("a gate that ran no cell still lists its clients", () => {
     await follow(page, /^Cells$/, "cells");
   });
 });
+
+/** A run of one measured cell, whose idle member sends about so many requests a second. */
+function measured(checkout, rate) {
+  const report = sample({ brokers: ["3.4.1"], clients: ["checkout"], scenarios: ["cost-idle-member"], checkout });
+  const series = [
+    { measure: "idle-requests", samples: [0.9, 1, 1, 1.1].map((factor) => factor * rate) },
+    { measure: "thread-growth", samples: [0, 0, 0] },
+  ];
+  const cost = { situation: "Idle", round: "1.1 s", series, unmeasured: ["memory, as <img> says"] };
+  report.cells[0].attempts = [{ verdict: "pass", observations: { cost } }];
+  return report;
+}
+
+test("a measure that blocks is plotted with its samples, old beside new", () =>
+  visit(
+    rendered("cost", "diff", measured("2.3.3", 2), measured("2.4.0", 600)),
+    { viewport: { width: 375, height: 720 } },
+    async (page) => {
+      await shows(page, "Idle, 2.4.0 sends 600 requests a second; 2.3.3 sent 2.");
+      await follow(page, /^Cost$/, "cost");
+      await shows(page, "past the limit", "300 times as bad (245 to 367)", "Not measured: memory, as <img> says.");
+      const dots = await page.locator("article > .plot .dot").evaluateAll((all) => all.map((dot) => dot.offsetLeft));
+      assert.ok(dots.length === 8 && Math.max(...dots.slice(0, 4)) < 2 && Math.min(...dots.slice(4)) > 50, `${dots}`);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+      await picture(page, "cost");
+      await follow(page, "checkout 2.4.0 (new)", "cell");
+      await shows(page, "! worse", "past the limit");
+    },
+  ));
+
+test("a run plots the cost of each client", () =>
+  visit(rendered("run-cost", "report", measured("2.4.0", 7)), {}, async (page) => {
+    await follow(page, /^Cost$/, "cost");
+    await shows(page, "checkout 2.4.0 on 3.4.1", "At zero: growth of threads");
+  }));

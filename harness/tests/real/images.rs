@@ -126,6 +126,19 @@ fn a_container_engine_is_all_that_the_java_client_needs() {
 
 #[test]
 #[ignore = "needs a container engine, and `kmatrix fetch` of images.yaml"]
+fn a_driver_in_a_container_is_measured_or_says_why_not() {
+    let client = format!("{{ library: java, version: 3.9.1, image: {:?} }}", JAVA.image());
+    let matrix = format!("{{ brokers: [2.8.2], clients: [{client}], scenarios: [cost-write-small] }}");
+    let ran = crate::support::run_with(&matrix, &[], &["--runtime", "process", "--offline"]);
+    let figures = &ran.assert("java", kmatrix::model::report::Verdict::Pass).detail.figures;
+    assert!(figures["records_per_second"] > 0.0 && figures.contains_key("memory_growth_bytes"));
+    let is_measured = figures.get("cpu_per_record_ms").is_some_and(|time| *time > 0.0);
+    assert_ne!(is_measured, ran.output.contains("not measured: processor time"), "{}", ran.output);
+    println!("{}", ran.output);
+}
+
+#[test]
+#[ignore = "needs a container engine, and `kmatrix fetch` of images.yaml"]
 fn a_driver_in_a_container_reaches_brokers_that_are_processes() {
     let mut check = Command::new(KMATRIX);
     check.args(["check-driver", "java@3.9.1", "--broker", "2.8.2", "--runtime", "process", "--offline", "--image"]);

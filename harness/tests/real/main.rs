@@ -3,6 +3,7 @@
 mod applications;
 mod cleanup;
 mod cluster;
+mod cost;
 mod diagnoses;
 mod driver_host;
 mod faults;

@@ -1,8 +1,6 @@
 //! Holds each measure of the new side against the old, and says how many processes it takes to tell.
 
 mod sentence;
-#[cfg(test)]
-mod tests;
 
 use indexmap::IndexSet;
 

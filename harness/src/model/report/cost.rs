@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::CellReport;
-use super::measure::Measure;
+use super::measure::{Measure, rounded};
 
 /// What the step `measure` found in one attempt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -45,7 +45,7 @@ impl Measurements {
     /// The median of each series, by its name among a cell's figures.
     pub fn figures(&self) -> impl Iterator<Item = (String, f64)> {
         let totals = self.series.iter().filter(|series| series.api.is_empty() && !series.samples.is_empty());
-        totals.map(|series| (series.measure.figure().to_owned(), median(&series.samples)))
+        totals.map(|series| (series.measure.figure().to_owned(), rounded(median(&series.samples), 3)))
     }
 }
 

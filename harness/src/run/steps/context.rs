@@ -42,7 +42,8 @@ impl<'a> AttemptContext<'a> {
         conditions: Conditions,
         prefix: &'a str,
     ) -> Self {
-        let warming = Mutex::new(if script.load().is_some() { Some(runner.turns.clone().read_owned().await) } else { None });
+        let warming =
+            Mutex::new(if script.load().is_some() { Some(runner.turns.clone().read_owned().await) } else { None });
         let began = Instant::now();
         let traced = if cell.client.application().is_some() { "" } else { prefix };
         let recorder = Arc::new(Recorder::new(began, runner.options.seed));

@@ -12,7 +12,7 @@ use crate::base::locked;
 use crate::model::scenario::{LoadClass, MeasureStep};
 use loads::Workload;
 use meter::Meter;
-use subject::Subject;
+use subject::MeasuredClients;
 
 const LEAST_ROUNDS: u16 = 3;
 const MOST_WARMING_ROUNDS: u32 = 8;
@@ -22,7 +22,7 @@ const NO_DEADLINE: Duration = Duration::from_secs(3600);
 
 pub async fn measure(ctx: Ctx<'_>, clients: &mut OpenClients, step: &MeasureStep) -> Done {
     let driver = clients.driver(ctx, &ctx.cell.client).await?;
-    let mut workload = Workload::start(Subject::new(ctx, clients, step), step).await?;
+    let mut workload = Workload::start(MeasuredClients::new(ctx, clients, step), step).await?;
     let mut meter = Meter::new(ctx, driver, step.load);
     let warming = Instant::now();
     for round in 1..=MOST_WARMING_ROUNDS {

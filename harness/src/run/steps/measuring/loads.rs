@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::meter::Meter;
-use super::subject::Subject;
+use super::subject::MeasuredClients;
 use crate::base::text::count;
 use crate::judge::verdict::Stop;
 use crate::model::client::protocol::Request;
@@ -43,7 +43,7 @@ pub struct Work {
 }
 
 pub struct Workload<'a> {
-    subject: Subject<'a>,
+    subject: MeasuredClients<'a>,
     load: Load,
     bytes: usize,
     /// The client that stays open from round to round.
@@ -57,7 +57,7 @@ pub struct Workload<'a> {
 }
 
 impl<'a> Workload<'a> {
-    pub async fn start(mut subject: Subject<'a>, step: &MeasureStep) -> Result<Self, Stop> {
+    pub async fn start(mut subject: MeasuredClients<'a>, step: &MeasureStep) -> Result<Self, Stop> {
         use Load::*;
         let client = match step.load {
             IdleProducer | Write | WriteSingly | Transact => Some(subject.open_producer().await?),

@@ -37,14 +37,14 @@ pub struct Meter<'a> {
     by_api: Vec<BTreeMap<String, f64>>,
 }
 
-pub struct Reading {
+pub struct MeterReading {
     at: Instant,
     cpu: Option<Duration>,
     requests: BTreeMap<String, u64>,
     connections: u32,
 }
 
-impl Reading {
+impl MeterReading {
     /// Processor time, or wall time where that is not known.
     pub fn effort_since(&self, before: &Self) -> Duration {
         self.cpu_since(before).unwrap_or(self.at - before.at)
@@ -69,9 +69,9 @@ impl<'a> Meter<'a> {
         Self { ctx, driver, load, overhead, driver_percents, held, samples, by_api }
     }
 
-    pub fn read(&self) -> Reading {
+    pub fn read(&self) -> MeterReading {
         let by_api = group(self.ctx.watch.totals(), |used| used.api.clone()).into_iter();
-        Reading {
+        MeterReading {
             requests: by_api.map(|(api, uses)| (api, uses.iter().map(|used| used.count).sum())).collect(),
             connections: self.ctx.watch.connections(),
             cpu: self.driver.cpu_time(),
@@ -111,7 +111,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Takes the samples of a round that has just ended.
-    pub async fn note(&mut self, before: &Reading, work: &Work) -> Done {
+    pub async fn note(&mut self, before: &MeterReading, work: &Work) -> Done {
         let after = self.read();
         let (seconds, units) = ((after.at - before.at).as_secs_f64(), work.units as f64);
         let sent = |api: &String| (after.requests[api] - before.requests.get(api).unwrap_or(&0)) as f64;

@@ -16,7 +16,7 @@ use crate::wire::tap::{Armed, Effect, Fault};
 
 const POLL: Duration = Duration::from_millis(2);
 
-pub struct Subject<'a> {
+pub struct MeasuredClients<'a> {
     pub ctx: Ctx<'a>,
     clients: &'a mut OpenClients,
     load: Load,
@@ -27,7 +27,7 @@ pub struct Subject<'a> {
     groups: u32,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> MeasuredClients<'a> {
     pub fn new(ctx: Ctx<'a>, clients: &'a mut OpenClients, step: &MeasureStep) -> Self {
         let topic = ctx.names.topic(None);
         let places = ctx.recorder.partitions(std::slice::from_ref(&topic));
