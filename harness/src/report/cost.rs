@@ -37,14 +37,14 @@ struct Strip<'a> {
     median: (f64, String),
 }
 
-/// Such as `3.3 times as bad (2.9 to 3.6)`. Nothing where a side has none of it, as any ratio would be made up.
+/// Such as `3.3 times as bad (2.9 to 3.6)`. Nothing where a side has next to none of it.
 fn ratio(change: &MeasureChange) -> Option<String> {
     let ratio = change.ratio;
     let ([estimate, low, high], how) = match ratio.estimate {
         1.0.. => ([ratio.estimate, ratio.low, ratio.high], "bad"),
         _ => ([ratio.estimate, ratio.high, ratio.low].map(f64::recip), "good"),
     };
-    (change.old > 0.0 && change.new > 0.0)
+    (!change.near_zero)
         .then(|| format!("{} times as {how} ({} to {})", number(estimate), number(low), number(high)))
 }
 

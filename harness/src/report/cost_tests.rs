@@ -71,7 +71,7 @@ fn too_noisy_is_neither_a_block_nor_the_same() {
     let report = gate(steady(OLD, LatencyP50, 100.0), new);
     assert_eq!(outcome(&report), (Exit::Success, MeasureStanding::TooNoisy, 8));
     let text = terminal(&report);
-    assert!(text.contains("Too noisy to tell\n") && text.ends_with("1 measure too noisy to tell.\n"), "{text}");
+    assert!(text.contains("Too noisy to tell whether") && text.ends_with("1 measure too noisy to tell.\n"), "{text}");
 }
 
 #[test]

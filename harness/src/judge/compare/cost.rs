@@ -53,6 +53,7 @@ pub fn between(old: &CellReport, new: &CellReport, limits: &Limits, can_repeat: 
                 old: old_median,
                 new: new_median,
                 ratio: weighing.ratio,
+                near_zero: weighing.medians.iter().any(|median| *median <= limit.floor * NEGLIGIBLE),
                 processes: weighing.processes,
                 standing,
                 sentence: String::new(),

@@ -81,6 +81,9 @@ pub struct MeasureChange {
     pub old: f64,
     pub new: f64,
     pub ratio: Ratio,
+    /// A side is below a tenth of the floor, and counts as that much in the ratio.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub near_zero: bool,
     /// How many each side had, at least.
     pub processes: u32,
     pub standing: MeasureStanding,

@@ -16,6 +16,7 @@ pub fn of(change: &MeasureChange, measured: &Measurements, [old, new]: [&CellRep
     let round = if measure.is_growth() { format!(" after each round of {}", measured.round) } else { String::new() };
     let within = if variant.is_empty() { String::new() } else { format!(" ({variant})") };
     let [was, is] = [change.old, change.new].map(|value| measure.show(value));
+    let what = if is == "1" { what.replacen("s ", " ", 1).trim_end_matches('s').to_owned() } else { what.to_owned() };
     format!("{}{within}, {} {does} {is} {api}{what}{round}; {} {did} {was}.", measured.situation, names[1], names[0])
 }
 
