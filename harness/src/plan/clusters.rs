@@ -74,6 +74,23 @@ fn name(entry: &BrokerEntry, cell: &Cell, spec: &ClusterSpec, exclusive: bool) -
 }
 
 impl ClusterPlan {
+    /// Takes the other's cells in, if one cluster can serve both. Returns whether it did.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        let bare = |spec: &ClusterSpec| ClusterSpec { security: BTreeSet::new(), acls: None, ..spec.clone() };
+        let apart = |plan: &Self| plan.cells.iter().any(|cell| stands_apart(&plan.spec.version, cell.security));
+        // An authorizer that grants every right changes nothing for a cell that did not ask for one.
+        let rights = |plan: &Self| plan.spec.acls.clone().unwrap_or_else(Rights::all);
+        let is_alike =
+            bare(&self.spec) == bare(&other.spec) && apart(self) == apart(other) && rights(self) == rights(other);
+        if self.exclusive || other.exclusive || !is_alike {
+            return false;
+        }
+        self.spec.security.extend(&other.spec.security);
+        self.spec.acls = self.spec.acls.take().or(other.spec.acls.clone());
+        self.cells.extend(other.cells.iter().cloned());
+        true
+    }
+
     /// Roughly its time, counted in runs of a scenario.
     pub fn weight(&self) -> usize {
         const NODE_START: usize = 8;

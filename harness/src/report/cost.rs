@@ -44,8 +44,7 @@ fn ratio(change: &MeasureChange) -> Option<String> {
         1.0.. => ([ratio.estimate, ratio.low, ratio.high], "bad"),
         _ => ([ratio.estimate, ratio.high, ratio.low].map(f64::recip), "good"),
     };
-    (!change.near_zero)
-        .then(|| format!("{} times as {how} ({} to {})", number(estimate), number(low), number(high)))
+    (!change.near_zero).then(|| format!("{} times as {how} ({} to {})", number(estimate), number(low), number(high)))
 }
 
 /// The sentence, and what it rests on.

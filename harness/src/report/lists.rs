@@ -29,7 +29,10 @@ pub fn lists(report: &Report) -> Vec<List> {
                 title: "Costs more, within the limit",
                 lines: cost::lines(&compared, MeasureStanding::SomewhatWorse),
             },
-            List { title: "Too noisy to tell whether it is past the limit", lines: cost::lines(&compared, MeasureStanding::TooNoisy) },
+            List {
+                title: "Too noisy to tell whether it is past the limit",
+                lines: cost::lines(&compared, MeasureStanding::TooNoisy),
+            },
             List { title: "Costs less", lines: cost::lines(&compared, MeasureStanding::Better) },
             List { title: "Not compared", lines: not_compared(&compared) },
             List { title: "Removed from the matrix, which does not block", lines: comparison.removed.clone() },

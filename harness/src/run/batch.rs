@@ -27,10 +27,7 @@ pub fn merged<const N: usize>(plans: [&Plan; N]) -> Plan {
     for plan in plans {
         all.cells.extend(plan.cells.iter().cloned());
         for cluster in &plan.clusters {
-            let shares =
-                |other: &&mut ClusterPlan| !other.exclusive && !cluster.exclusive && other.spec == cluster.spec;
-            if let Some(shared) = all.clusters.iter_mut().find(shares) {
-                shared.cells.extend(cluster.cells.iter().cloned());
+            if all.clusters.iter_mut().any(|shared| shared.absorb(cluster)) {
                 continue;
             }
             let taken = all.clusters.iter().any(|other| other.name == cluster.name);

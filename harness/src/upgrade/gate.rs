@@ -230,6 +230,9 @@ mod tests {
         assert_eq!(places(&gate, "writing.produce.cut"), ["3.9.1 a plaintext", "3.9.1 b plaintext"]);
         assert_eq!(places(&gate, "wrong-host-name"), ["3.9.1 a tls"]);
         assert_eq!(gate.wide.len(), gate.new.cells.len() - 8);
+        assert_eq!(places(&gate, "cost-idle-member"), ["3.9.1 a plaintext", "3.9.1 b plaintext"]);
+        let all = batch::merged([&gate.old, &gate.mixed, &gate.new]);
+        assert_eq!(all.clusters.iter().filter(|cluster| cluster.spec.version.to_string() == "2.8.2").count(), 1);
     }
 
     #[test]

@@ -71,7 +71,9 @@ pub fn judge(all: &[Sides<'_>], threshold: Threshold, allowances: &Allowances) -
     if !confirmed.is_empty() || measures().any(|(change, _)| change.standing == MeasureStanding::Worse) {
         // The gate blocks already, so only what looks past its limit is worth more processes.
         let measures = weighed.iter_mut().flat_map(|pair| &mut pair.measures);
-        measures.filter(|(change, _)| change.standing != MeasureStanding::Unsettled).for_each(|(_, wanted)| *wanted = 0);
+        measures
+            .filter(|(change, _)| change.standing != MeasureStanding::Unsettled)
+            .for_each(|(_, wanted)| *wanted = 0);
     }
     weighed.into_iter().map(Weighed::conclude).collect()
 }
