@@ -7,4 +7,4 @@ topics:
   orders: { partitions: 4 }
 within: 10s
 steps:
-  - measure: { load: write, size: $size }
+  - measure: { load: write, size: $size, keyed: true }

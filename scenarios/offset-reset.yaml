@@ -8,8 +8,11 @@ prefer:
   consumer: { fetch.max.wait.ms: 200 }
 steps:
   - seed: { records: 40 }
+  # A member that wrongly starts at the end then shows that, where it would otherwise only stay silent.
+  - traffic: { rate: 20 }
   - join: { member: from-start, group: new, starts-at: start }
   - consume: { member: from-start, until: end }
+  - stop-traffic
   - set-offsets: { group: outdated, offset: 100000 }
   - join: { member: out-of-range, group: outdated, starts-at: start }
   - consume: { member: out-of-range, until: end }

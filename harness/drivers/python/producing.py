@@ -93,8 +93,8 @@ class BaseProducer(Client):
         """Like `send`, but each outcome is a `Delivery`, and nothing waits for it."""
 
     @abstractmethod
-    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
-        """Sends the value this often and waits, with nothing but the library's calls in the loop. Raises a failure."""
+    def send_many(self, topic: str, key: bytes | None, value: bytes | None, count: int) -> None:
+        """Sends the record this often and waits, with nothing but the library's calls in the loop. Raises a failure."""
 
     @abstractmethod
     def flush(self) -> None: ...
@@ -135,7 +135,7 @@ class BaseProducer(Client):
             self.enqueue(sending)
             self._enqueued += sending.outcomes
         elif op == "send-many":
-            self.send_many(request["topic"], make_bytes(request["value"]), request["count"])
+            self.send_many(request["topic"], make_bytes(request["key"]), make_bytes(request["value"]), request["count"])
         elif op == "begin":
             self.begin()
             self.transactional = True

@@ -118,9 +118,9 @@ class Producer(BaseProducer):
     def enqueue(self, sending: Sending) -> None:
         self.loop.run(self._hand_over(sending, _with_callback))
 
-    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
+    def send_many(self, topic: str, key: bytes | None, value: bytes | None, count: int) -> None:
         async def work() -> None:
-            for future in [await self.producer.send(topic, value) for _ in range(count)]:
+            for future in [await self.producer.send(topic, value, key) for _ in range(count)]:
                 await future
 
         self.loop.run(work())

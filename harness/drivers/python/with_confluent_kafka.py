@@ -49,7 +49,7 @@ class Producer(BaseProducer):
             with sending.attempt():
                 sending.outcomes.append(self._hand_over(record))
 
-    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
+    def send_many(self, topic: str, key: bytes | None, value: bytes | None, count: int) -> None:
         reports: list[Any] = []
 
         def on_delivery(error: Any, _: Any) -> None:
@@ -58,7 +58,7 @@ class Producer(BaseProducer):
         for _ in range(count):
             while True:
                 try:
-                    self.producer.produce(topic, value, on_delivery=on_delivery)
+                    self.producer.produce(topic, value, key, on_delivery=on_delivery)
                     break
                 except BufferError:
                     if len(self.producer) == 0:

@@ -82,8 +82,8 @@ class Producer(BaseProducer):
             with sending.attempt():
                 sending.outcomes.append(_with_callbacks(self._future(record)))
 
-    def send_many(self, topic: str, value: bytes | None, count: int) -> None:
-        for future in [self.producer.send(topic, value) for _ in range(count)]:
+    def send_many(self, topic: str, key: bytes | None, value: bytes | None, count: int) -> None:
+        for future in [self.producer.send(topic, value, key) for _ in range(count)]:
             future.get()
 
     def flush(self) -> None:

@@ -44,7 +44,9 @@ fn ratio(change: &MeasureChange) -> Option<String> {
         1.0.. => ([ratio.estimate, ratio.low, ratio.high], "bad"),
         _ => ([ratio.estimate, ratio.high, ratio.low].map(f64::recip), "good"),
     };
-    (!change.near_zero).then(|| format!("{} times as {how} ({} to {})", number(estimate), number(low), number(high)))
+    let times =
+        if estimate < 1.05 { "about the same".to_owned() } else { format!("{} times as {how}", number(estimate)) };
+    (!change.near_zero).then(|| format!("{times} ({} to {})", number(low), number(high)))
 }
 
 /// The sentence, and what it rests on.
@@ -87,7 +89,11 @@ pub fn figures(report: &Report) -> Vec<String> {
 
 pub fn cards(report: &Report) -> Vec<CostCard<'_>> {
     let Some(compared) = Compared::of(report) else {
-        let named = |cell: &CellReport| format!("{}, {}, {}", cell.pairing_label(), cell.config, cell.security);
+        let axes: [fn(&CellReport) -> &String; 3] = [|it| &it.broker, |it| &it.config, |it| &it.security];
+        let varied = axes.map(|axis| report.cells.iter().any(|it| axis(it) != axis(&report.cells[0])).then_some(axis));
+        let named = |cell: &CellReport| {
+            varied.iter().flatten().fold(cell.client_label(), |name, axis| format!("{name}, {}", axis(cell)))
+        };
         let scenarios = group(&report.cells, |cell| &cell.scenario).into_iter();
         let cards = scenarios.flat_map(|(scenario, cells)| {
             cards_of(scenario, &Vec::from_iter(cells.into_iter().map(|cell| (named(cell), cell))), &[])
@@ -110,17 +116,19 @@ fn cards_of<'a>(title: &str, cells: &[(String, &'a CellReport)], changes: &[Meas
     let cards = variants.into_iter().map(|(variant, all)| {
         let series: IndexSet<_> = all.iter().flat_map(|(_, it)| &it.series).map(|it| (it.measure, &*it.api)).collect();
         let plots = series.into_iter().map(|(measure, api)| {
-            let strip = |(name, cell): &(String, &'a CellReport)| {
+            let change = changes.iter().find(|it| (&*it.variant, it.measure, &*it.api) == (variant, measure, api));
+            let strip = |(side, (name, cell)): (usize, &(String, &'a CellReport))| {
                 let own = cell.measurements().filter(|(own, _)| *own == variant);
                 let samples = own.filter_map(|(_, process)| process.samples(measure, api)).collect::<Vec<_>>().concat();
                 let shown = |value: f64| (value, measure.show(value));
-                let (median, samples) = (shown(median(&samples)), Vec::from_iter(samples.into_iter().map(shown)));
+                // As in the sentence, where it may be the median of the processes.
+                let median = change.map_or_else(|| median(&samples), |change| [change.old, change.new][side]);
+                let (median, samples) = (shown(median), Vec::from_iter(samples.into_iter().map(shown)));
                 (!samples.is_empty()).then(|| Strip { cell: &cell.id, name: name.clone(), samples, median })
             };
-            let change = changes.iter().find(|it| (&*it.variant, it.measure, &*it.api) == (variant, measure, api));
             Plot {
                 label: format!("{api} {}", measure.label()).trim().to_owned(),
-                strips: cells.iter().filter_map(strip).collect(),
+                strips: cells.iter().enumerate().filter_map(strip).collect(),
                 standing: change.map(|change| change.standing),
                 ratio: change.and_then(ratio),
             }

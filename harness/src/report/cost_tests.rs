@@ -56,7 +56,7 @@ fn the_sentence_names_the_api_that_one_side_never_sent() {
     let new = |_| process(NEW, busy.map(|(api, rate)| series(IdleRequests, api, rate)).to_vec());
     let text = terminal(&gate(old, new));
     assert!(text.contains("costs more: Idle, 2 sends 600 Metadata requests a second; 1 sent 0. Seen in 4"), "{text}");
-    assert!(!text.contains("602"), "{text}");
+    assert!(!text.contains("602") && text.contains("WORSE 1/2"), "{text}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The pairings of a report, in the order of the matrix.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
@@ -19,6 +19,8 @@ pub struct Grid<'a> {
     /// The broker and client of each of the report's cells.
     pub places: Vec<(usize, usize)>,
     pairings: HashMap<(usize, usize), Vec<&'a CellReport>>,
+    /// The ids of a comparison's new side.
+    new_cells: HashSet<&'a str>,
 }
 
 /// A pairing in a word or two.
@@ -47,6 +49,7 @@ impl<'a> Grid<'a> {
         // The versions of one client stand side by side.
         let by_client = group(&report.cells, |&cell| &cell.client).into_values().flatten();
         let mut grid = Self { clients: by_client.map(|cell| labels(cell).1).collect(), ..Self::default() };
+        grid.new_cells = sides.iter().filter(|(_, side)| **side == Side::New).map(|(id, _)| *id).collect();
         for cell in &report.cells {
             let (broker, client) = labels(cell);
             let place = (grid.brokers.insert_full(broker).0, grid.clients.insert_full(client).0);
@@ -63,6 +66,7 @@ impl<'a> Grid<'a> {
         let share = format!("{}/{}", cells.iter().filter(|cell| rank(cell) == rank(worst)).count(), cells.len());
         let label = match (worst.verdict, worst.expected) {
             (Verdict::Pass, true) => "pass".into(),
+            (Verdict::Pass, false) if self.new_cells.contains(&*worst.id) => format!("WORSE {share}"),
             (Verdict::Pass, false) if worst.is_stale() => format!("STALE {share}"),
             (Verdict::Pass, false) => format!("VANISHED {share}"),
             (verdict, true) => format!("{verdict} {share}"),

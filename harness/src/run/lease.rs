@@ -1,7 +1,7 @@
 //! A running cluster and its share of the memory budget, with what the run has learned of it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use tokio_util::task::TaskTracker;
@@ -20,6 +20,8 @@ pub struct ClusterLease {
     pub api_versions: ApiVersions,
     /// Clients of finished cells that are still closing, and need the brokers for it.
     pub closing: TaskTracker,
+    /// The clients, with their configs and modes, that have shaken hands with the broker's own TLS stack.
+    pub met_tls: Mutex<HashSet<String>>,
     lacking: tokio::sync::Mutex<BTreeMap<Feature, bool>>,
     memory: Share,
 }
@@ -72,7 +74,15 @@ impl ClusterLease {
         let started = runner.prepare(&format!("cluster {}", plan.name), runner.launcher.start(&spec)).await;
         let cluster = Arc::new(started.with_context(|| format!("Kafka {} did not start", spec.version))?);
         let api_versions = cluster.observer().api_versions().await?;
-        Ok(Self { cluster, spec, api_versions, closing: TaskTracker::new(), lacking: Default::default(), memory })
+        Ok(Self {
+            cluster,
+            spec,
+            api_versions,
+            closing: TaskTracker::new(),
+            met_tls: Mutex::default(),
+            lacking: Default::default(),
+            memory,
+        })
     }
 
     /// Which of these features the cluster lacks. Each is probed once.

@@ -236,6 +236,9 @@ test("a measure that blocks is plotted with its samples, old beside new", () =>
     { viewport: { width: 375, height: 720 } },
     async (page) => {
       await shows(page, "Idle, 2.4.0 sends 600 requests a second; 2.3.3 sent 2.");
+      await shows(page, "1 pass", "1 worse");
+      await follow(page, "Readiness", "readiness");
+      await shows(page, "not ready", "Idle, 2.4.0 sends 600");
       await follow(page, /^Cost$/, "cost");
       await shows(page, "past the limit", "300 times as bad (245 to 367)", "Not measured: memory, as <img> says.");
       const dots = await page.locator("article > .plot .dot").evaluateAll((all) => all.map((dot) => dot.offsetLeft));
@@ -250,5 +253,5 @@ test("a measure that blocks is plotted with its samples, old beside new", () =>
 test("a run plots the cost of each client", () =>
   visit(rendered("run-cost", "report", measured("2.4.0", 7)), {}, async (page) => {
     await follow(page, /^Cost$/, "cost");
-    await shows(page, "checkout 2.4.0 on 3.4.1", "At zero: growth of threads");
+    await shows(page, "checkout 2.4.0", "At zero: growth of threads");
   }));

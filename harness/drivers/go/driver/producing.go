@@ -88,10 +88,14 @@ func send(client sender, r *Request) []Result {
 }
 
 func sendMany(client sender, r *Request) error {
-	r.Value.made = r.Value.Bytes()
+	for _, recipe := range []*Recipe{r.Key, r.Value} {
+		if recipe != nil {
+			recipe.made = recipe.Bytes()
+		}
+	}
 	records := make([]Record, r.Count)
 	for i := range records {
-		records[i].Value = r.Value
+		records[i] = Record{Key: r.Key, Value: r.Value}
 	}
 	for _, result := range client.Send(r.Topic, records) {
 		if result.Error != nil {

@@ -16,7 +16,7 @@ type Request struct {
 	Subscription
 	Position
 	Records       []Record
-	Value         *Recipe
+	Key, Value    *Recipe
 	Count         int
 	Threads       int
 	Offsets       []Position

@@ -122,11 +122,12 @@ final class ProducerClient extends Client {
 
     private void sendMany(JsonObject request) throws InterruptedException, ExecutionException {
         String topic = request.get("topic").getAsString();
+        byte[] key = Payload.bytes(request.get("key"));
         byte[] value = Payload.bytes(request.get("value"));
         int count = request.get("count").getAsInt();
         List<Future<RecordMetadata>> outcomes = new ArrayList<>(count);
         for (int sent = 0; sent < count; sent++) {
-            outcomes.add(producer.send(new ProducerRecord<>(topic, value)));
+            outcomes.add(producer.send(new ProducerRecord<>(topic, key, value)));
         }
         for (Future<RecordMetadata> outcome : outcomes) {
             outcome.get();

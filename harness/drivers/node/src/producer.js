@@ -113,9 +113,9 @@ async function createProducer(request, report) {
       return { results: records.map((_, at) => results[at % threads][Math.floor(at / threads)]) }
     },
 
-    /** @param {{ topic: string, value: import('./protocol').Recipe, count: number }} request */
-    async 'send-many'({ topic, value, count }) {
-      const all = Array(count).fill(toMessage({ key: null, value }))
+    /** @param {import('./protocol').Outgoing & { topic: string, count: number }} request */
+    async 'send-many'({ topic, key, value, count }) {
+      const all = Array(count).fill(toMessage({ key, value }))
       for (const messages of batches(all, batchBytes)) await producer.send({ ...options.send, topic, messages })
     },
 

@@ -27,7 +27,7 @@ module Driver
       end
 
       def on_send_many(request)
-        record = { topic: request[:topic], payload: Protocol.bytes(request[:value]) }
+        record = arguments(request).merge(topic: request[:topic])
         handles = Array.new(request[:count]) { enqueue(record) }
         handles.each { |handle| handle.is_a?(Exception) ? raise(handle) : handle.wait(**NO_TIMEOUT) }
         forget_settled

@@ -28,7 +28,7 @@ module Driver
       end
 
       def on_send_many(request)
-        record = { topic: request[:topic], value: Protocol.bytes(request[:value]), create_time: Time.now }
+        record = arguments(request).merge(topic: request[:topic])
         request[:count].times { buffer(record) }
         deliver
         { results: results([record]) }

@@ -39,6 +39,7 @@ pub enum Request {
     },
     SendMany {
         topic: String,
+        key: Option<Blob>,
         value: Blob,
         count: usize,
     },

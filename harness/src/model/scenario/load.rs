@@ -12,6 +12,9 @@ pub struct MeasureStep {
     pub load: Load,
     /// Of each value; 100 unless given.
     pub size: Option<Size>,
+    /// The load `write` gives its records one key, so that the partitioner has work.
+    #[serde(default)]
+    pub keyed: bool,
     /// How many samples to take. Unless given, a slow client gets fewer.
     pub rounds: Option<u16>,
 }

@@ -11,15 +11,17 @@ use super::context::broker_lacks;
 use super::groups::Groups;
 use super::writing::Writers;
 use super::{Ctx, Done, poll_until};
+use crate::base::locked;
 use crate::cluster::recipe::security::lack;
 use crate::judge::verdict::{Cause, Stop, is_denial, is_login, is_refused_login};
 use crate::model::client::protocol::{Blob, ErrorKind, RecordRecipe, Request, Subscription};
-use crate::model::kafka::TopicPartition;
 use crate::model::kafka::names::api;
 use crate::model::kafka::trace::{Exchange, ExchangeOutcome};
+use crate::model::kafka::{Feature, TopicPartition};
 use crate::model::scenario::Step;
 use crate::model::security::Flaw;
 use crate::model::settings::{Properties, Role};
+use crate::plan::Cell;
 use crate::wire::observer::TopicSpec;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -155,45 +157,56 @@ pub async fn reauthenticated(ctx: Ctx<'_>, writers: &Writers, groups: &Groups) -
 }
 
 /// The scenario's clients shook hands with the tap. One more of each kind now gets an address at which it meets the
-/// broker itself; only through that can it learn the addresses at which the tap sees it.
+/// broker itself, unless just such a client has done so on this cluster.
 pub async fn meet_brokers_tls(ctx: Ctx<'_>, clients: &mut OpenClients) -> Done {
     ctx.watch.heal();
-    let topic = side_topic(ctx, "handshake").await?;
-    let direct = ctx.lease.cluster.direct_tls_port(ctx.cell.security, false)?;
     for (kind, (mut settings, resolved)) in clients.take_first_of_each_kind() {
+        let Cell { client, config, security, .. } = ctx.cell;
+        let has_encrypted_key = ctx.script.requires.contains(&Feature::EncryptedKey);
+        let own = Vec::from_iter(settings.iter().filter(|(name, _)| name.contains("ssl") || name.contains("sasl")));
+        let such_a_client = format!("{:?}", (client, config, security, kind, has_encrypted_key, own));
+        if locked(&ctx.lease.met_tls).contains(&such_a_client) {
+            continue;
+        }
         if resolved.contains_key(TRANSACTIONAL_ID) {
             settings.insert(TRANSACTIONAL_ID.into(), "{cell}{member}".into());
         }
-        let (name, preferred) = match kind {
-            Role::Producer => ("handshake-producer", ctx.script.prefer.producer.clone()),
-            Role::Consumer => ("handshake-consumer", ctx.script.prefer.consumer.clone()),
-        };
-        let bootstrap = ctx.cell.security.address(direct.port());
-        let probe = Some(Probe { bootstrap, security: credentials(ctx, None), preferred });
-        let spec = ClientSpec { name, role: None, kind, settings, member: None, probe };
-        let client_id = ctx.names.of(name);
-        let is_through = || ctx.watch.totals().iter().any(|used| used.client_id == client_id);
-        if kind == Role::Producer {
-            let sent = send_one(ctx, clients, spec, topic.clone()).await;
-            sent.or_else(|stop| if is_through() { Ok(()) } else { Err(stop) })?;
-            // An application's word that it took a record does not show that the record reached the broker.
-            let place = TopicPartition { topic: topic.clone(), partition: 0 };
-            let stored = || async { Ok(!ctx.is_application() || !ctx.observer().offsets(&place).await?.is_empty()) };
-            poll_until(LOOK_EVERY, stored).await?;
-            continue;
-        }
-        let subscribe = |connection| {
-            let (group, topics) = (topic.clone(), vec![topic.clone()]);
-            Request::Consumer { connection, subscription: Subscription { group, topics, ..Subscription::default() } }
-        };
-        let (consumer, _) = clients.open(ctx, spec, subscribe).await?;
-        ctx.recorder.await_clients([&consumer], "the consumer had not got past its first connection");
-        let joined = || async {
-            Ok(is_through() || (ctx.is_application() && !ctx.observer().group(&topic).await?.members.is_empty()))
-        };
-        poll_until(POLL, joined).await?;
+        shake_hands(ctx, clients, kind, settings).await?;
+        locked(&ctx.lease.met_tls).insert(such_a_client);
     }
     Ok(())
+}
+
+/// Only through the broker itself can the client learn the addresses at which the tap sees it.
+async fn shake_hands(ctx: Ctx<'_>, clients: &mut OpenClients, kind: Role, settings: Properties) -> Done {
+    let direct = ctx.lease.cluster.direct_tls_port(ctx.cell.security, false)?;
+    let (name, preferred) = match kind {
+        Role::Producer => ("handshake-producer", ctx.script.prefer.producer.clone()),
+        Role::Consumer => ("handshake-consumer", ctx.script.prefer.consumer.clone()),
+    };
+    let (topic, bootstrap) = (side_topic(ctx, name).await?, ctx.cell.security.address(direct.port()));
+    let probe = Some(Probe { bootstrap, security: credentials(ctx, None), preferred });
+    let spec = ClientSpec { name, role: None, kind, settings, member: None, probe };
+    let client_id = ctx.names.of(name);
+    let is_through = || ctx.watch.totals().iter().any(|used| used.client_id == client_id);
+    if kind == Role::Producer {
+        let sent = send_one(ctx, clients, spec, topic.clone()).await;
+        sent.or_else(|stop| if is_through() { Ok(()) } else { Err(stop) })?;
+        // An application's word that it took a record does not show that the record reached the broker.
+        let place = TopicPartition { topic: topic.clone(), partition: 0 };
+        let stored = || async { Ok(!ctx.is_application() || !ctx.observer().offsets(&place).await?.is_empty()) };
+        return Ok(poll_until(LOOK_EVERY, stored).await?);
+    }
+    let subscribe = |connection| {
+        let (group, topics) = (topic.clone(), vec![topic.clone()]);
+        Request::Consumer { connection, subscription: Subscription { group, topics, ..Subscription::default() } }
+    };
+    let (consumer, _) = clients.open(ctx, spec, subscribe).await?;
+    ctx.recorder.await_clients([&consumer], "the consumer had not got past its first connection");
+    let joined = || async {
+        Ok(is_through() || (ctx.is_application() && !ctx.observer().group(&topic).await?.members.is_empty()))
+    };
+    Ok(poll_until(POLL, joined).await?)
 }
 
 /// Whether one connection saw a second handshake, and then an answer to an ordinary request.

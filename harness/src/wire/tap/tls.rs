@@ -4,56 +4,23 @@
 //! the broker would have is found out on a port that leaves TLS alone.
 
 use std::pin::Pin;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use openssl::dh::Dh;
-use openssl::ssl::{
-    Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslSession, SslSessionCacheMode, SslVerifyMode,
-};
+use openssl::ssl::{Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslVerifyMode};
 use openssl::x509::X509;
 use tokio::net::TcpStream;
 use tokio_openssl::SslStream;
 
 use crate::credentials::{Identity, Keyring};
 use crate::model::security::SecurityMode;
-use crate::wire::Shared;
 
 type Session<'a> = SslStream<&'a mut TcpStream>;
 
 pub struct Termination {
     as_broker: SslContext,
     /// By the certificate that the client presented, so that the broker sees the same one.
-    as_client: Vec<(Option<X509>, ToBroker)>,
-}
-
-/// Resumes earlier sessions. A full handshake costs a young JVM more than most cells' requests do.
-struct ToBroker {
-    context: SslContext,
-    /// Java takes each ticket once, and then gives another. As DER, because OpenSSL retires one at an unclean close.
-    tickets: Arc<Shared<Vec<Vec<u8>>>>,
-}
-
-impl ToBroker {
-    fn new(identity: Option<&Identity>) -> Result<Self> {
-        let (mut context, tickets) = (lenient(identity)?, Arc::<Shared<Vec<Vec<u8>>>>::default());
-        let unused = tickets.clone();
-        context.set_session_cache_mode(SslSessionCacheMode::CLIENT | SslSessionCacheMode::NO_INTERNAL);
-        context.set_new_session_callback(move |_, session| unused.lock().extend(session.to_der()));
-        // The cheapest first.
-        context.set_groups_list("X25519:P-256:P-384:P-521")?;
-        Ok(Self { context: context.build(), tickets })
-    }
-
-    fn connection(&self) -> Result<Ssl> {
-        let mut ssl = Ssl::new(&self.context)?;
-        let ticket = self.tickets.lock().pop();
-        if let Some(ticket) = ticket {
-            // SAFETY: the session was made under this same context.
-            unsafe { ssl.set_session(&*SslSession::from_der(&ticket)?)? };
-        }
-        Ok(ssl)
-    }
+    as_client: Vec<(Option<X509>, SslContext)>,
 }
 
 impl Termination {
@@ -68,9 +35,9 @@ impl Termination {
             as_broker.add_client_ca(authority)?;
             as_broker.set_verify(SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT);
         }
-        let mut as_client = vec![(None, ToBroker::new(None)?)];
+        let mut as_client = vec![(None, lenient(None)?.build())];
         for client in clients {
-            as_client.push((Some(client.certificate.clone()), ToBroker::new(Some(client))?));
+            as_client.push((Some(client.certificate.clone()), lenient(Some(client))?.build()));
         }
         Ok(Self { as_broker: as_broker.build(), as_client })
     }
@@ -85,9 +52,8 @@ impl Termination {
         Pin::new(&mut client).accept().await.context("with the client")?;
         let presented = client.ssl().peer_certificate();
         let known = self.as_client.iter().find(|(certificate, _)| *certificate == presented);
-        let mut broker = SslStream::new(known.context("an unknown client certificate")?.1.connection()?, broker)?;
+        let mut broker = SslStream::new(Ssl::new(&known.context("an unknown client certificate")?.1)?, broker)?;
         Pin::new(&mut broker).connect().await.context("with the broker")?;
-        tracing::debug!(resumed = broker.ssl().session_reused(), "shook hands with the broker");
         Ok((client, broker))
     }
 }

@@ -37,7 +37,10 @@ pub async fn serve(id: u64, name: &str, connection: &Connection, requests: &mut 
                 };
                 results.map(|results| json!({ "results": results }))
             }
-            Op::SendMany { topic, value, count } => send_many(&producer, &topic, &value.bytes(), count).await,
+            Op::SendMany { topic, key, value, count } => {
+                let key = key.as_ref().map(Blob::bytes);
+                send_many(&producer, &topic, key.as_deref(), &value.bytes(), count).await
+            }
             Op::Enqueue { topic, records } => {
                 let deliveries = hand_over(&producer, &topic, &Vec::from_iter(&records)).await;
                 deliveries.map(|deliveries| enqueued.extend(deliveries)).map(|()| json!({}))
@@ -77,10 +80,16 @@ async fn send(producer: &FutureProducer<Context>, topic: &str, recipes: &[&Recip
     Ok(results)
 }
 
-async fn send_many(producer: &FutureProducer<Context>, topic: &str, value: &[u8], count: usize) -> Outcome {
+async fn send_many(
+    producer: &FutureProducer<Context>,
+    topic: &str,
+    key: Option<&[u8]>,
+    value: &[u8],
+    count: usize,
+) -> Outcome {
     let mut deliveries = Vec::with_capacity(count);
     for _ in 0..count {
-        deliveries.push(enqueue(producer, FutureRecord::to(topic).payload(value)).await?);
+        deliveries.push(enqueue(producer, FutureRecord { key, ..FutureRecord::to(topic).payload(value) }).await?);
     }
     for delivery in deliveries {
         let placement = delivery.await.map_err(|_| KafkaError::Canceled).and_then(compat::placement);

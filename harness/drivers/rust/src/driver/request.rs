@@ -30,6 +30,7 @@ pub enum Op {
     },
     SendMany {
         topic: String,
+        key: Option<Blob>,
         value: Blob,
         count: usize,
     },

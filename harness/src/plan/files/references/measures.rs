@@ -15,6 +15,9 @@ impl Walk<'_> {
         }
         in_range(step.bytes(), 0, limits::RECORD_BYTES, "size", node)?;
         in_range(step.rounds.unwrap_or(ROUNDS.0), ROUNDS.0, ROUNDS.1, "rounds", node)?;
+        if step.keyed && step.load != Load::Write {
+            return Err(node.key("keyed").error("only the load `write` takes `keyed`").hint("remove it"));
+        }
         let topic = &self.script.topics[0];
         let needed = match (step.load, topic.partitions.unwrap_or(1)) {
             _ if topic.absent => "a topic that is not `absent`",

@@ -2,10 +2,10 @@
 
 import { runNotes } from "./cells.js";
 import { costPart } from "./cost.js";
-import { allCells, cellsById, clustersByName, detailOf, outline } from "./data.js";
+import { cellsById, clustersByName, detailOf, outline } from "./data.js";
 import { bullets, button, definitions, duration, el, section, settingList, table, tableRow } from "./dom.js";
 import { timelineChart, wirePart } from "./evidence.js";
-import { badge, cellBadge, figureName, figureValue, remedyNote } from "./marks.js";
+import { badge, cellBadge, figureName, figureValue, remedyNote, worsening } from "./marks.js";
 import { cellLink, cellsHref } from "./route.js";
 
 const EVIDENCE_FILES = ["wire.log", "broker.log", "client.log", "detail.json"];
@@ -56,13 +56,11 @@ function diagnosisCard(cell, detail) {
   const { expectation, stale, summary, cause } = cell;
   const expected =
     expectation && !stale && `${expectation.place} expects ${expectation.verdict}: ${expectation.reason}`;
-  const regression = outline.sections
-    .flatMap(({ findings }) => findings)
-    .find(({ cells }) => cell.verdict === "pass" && !cell.expected && cells.some((at) => allCells[at] === cell));
+  const regression = worsening(cell);
   return el(
     "div",
     `card toned ${regression ? "fail" : cell.verdict}`,
-    regression && el("p", "", el("b", "", regression.sentence)),
+    regression && el("p", "", el("b", "", regression)),
     cause !== summary && el("h3", "", cause),
     el("p", "", summary || (cell.verdict === "pass" && "Every step and check held.")),
     bullets(detail?.diagnosis?.evidence ?? []),

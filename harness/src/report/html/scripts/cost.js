@@ -53,7 +53,12 @@ function costCard({ title, situation, plots, notes }) {
     el("div", "row", el("h3", "", situation), el("span", "quiet", title)),
     plots.filter((plot) => !isFlat(plot)).map(plotRow),
     flat.length > 0 &&
-      el("details", "", el("summary", "quiet", `At zero: ${flat.map(({ label }) => label).join(", ")}`), flat.map(plotRow)),
+      el(
+        "details",
+        "",
+        el("summary", "quiet", `At zero: ${flat.map(({ label }) => label).join(", ")}`),
+        flat.map(plotRow),
+      ),
     notes.map((note) => el("p", "quiet", note)),
   );
 }

@@ -8,7 +8,7 @@ import { button, byId, count, duration, el, figure, groupBy, nodes } from "./dom
 import { factsView } from "./facts.js";
 import { buildFilters, isFiltered, searchBox, selectedCells, showFilters } from "./filters.js";
 import { incidentView } from "./incident.js";
-import { badge, GLYPHS, VERDICTS } from "./marks.js";
+import { badge, GLYPHS, VERDICTS, worsening } from "./marks.js";
 import { overviewView } from "./overview.js";
 import { readinessView } from "./readiness.js";
 import { currentRoute, hrefOf } from "./route.js";
@@ -37,7 +37,7 @@ function buildHero() {
   hero.className = standing;
   hero.querySelector("h1")?.setAttribute("data-glyph", GLYPHS[standing]);
 
-  const verdicts = groupBy(allCells, (cell) => cell.verdict);
+  const verdicts = groupBy(allCells, (cell) => (worsening(cell) ? "worse" : cell.verdict));
   const tally = VERDICTS.map((verdict) => ({ verdict, cells: verdicts.get(verdict)?.length ?? 0 })).filter(
     ({ cells }) => cells > 0,
   );
@@ -45,6 +45,13 @@ function buildHero() {
   const links = tally.map(({ verdict, cells }) =>
     el("a", { href: hrefOf({ view: "cells", verdict }) }, badge(verdict, `${figure(cells)} ${verdict}`)),
   );
+  const worse = verdicts.get("worse")?.length;
+  if (worse) {
+    shares.push(el("span", { class: "fail", style: `flex: ${worse}` }));
+    links.push(
+      el("a", { href: hrefOf({ view: "cells", expected: "false" }) }, badge("fail", `${figure(worse)} worse`)),
+    );
+  }
   const scope = [
     count(clientLabels.length, "client"),
     count(brokers.length, "broker"),

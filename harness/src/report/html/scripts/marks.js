@@ -1,6 +1,6 @@
 // How verdicts are shown: always by a sign or a word as well as a colour.
 
-import { outline } from "./data.js";
+import { allCells, outline } from "./data.js";
 import { distinct, duration, el, figure, someOf } from "./dom.js";
 
 /** From best to worst. @type {Verdict[]} */
@@ -8,6 +8,13 @@ export const VERDICTS = ["pass", "unsupported", "degraded", "fail", "error"];
 export const GLYPHS = { pass: "✓", unsupported: "∅", degraded: "▲", fail: "✕", error: "?" };
 
 const NEW_CELLS = new Set(outline.comparison?.pairs.map((pair) => pair.new));
+
+/** For a cell that passes and still blocks, as by its cost: what got worse. @type {(cell: Cell) => string | undefined} */
+export function worsening(cell) {
+  if (cell.verdict !== "pass" || cell.expected || !NEW_CELLS.has(cell.id)) return undefined;
+  const findings = outline.sections.flatMap(({ findings }) => findings);
+  return findings.find(({ cells }) => cells.some((at) => allCells[at] === cell))?.sentence;
+}
 
 /** Whatever fails the run ranks above all that does not. @type {(cell: Cell) => number} */
 export const gravity = (cell) => VERDICTS.indexOf(cell.verdict) + (cell.expected ? 0 : VERDICTS.length);

@@ -57,10 +57,11 @@ function comparedParts(cells, { changes }) {
     );
     const cards = [...alike.values()].map((same) => {
       const [{ heading, sentence, remedy, cell }] = same;
+      const [opening] = cell.verdict === "pass" ? sentence.split(/(?<=\.) (?=That is|Seen in)/) : [sentence];
       return {
         cells: same.flatMap(({ cells }) => cells.map((at) => allCells[at])).filter((cell) => selected.has(cell)),
-        title: hasCause(cell, sentence) ? cell.cause : sentence,
-        example: sentence,
+        title: hasCause(cell, sentence) ? cell.cause : opening,
+        example: hasCause(cell, sentence) ? sentence : sentence.slice(opening.length).trim(),
         heading,
         remedy,
         filters: { finding: [part, ...same.map(({ at }) => at)].join(".") },

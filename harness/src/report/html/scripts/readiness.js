@@ -2,7 +2,7 @@
 
 import { el, groupBy, section, table, tableRow } from "./dom.js";
 import { selectedCells } from "./filters.js";
-import { badge, brokerRanges, caseList, gravest } from "./marks.js";
+import { badge, brokerRanges, caseList, gravest, worsening } from "./marks.js";
 import { cellLink } from "./route.js";
 
 /** @type {(shown: Cell[], route: Texts) => View} */
@@ -32,7 +32,7 @@ export function readinessView(shown, { client, broker, scenario, config, securit
 /** @type {(pairing: Cell[]) => [Verdict, string]} */
 function readinessOf(pairing) {
   const verdicts = new Set(pairing.map((cell) => cell.verdict));
-  if (verdicts.has("fail") || verdicts.has("degraded")) return ["fail", "not ready"];
+  if (verdicts.has("fail") || verdicts.has("degraded") || pairing.some(worsening)) return ["fail", "not ready"];
   if (verdicts.has("error")) return ["error", "not known"];
   if (!verdicts.has("pass")) return ["fail", "not ready"];
   return verdicts.has("unsupported") ? ["unsupported", "ready, with limits"] : ["pass", "ready"];
@@ -41,8 +41,8 @@ function readinessOf(pairing) {
 /** @type {(cells: Cell[]) => Map<string, Cell[]>} */
 const obstacles = (cells) =>
   groupBy(
-    cells.filter((cell) => cell.verdict !== "pass"),
-    (cell) => cell.cause,
+    cells.filter((cell) => cell.verdict !== "pass" || worsening(cell)),
+    (cell) => worsening(cell) ?? cell.cause,
   );
 
 /** @type {(pairings: Cell[][]) => HTMLElement} */

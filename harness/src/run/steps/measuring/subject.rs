@@ -22,6 +22,7 @@ pub struct MeasuredClients<'a> {
     load: Load,
     topic: String,
     pub places: Vec<TopicPartition>,
+    key: Option<Blob>,
     recipe: Blob,
     value: Bytes,
     groups: u32,
@@ -34,7 +35,8 @@ impl<'a> MeasuredClients<'a> {
         // Otherwise every record would be read back and checked after the last step.
         ctx.recorder.state().history.topics.remove(&topic);
         let recipe = Blob { text: "v".to_owned(), size: Some(step.bytes()), seed: Some(0) };
-        Self { ctx, clients, load: step.load, topic, places, value: recipe.bytes().into(), recipe, groups: 0 }
+        let key = step.keyed.then(|| Blob::text("customer-00004711"));
+        Self { ctx, clients, load: step.load, topic, places, key, value: recipe.bytes().into(), recipe, groups: 0 }
     }
 
     pub async fn open_producer(&mut self) -> Result<ClientHandle, Stop> {
@@ -89,7 +91,8 @@ impl<'a> MeasuredClients<'a> {
     }
 
     pub async fn send_many(&self, producer: &ClientHandle, count: usize) -> Done {
-        let request = Request::SendMany { topic: self.topic.clone(), value: self.recipe.clone(), count };
+        let request =
+            Request::SendMany { topic: self.topic.clone(), key: self.key.clone(), value: self.recipe.clone(), count };
         self.ask(producer, "Sending", request).await
     }
 
