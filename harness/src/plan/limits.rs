@@ -31,7 +31,7 @@ pub fn read(items: &IndexMap<String, LimitItem>, node: &Node) -> Result<Limits, 
 
 fn floor(measure: Measure, text: &str) -> Result<f64, String> {
     let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
-    match if measure == Measure::Rate { Unit::Milliseconds } else { measure.unit() } {
+    match if measure.is_rate() { Unit::Milliseconds } else { measure.unit() } {
         Unit::Milliseconds => HumanDuration::try_from(text.to_owned()).map(|time| time.0.as_secs_f64() * 1e3),
         Unit::Bytes => Size::try_from(text.to_owned()).map(|size| size.0 as f64),
         Unit::PercentOfACore => (text.strip_suffix('%').and_then(number))

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::compared::Compared;
 use crate::base::group;
-use crate::model::report::cost::{MeasureChange, MeasureStanding, median};
+use crate::model::report::cost::{MeasureChange, MeasureStanding, typical};
 use crate::model::report::measure::{Measure, number};
 use crate::model::report::{CellReport, Report};
 
@@ -122,7 +122,7 @@ fn cards_of<'a>(title: &str, cells: &[(String, &'a CellReport)], changes: &[Meas
                 let samples = own.filter_map(|(_, process)| process.samples(measure, api)).collect::<Vec<_>>().concat();
                 let shown = |value: f64| (value, measure.show(value));
                 // As in the sentence, where it may be the median of the processes.
-                let median = change.map_or_else(|| median(&samples), |change| [change.old, change.new][side]);
+                let median = change.map_or_else(|| typical(measure, &samples), |change| [change.old, change.new][side]);
                 let (median, samples) = (shown(median), Vec::from_iter(samples.into_iter().map(shown)));
                 (!samples.is_empty()).then(|| Strip { cell: &cell.id, name: name.clone(), samples, median })
             };

@@ -60,6 +60,14 @@ fn the_sentence_names_the_api_that_one_side_never_sent() {
 }
 
 #[test]
+fn a_stall_in_one_round_of_six_blocks_where_every_process_has_it() {
+    let mut stalling = series(Rate, "", 100_000.0);
+    stalling.samples[2] = 2_000.0;
+    let report = gate(steady(OLD, Rate, 100_000.0), |_| process(NEW, vec![stalling.clone()]));
+    assert_eq!(outcome(&report), (Exit::Incompatible, MeasureStanding::Worse, 4));
+}
+
+#[test]
 fn one_unlucky_process_does_not_block() {
     let new = |run| steady(NEW, CpuPerRecord, if run == 0 { 0.05 } else { 0.01 })(run);
     assert_eq!(gate(steady(OLD, CpuPerRecord, 0.01), new).exit(), Exit::Success);

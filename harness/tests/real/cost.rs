@@ -32,6 +32,7 @@ def _slow_commit(self):
     until = _time.monotonic() + 0.06
     while _time.monotonic() < until:
         pass
+    _time.sleep(0.25)
     _commit(self)
 
 KafkaConsumer.__init__ = lambda self, **configs: _open_consumer(self, **{**configs, "fetch_max_wait_ms": 0})
@@ -70,7 +71,8 @@ fn each_measure_blocks_on_its_planted_fault() {
     let says = ["Idle, the new side sends", "Fetch requests a second; the old side sent", "processes on each side"];
     gate(dir.path(), "", flags, 1, &[&says[..], &["3 regressed, 1 still passing"]].concat());
     let right = "connection-growth cpu-per-operation cpu-per-record descriptor-growth idle-connections idle-cpu \
-        idle-requests latency-p50 memory-growth rate requests-per-operation requests-per-record thread-growth";
+        idle-requests latency-p50 memory-growth operation-rate rate requests-per-operation requests-per-record \
+        thread-growth";
     let found = blocking(dir.path());
     assert!(right.split_whitespace().all(|name| found.iter().any(|it| it == name)), "{found:?}");
 }

@@ -8,7 +8,7 @@ use super::ratio::ratio;
 use crate::base::group;
 use crate::model::report::CellReport;
 use crate::model::report::cost::{
-    Limit, Limits, MeasureChange, MeasureStanding, Measurements, Ratio, median, quantile,
+    Limit, Limits, MeasureChange, MeasureStanding, Measurements, Ratio, median, quantile, typical,
 };
 use crate::model::report::measure::{Measure, rounded};
 
@@ -45,15 +45,15 @@ pub fn between(old: &CellReport, new: &CellReport, limits: &Limits, can_repeat: 
             };
             let weighing = Weighing::of(measure, limit, &sides);
             let (standing, wanted) = weighing.standing(can_repeat);
-            let [old_median, new_median] = weighing.medians.map(|cost| rounded(badness(measure, cost), 3));
+            let [old_typical, new_typical] = weighing.typical.map(|cost| rounded(badness(measure, cost), 3));
             let mut change = MeasureChange {
                 variant: variant.to_owned(),
                 measure,
                 api: api.to_owned(),
-                old: old_median,
-                new: new_median,
+                old: old_typical,
+                new: new_typical,
                 ratio: weighing.ratio,
-                near_zero: weighing.medians.iter().any(|median| *median <= limit.floor * NEGLIGIBLE),
+                near_zero: weighing.typical.iter().any(|cost| *cost <= limit.floor * NEGLIGIBLE),
                 processes: weighing.processes,
                 standing,
                 sentence: String::new(),
@@ -66,16 +66,16 @@ pub fn between(old: &CellReport, new: &CellReport, limits: &Limits, can_repeat: 
     costs
 }
 
-/// A value of which more is worse. For a rate that is the milliseconds for each record, and the reverse.
+/// A value of which more is worse. For a rate that is the milliseconds for each one, and the reverse.
 fn badness(measure: Measure, value: f64) -> f64 {
-    if measure == Measure::Rate { 1e3 / value.max(f64::MIN_POSITIVE) } else { value }
+    if measure.is_rate() { 1e3 / value.max(f64::MIN_POSITIVE) } else { value }
 }
 
 /// One measure's samples on both sides, summed up.
 struct Weighing {
     limit: Limit,
     processes: u32,
-    medians: [f64; 2],
+    typical: [f64; 2],
     /// From the old side's lower quartile to the new side's upper one.
     spread: f64,
     ratio: Ratio,
@@ -85,31 +85,32 @@ impl Weighing {
     /// Each side has the samples of each of its processes.
     fn of(measure: Measure, limit: Limit, sides: &[Vec<Vec<f64>>; 2]) -> Self {
         let processes = sides[0].len().min(sides[1].len()) as u32;
-        let [old, new] = sides.each_ref().map(|side| {
-            let samples = match processes {
-                ENOUGH_PROCESSES.. => side.iter().map(|samples| median(samples)).collect(),
-                _ => side.concat(),
+        let [(old, old_typical), (new, new_typical)] = sides.each_ref().map(|side| {
+            let (samples, summary): (Vec<_>, fn(Measure, &[f64]) -> f64) = match processes {
+                ENOUGH_PROCESSES.. => (side.iter().map(|own| typical(measure, own)).collect(), |_, all| median(all)),
+                _ => (side.concat(), typical),
             };
-            Vec::from_iter(samples.into_iter().map(|sample| badness(measure, sample)))
+            let costs = Vec::from_iter(samples.iter().map(|&sample| badness(measure, sample)));
+            (costs, badness(measure, summary(measure, &samples)))
         });
         let least = (limit.floor * NEGLIGIBLE).max(1e-9);
         let raised = |samples: &[f64]| Vec::from_iter(samples.iter().map(|sample| sample.max(least)));
         Self {
             limit,
             processes,
-            medians: [median(&old), median(&new)],
+            typical: [old_typical, new_typical],
             spread: quantile(&new, 0.75) - quantile(&old, 0.25),
             ratio: ratio(&raised(&old), &raised(&new)),
         }
     }
 
     fn is_notably_worse(&self) -> bool {
-        let is_felt = self.medians[1] - self.medians[0] > self.limit.floor * NEGLIGIBLE;
+        let is_felt = self.typical[1] - self.typical[0] > self.limit.floor * NEGLIGIBLE;
         is_felt && self.ratio.estimate >= NOTABLE && self.ratio.low >= CLEAR_OF
     }
 
     fn is_notably_better(&self) -> bool {
-        let is_felt = self.medians[0] - self.medians[1] > self.limit.floor * NEGLIGIBLE;
+        let is_felt = self.typical[0] - self.typical[1] > self.limit.floor * NEGLIGIBLE;
         is_felt && self.ratio.estimate <= 1.0 / NOTABLE && self.ratio.high <= 1.0 / CLEAR_OF
     }
 
@@ -117,9 +118,11 @@ impl Weighing {
     fn standing(&self, can_repeat: bool) -> (MeasureStanding, u32) {
         use MeasureStanding::*;
         let (Limit { times, floor }, Ratio { estimate, low, high }) = (self.limit, self.ratio);
-        let is_above_the_floor = self.medians[1] - self.medians[0] > floor;
+        let is_above_the_floor = self.typical[1] - self.typical[0] > floor;
         let is_past = times.is_some_and(|times| low >= times && is_above_the_floor);
-        let is_within = times.is_none_or(|times| high < times || self.spread <= floor);
+        // Ranks pass over a rare stall, which a rate does not.
+        let is_stalling = |times: f64| is_above_the_floor && self.typical[1] >= times * self.typical[0];
+        let is_within = times.is_none_or(|times| (high < times || self.spread <= floor) && !is_stalling(times));
         let is_tentative = can_repeat && self.processes < ENOUGH_PROCESSES;
         let next = if self.processes < 2 { 2 } else { ENOUGH_PROCESSES };
         if is_past {
@@ -171,7 +174,7 @@ impl Shift {
         let samples = own.filter_map(|(_, process)| process.samples(*measure, api)).collect::<Vec<_>>().concat();
         let least = Limits::default().of(*measure)?.floor * NEGLIGIBLE;
         let place = |value: f64| badness(*measure, value).max(least).ln();
-        let here = place(median(&samples));
+        let here = place(typical(*measure, &samples));
         (!samples.is_empty()).then(|| (here - place(*new)).abs() < (here - place(*old)).abs())
     }
 }

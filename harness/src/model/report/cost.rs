@@ -42,10 +42,10 @@ impl Measurements {
         find(api).map(|series| series.samples.clone()).or_else(never_sent).filter(|samples| !samples.is_empty())
     }
 
-    /// The median of each series, by its name among a cell's figures.
+    /// The typical value of each series, by its name among a cell's figures.
     pub fn figures(&self) -> impl Iterator<Item = (String, f64)> {
         let totals = self.series.iter().filter(|series| series.api.is_empty() && !series.samples.is_empty());
-        totals.map(|series| (series.measure.figure().to_owned(), rounded(median(&series.samples), 3)))
+        totals.map(|series| (series.measure.figure().to_owned(), rounded(typical(series.measure, &series.samples), 3)))
     }
 }
 
@@ -69,6 +69,14 @@ pub fn median(samples: &[f64]) -> f64 {
     quantile(samples, 0.5).midpoint(quantile(samples, 0.5 + 1e-9))
 }
 
+/// The median, or for a rate that of all the work together, as a stall in one round of six is no outlier.
+pub fn typical(measure: Measure, samples: &[f64]) -> f64 {
+    match measure.is_rate() && !samples.is_empty() {
+        true => samples.len() as f64 / samples.iter().map(|rate| rate.recip()).sum::<f64>(),
+        false => median(samples),
+    }
+}
+
 /// One measure, old against new.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MeasureChange {
@@ -77,7 +85,7 @@ pub struct MeasureChange {
     pub measure: Measure,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub api: String,
-    /// The median.
+    /// The median, or the overall rate.
     pub old: f64,
     pub new: f64,
     pub ratio: Ratio,
@@ -122,7 +130,7 @@ pub enum MeasureStanding {
 pub struct Limit {
     /// It must be so many times as bad. Without it, the measure is only listed.
     pub times: Option<f64>,
-    /// And worse by more than this. That of `rate` is a time for each record.
+    /// And worse by more than this.
     pub floor: f64,
 }
 
@@ -140,7 +148,7 @@ impl Limits {
             IdleRequests => 10.0,
             Rate | CpuPerRecord => 0.001,
             RequestsPerRecord => 0.1,
-            LatencyP50 | LatencyP99 => 20.0,
+            LatencyP50 | LatencyP99 | OperationRate => 20.0,
             CpuPerOperation => 1.0,
             IdleConnections | RequestsPerOperation | ThreadGrowth | DescriptorGrowth | ConnectionGrowth => 0.5,
             MemoryGrowth => 250e3,

@@ -24,6 +24,7 @@ pub enum Measure {
     IdleConnections,
     CpuPerRecord,
     RequestsPerRecord,
+    OperationRate,
     CpuPerOperation,
     RequestsPerOperation,
     MemoryGrowth,
@@ -72,6 +73,7 @@ impl Measure {
             Self::IdleConnections => ("idle_connections_per_second", "connections opened a second"),
             Self::CpuPerRecord => ("cpu_per_record_ms", "processor time for a record"),
             Self::RequestsPerRecord => ("requests_per_record", "requests for a record"),
+            Self::OperationRate => ("operations_per_second", "operations a second"),
             Self::CpuPerOperation => ("cpu_per_operation_ms", "processor time for an operation"),
             Self::RequestsPerOperation => ("requests_per_operation", "requests for an operation"),
             Self::MemoryGrowth => ("memory_growth_bytes", "growth of memory"),
@@ -99,6 +101,11 @@ impl Measure {
             Some("percent") => Unit::PercentOfACore,
             _ => Unit::Number,
         }
+    }
+
+    /// More of it is better, and its floor is a time for each record or operation.
+    pub fn is_rate(self) -> bool {
+        matches!(self, Self::Rate | Self::OperationRate)
     }
 
     pub fn is_growth(self) -> bool {

@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use super::clients::OpenClients;
 use super::{Ctx, Done};
 use crate::base::locked;
+use crate::machine::load;
 use crate::model::scenario::{LoadClass, MeasureStep};
 use loads::Workload;
 use meter::Meter;
 use subject::MeasuredClients;
 
 const LEAST_ROUNDS: u16 = 3;
-const MOST_WARMING_ROUNDS: u32 = 8;
+const MOST_WARMING_ROUNDS: u32 = 10;
 const LONGEST_WARM_UP: Duration = Duration::from_millis(1500);
 /// Longer than any wait for a turn, as each round of the other side has a deadline.
 const NO_DEADLINE: Duration = Duration::from_secs(3600);
@@ -26,7 +27,7 @@ pub async fn measure(ctx: Ctx<'_>, clients: &mut OpenClients, step: &MeasureStep
     let mut meter = Meter::new(ctx, driver, step.load);
     let warming = Instant::now();
     for round in 1..=MOST_WARMING_ROUNDS {
-        let is_overdue = round > 2 && warming.elapsed() > LONGEST_WARM_UP;
+        let is_overdue = round > 2 && warming.elapsed() > LONGEST_WARM_UP.mul_f64(load::slowdown().clamp(1.0, 4.0));
         if is_overdue || !workload.warm_up(&meter, round).await? {
             break;
         }

@@ -31,6 +31,7 @@ fn words(measure: Measure) -> (&'static str, &'static str, &'static str) {
         Rate => ("handles", "handled", "records a second"),
         CpuPerRecord => takes("of processor time for each record"),
         RequestsPerRecord => sends("requests for each record"),
+        OperationRate => ("finishes", "finished", "a second"),
         CpuPerOperation => takes("of processor time for each"),
         RequestsPerOperation => sends("requests for each"),
         LatencyP50 => takes("at the median"),

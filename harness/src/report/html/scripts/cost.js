@@ -27,7 +27,7 @@ export function costView(cells) {
   const cards = outline.costs.filter((card) => hasCell(card, (id) => ids.has(id)));
   cards.sort((a, b) => Math.min(...a.plots.map(urgency)) - Math.min(...b.plots.map(urgency)));
   const list = el("div", "stack");
-  const about = `Each dot is one sample, and the bar is their median. Every line starts at zero.${
+  const about = `Each dot is one sample, and the bar is their median, or the overall rate. Every line starts at zero.${
     outline.comparison ? " A ratio has its 95% interval in brackets." : ""
   }`;
   return {

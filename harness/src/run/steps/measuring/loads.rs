@@ -22,6 +22,8 @@ const SINGLY_FOR: Duration = Duration::from_millis(100);
 const MOST_OPERATIONS: usize = 100;
 /// The records of a round should take this much processor time. Wall time would make their number depend on a linger.
 const BULK_CPU: Duration = Duration::from_millis(80);
+/// A round of the warm-up is so much larger, as a JVM compiles what it does for each request only after hundreds.
+const WARMING_TIMES: usize = 3;
 const MOST_BYTES: usize = 8_000_000;
 const MOST_WRITTEN: usize = 48_000;
 const MOST_READ: usize = 20_000;
@@ -96,14 +98,16 @@ impl<'a> Workload<'a> {
                 return self.round().await.map(|_| round < 3);
             }
             Load::Write | Load::Read => {
+                let (fitting, most) = self.records;
+                self.records.0 = (fitting * if round == 1 { 1 } else { WARMING_TIMES }).min(most);
                 self.prepare().await?;
                 let before = meter.read();
-                self.round().await?;
-                let (last, most) = self.records;
-                let fitting = last as f64 * BULK_CPU.div_duration_f64(meter.read().effort_since(&before)).min(8.0);
+                let done = self.round().await?.units as f64;
+                let due = done * BULK_CPU.div_duration_f64(meter.read().effort_since(&before)).min(8.0);
                 let step = (most / 4).clamp(1, RECORDS_STEP);
-                self.records.0 = (fitting as usize / step * step).clamp(step, most);
-                return Ok(round < 3 || 2 * self.records.0 > 3 * last);
+                self.records.0 = (due as usize / step * step).clamp(step, most);
+                // A runtime that is still compiling gets through more in each round.
+                return Ok(round < 4 || 4 * self.records.0 > 5 * fitting);
             }
         }
         Ok(false)

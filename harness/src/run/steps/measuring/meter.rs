@@ -33,6 +33,8 @@ pub struct Meter<'a> {
     /// Before the first round, and after each.
     held: Vec<Held>,
     samples: IndexMap<Measure, Vec<f64>>,
+    /// For each round of single operations, the milliseconds of each.
+    latencies: Vec<Vec<f64>>,
     /// For each round, the requests a second of each API.
     by_api: Vec<BTreeMap<String, f64>>,
 }
@@ -65,8 +67,8 @@ struct Held {
 
 impl<'a> Meter<'a> {
     pub fn new(ctx: Ctx<'a>, driver: Arc<Driver>, load: Load) -> Self {
-        let (overhead, driver_percents, held, samples, by_api) = Default::default();
-        Self { ctx, driver, load, overhead, driver_percents, held, samples, by_api }
+        let (overhead, driver_percents, held, samples, latencies, by_api) = Default::default();
+        Self { ctx, driver, load, overhead, driver_percents, held, samples, latencies, by_api }
     }
 
     pub fn read(&self) -> MeterReading {
@@ -136,11 +138,11 @@ impl<'a> Meter<'a> {
             ],
             _ => vec![
                 (Measure::LatencyP50, Some(median(&times))),
-                (Measure::LatencyP99, Some(quantile(&times, 0.99))),
                 (Measure::CpuPerOperation, cpu_ms.map(|ms| ms / units)),
                 (Measure::RequestsPerOperation, Some(requests / units)),
             ],
         };
+        self.latencies.extend(matches!(work.times[..], [(Measure::LatencyP50, _), ..]).then_some(times));
         for (measure, sample) in samples {
             self.samples.entry(measure).or_default().extend(sample);
         }
@@ -149,7 +151,14 @@ impl<'a> Meter<'a> {
         self.note_holdings().await
     }
 
-    pub fn finish(self, situation: String, round: String) -> Measurements {
+    pub fn finish(mut self, situation: String, round: String) -> Measurements {
+        // One round has too few operations to show how often they stall.
+        for half in self.latencies.chunks(self.latencies.len().div_ceil(2).max(1)).map(<[_]>::concat) {
+            let rate = 1e3 * half.len() as f64 / half.iter().sum::<f64>();
+            for (measure, sample) in [(Measure::LatencyP99, quantile(&half, 0.99)), (Measure::OperationRate, rate)] {
+                self.samples.entry(measure).or_default().push(sample);
+            }
+        }
         let series = |measure, api: &str, samples: Vec<f64>| {
             let samples = Vec::from_iter(samples.into_iter().map(|sample| rounded(sample, 3)));
             (!samples.is_empty()).then(|| Series { measure, api: api.to_owned(), samples })
