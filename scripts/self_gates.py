@@ -26,7 +26,7 @@ GATES = [
     ("confluent-kafka", "2.15.0", "2.15.1"),
     ("kafka-python", "2.2.15", "2.2.16"),
     ("kafka-go", "0.4.47", "0.4.48"),
-    ("kafkajs", "2.2.3", "2.2.4"),
+    ("kafkajs", "2.2.2", "2.2.3"),
 ]
 NO_ANSWER = 3
 

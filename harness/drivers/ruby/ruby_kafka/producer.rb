@@ -4,6 +4,9 @@ module Driver
   module RubyKafka
     # The sync producer: it fills a buffer, which `deliver_messages` sends. It tells no partition and no offset.
     class Producer < Client
+      # The library sends its whole buffer as one batch, so an application delivers before a broker would refuse it.
+      BATCH_BYTES = 500_000
+
       private
 
       def on_producer(request)
@@ -29,8 +32,10 @@ module Driver
 
       def on_send_many(request)
         record = arguments(request).merge(topic: request[:topic])
-        request[:count].times { buffer(record) }
-        deliver
+        request[:count].times.each_slice((BATCH_BYTES / (record[:value].bytesize + 1)) + 1) do |batch|
+          batch.each { buffer(record) }
+          deliver
+        end
         { results: results([record]) }
       end
 
