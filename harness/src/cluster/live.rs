@@ -66,7 +66,12 @@ impl Cluster {
         let tap = Tap::new(trace);
         let ports = Ports::choose(spec, &tap, setup.runtime.isolated())?;
         for (&(_, mode), port) in ports.taps.iter().filter(|((_, mode), _)| trace && mode.is_encrypted()) {
-            port.terminate(Termination::new(keyring.as_ref().context("TLS needs a keyring")?, mode, false)?);
+            port.terminate(Termination::new(
+                keyring.as_ref().context("TLS needs a keyring")?,
+                mode,
+                false,
+                &spec.properties,
+            )?);
         }
         let mut cluster = Self {
             spec: spec.clone(),

@@ -44,7 +44,7 @@ impl Cluster {
     pub fn direct_tls_port(&self, mode: SecurityMode, impostor: bool) -> Result<TapPort> {
         let (port, listener) = self.closed_port(mode)?;
         if let Some(keyring) = self.keyring().filter(|_| impostor) {
-            port.terminate(Termination::new(keyring, mode, true)?);
+            port.terminate(Termination::new(keyring, mode, true, &self.spec.properties)?);
         }
         port.route(Some(listener));
         Ok(port)

@@ -35,6 +35,11 @@ pub fn tuned(spec: &ClusterSpec, stock: bool) -> Properties {
         heartbeat.into_iter().for_each(|name| set(&[3, 7], name, 500));
     }
 
+    if spec.security.iter().any(|mode| mode.is_encrypted()) {
+        // Each network thread has TLS sessions of its own, so with three the tap could resume only one in three.
+        set(&[], "num.network.threads", 1);
+    }
+
     set(&[], "log.cleaner.dedupe.buffer.size", 4 << 20);
     set(&[], "log.cleaner.backoff.ms", 500);
     set(&[], "log.index.size.max.bytes", 1 << 20);

@@ -4,28 +4,73 @@
 //! the broker would have is found out on a port that leaves TLS alone.
 
 use std::pin::Pin;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use openssl::dh::Dh;
-use openssl::ssl::{Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslVerifyMode};
+use openssl::ssl::{
+    Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslSession, SslSessionCacheMode, SslVerifyMode,
+    SslVersion,
+};
 use openssl::x509::X509;
 use tokio::net::TcpStream;
 use tokio_openssl::SslStream;
 
 use crate::credentials::{Identity, Keyring};
 use crate::model::security::SecurityMode;
+use crate::model::settings::Properties;
+use crate::wire::Shared;
 
 type Session<'a> = SslStream<&'a mut TcpStream>;
 
 pub struct Termination {
     as_broker: SslContext,
     /// By the certificate that the client presented, so that the broker sees the same one.
-    as_client: Vec<(Option<X509>, SslContext)>,
+    as_client: Vec<(Option<X509>, ToBroker)>,
+}
+
+/// A full handshake costs a young JVM more than most cells' requests do, and its AES-GCM is three times as slow as ChaCha20.
+/// So the tap resumes one session of TLS 1.2, which unlike those of TLS 1.3 can be used again and again.
+struct ToBroker {
+    context: SslContext,
+    /// As DER, because OpenSSL retires a session at an unclean close.
+    session: Arc<Shared<Option<Vec<u8>>>>,
+    /// Held through the first handshake, so that those which come with it have a session to resume.
+    has_begun: tokio::sync::Mutex<bool>,
+}
+
+impl ToBroker {
+    fn new(identity: Option<&Identity>, has_usual_ciphers: bool) -> Result<Self> {
+        let (mut context, session) = (lenient(identity)?, Arc::<Shared<_>>::default());
+        if has_usual_ciphers {
+            let latest = session.clone();
+            context.set_max_proto_version(Some(SslVersion::TLS1_2))?;
+            context.set_cipher_list("ECDHE-RSA-CHACHA20-POLY1305:ECDHE-RSA-AES128-GCM-SHA256")?;
+            context.set_session_cache_mode(SslSessionCacheMode::CLIENT | SslSessionCacheMode::NO_INTERNAL);
+            context.set_new_session_callback(move |_, session| *latest.lock() = session.to_der().ok());
+        }
+        Ok(Self { context: context.build(), session, has_begun: false.into() })
+    }
+
+    async fn connect<'a>(&self, broker: &'a mut TcpStream) -> Result<Session<'a>> {
+        let mut has_begun = self.has_begun.lock().await;
+        let _first = (!std::mem::replace(&mut *has_begun, true)).then_some(has_begun);
+        let mut ssl = Ssl::new(&self.context)?;
+        if let Some(session) = self.session.lock().as_deref().map(SslSession::from_der).transpose()? {
+            // SAFETY: the session was made under this same context.
+            unsafe { ssl.set_session(&session)? };
+        }
+        let mut broker = SslStream::new(ssl, broker)?;
+        Pin::new(&mut broker).connect().await?;
+        tracing::debug!(resumed = broker.ssl().session_reused(), "shook hands with the broker");
+        Ok(broker)
+    }
 }
 
 impl Termination {
-    /// An `impostor` has the certificate of another host.
-    pub fn new(keyring: &Keyring, mode: SecurityMode, impostor: bool) -> Result<Self> {
+    /// An `impostor` has the certificate of another host. `properties` are the broker's.
+    pub fn new(keyring: &Keyring, mode: SecurityMode, impostor: bool, properties: &Properties) -> Result<Self> {
+        let has_usual_ciphers = !properties.keys().any(|name| name.contains("ssl."));
         let (broker, Identity { certificate: authority, .. }, clients) = keyring.tls_identities(mode, impostor);
         let mut as_broker = lenient(Some(broker))?;
         as_broker.set_tmp_dh(&*Dh::get_2048_256()?)?;
@@ -35,9 +80,9 @@ impl Termination {
             as_broker.add_client_ca(authority)?;
             as_broker.set_verify(SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT);
         }
-        let mut as_client = vec![(None, lenient(None)?.build())];
+        let mut as_client = vec![(None, ToBroker::new(None, has_usual_ciphers)?)];
         for client in clients {
-            as_client.push((Some(client.certificate.clone()), lenient(Some(client))?.build()));
+            as_client.push((Some(client.certificate.clone()), ToBroker::new(Some(client), has_usual_ciphers)?));
         }
         Ok(Self { as_broker: as_broker.build(), as_client })
     }
@@ -52,8 +97,8 @@ impl Termination {
         Pin::new(&mut client).accept().await.context("with the client")?;
         let presented = client.ssl().peer_certificate();
         let known = self.as_client.iter().find(|(certificate, _)| *certificate == presented);
-        let mut broker = SslStream::new(Ssl::new(&known.context("an unknown client certificate")?.1)?, broker)?;
-        Pin::new(&mut broker).connect().await.context("with the broker")?;
+        let broker =
+            known.context("an unknown client certificate")?.1.connect(broker).await.context("with the broker")?;
         Ok((client, broker))
     }
 }
