@@ -156,7 +156,7 @@ impl<'a> Workload<'a> {
         Ok(Work { units, messages: 1, times: vec![(Measure::Rate, ended - began)] })
     }
 
-    async fn singly(&self, client: &ClientHandle) -> Result<Work, Stop> {
+    async fn singly(&mut self, client: &ClientHandle) -> Result<Work, Stop> {
         let (subject, round, mut times) = (&self.subject, Instant::now(), Vec::new());
         while times.is_empty() || (times.len() < MOST_OPERATIONS && round.elapsed() < SINGLY_FOR) {
             let began = Instant::now();
@@ -174,6 +174,10 @@ impl<'a> Workload<'a> {
                 }
             };
             times.push((Measure::LatencyP50, ended - began));
+        }
+        if self.load == Load::WriteSingly {
+            self.reached += times.len() as i64;
+            subject.await_stored(client, self.reached).await?;
         }
         let messages = times.len() * if self.load == Load::Transact { 3 } else { 1 };
         Ok(Work { units: times.len(), messages, times })
