@@ -86,12 +86,11 @@ impl Weighing {
     fn of(measure: Measure, limit: Limit, sides: &[Vec<Vec<f64>>; 2]) -> Self {
         let processes = sides[0].len().min(sides[1].len()) as u32;
         let [(old, old_typical), (new, new_typical)] = sides.each_ref().map(|side| {
-            let (samples, summary): (Vec<_>, fn(Measure, &[f64]) -> f64) = match processes {
-                ENOUGH_PROCESSES.. => (side.iter().map(|own| typical(measure, own)).collect(), |_, all| median(all)),
-                _ => (side.concat(), typical),
-            };
-            let costs = Vec::from_iter(samples.iter().map(|&sample| badness(measure, sample)));
-            (costs, badness(measure, summary(measure, &samples)))
+            let by_process = processes >= ENOUGH_PROCESSES;
+            let samples =
+                if by_process { side.iter().map(|own| typical(measure, own)).collect() } else { side.concat() };
+            let summary = if by_process { median(&samples) } else { typical(measure, &samples) };
+            (Vec::from_iter(samples.iter().map(|&sample| badness(measure, sample))), badness(measure, summary))
         });
         let least = (limit.floor * NEGLIGIBLE).max(1e-9);
         let raised = |samples: &[f64]| Vec::from_iter(samples.iter().map(|sample| sample.max(least)));
