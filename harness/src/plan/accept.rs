@@ -42,7 +42,7 @@ pub fn read(item: &AcceptItem, node: &Node) -> Result<(Selector, Acceptance), In
     let names_cells = !scenario.is_empty() || !broker.is_empty();
     let scopes = [
         check.map(Scope::Check),
-        measure.map(|name| Measure::all().find(|it| it.to_string() == name).map_or(Scope::Check(name), Scope::Measure)),
+        measure.map(|name| Measure::named(&name).map_or(Scope::Check(name), Scope::Measure)),
         setting.map(Scope::Setting),
         untested.map(Scope::Untested),
     ];

@@ -12,7 +12,7 @@ use crate::model::report::measure::{Measure, Unit};
 pub fn read(items: &IndexMap<String, LimitItem>, node: &Node) -> Result<Limits, InputError> {
     let mut limits = Limits::default();
     for (name, item) in items {
-        let known = Measure::all().find(|it| it.to_string() == *name).and_then(|it| Some((it, limits.of(it)?)));
+        let known = Measure::named(name).and_then(|it| Some((it, limits.of(it)?)));
         let (measure, usual) =
             known.ok_or_else(|| node.key(name).refuse(Problem::unknown("measure", name, Limits::names())))?;
         let node = node.at(name);

@@ -118,8 +118,7 @@ fn cards_of<'a>(title: &str, cells: &[(String, &'a CellReport)], changes: &[Meas
         let plots = series.into_iter().map(|(measure, api)| {
             let change = changes.iter().find(|it| (&*it.variant, it.measure, &*it.api) == (variant, measure, api));
             let strip = |(side, (name, cell)): (usize, &(String, &'a CellReport))| {
-                let own = cell.measurements().filter(|(own, _)| *own == variant);
-                let samples = own.filter_map(|(_, process)| process.samples(measure, api)).collect::<Vec<_>>().concat();
+                let samples = cell.samples(variant, measure, api);
                 let shown = |value: f64| (value, measure.show(value));
                 // As in the sentence, where it may be the median of the processes.
                 let median = change.map_or_else(|| typical(measure, &samples), |change| [change.old, change.new][side]);

@@ -169,8 +169,7 @@ impl Shift {
     /// Whether the cell is nearer to the later end. `None` where it lacks the measure.
     pub fn has_reached(&self, cell: &CellReport) -> Option<bool> {
         let MeasureChange { variant, measure, api, old, new, .. } = &self.change;
-        let own = cell.measurements().filter(|(own, _)| own == variant);
-        let samples = own.filter_map(|(_, process)| process.samples(*measure, api)).collect::<Vec<_>>().concat();
+        let samples = cell.samples(variant, *measure, api);
         let least = Limits::default().of(*measure)?.floor * NEGLIGIBLE;
         let place = |value: f64| badness(*measure, value).max(least).ln();
         let here = place(typical(*measure, &samples));

@@ -55,6 +55,12 @@ impl CellReport {
         let attempts = self.detail.attempts.iter().filter(|attempt| attempt.counts());
         attempts.filter_map(|attempt| Some((&*attempt.variant, attempt.observations.as_ref()?.cost.as_ref()?)))
     }
+
+    /// The samples of all the processes of one variant.
+    pub fn samples(&self, variant: &str, measure: Measure, api: &str) -> Vec<f64> {
+        let own = self.measurements().filter(|(own, _)| *own == variant);
+        own.filter_map(|(_, process)| process.samples(measure, api)).flatten().collect()
+    }
 }
 
 /// The value that this share of the samples does not exceed. 0 where there are none.

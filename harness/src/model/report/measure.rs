@@ -55,6 +55,11 @@ impl Measure {
         Self::value_variants().iter().copied()
     }
 
+    /// The measure that a matrix means by this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|measure| measure.to_string() == name)
+    }
+
     /// The measure's name among a cell's figures, which ends in its unit, and its name for people.
     fn names(self) -> (&'static str, &'static str) {
         match self {
